@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+# LLVM's package needs the C language.
+project(Graft VERSION 0.1.0 LANGUAGES C CXX)
+
+option(GRAFT_BUILD_TESTS "Build Graft's tests" ${PROJECT_IS_TOP_LEVEL})
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Parts.cmake)
+
+add_subdirectory(runtime)
+add_subdirectory(compiler)
+add_subdirectory(tools/graftc)
+add_subdirectory(rules)
+add_subdirectory(tools/graft)
+
+if(GRAFT_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(test)
+endif()

@@ -1,0 +1,14 @@
+# Everything here comes from environment.yml.
+find_package(LLVM REQUIRED CONFIG)
+find_package(Protobuf REQUIRED CONFIG)
+find_package(ONNX REQUIRED CONFIG)
+find_package(CLI11 REQUIRED CONFIG)
+find_package(Threads REQUIRED)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
+
+add_library(graft_llvm INTERFACE)
+target_include_directories(graft_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+target_link_libraries(graft_llvm INTERFACE LLVMSupport)
+
+add_library(graft_libonnx INTERFACE)
+target_link_libraries(graft_libonnx INTERFACE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)

@@ -1,0 +1,344 @@
+// Values, nodes and graphs.
+//
+// The model owns them all and frees none before it dies, so pointers stay valid and an erased node can still
+// be asked isErased(). Every change goes through the methods here, which tell the model's listeners.
+//
+// A node starts as a draft: its inputs do not count it as a user, and no listener knows of it. Inserting it
+// makes it real; a draft that is never inserted leaves no trace.
+#pragma once
+
+#include "graft/attribute.h"
+#include "graft/detail/linked_range.h"
+
+namespace graft {
+
+class Function;
+class Graph;
+class Model;
+class Node;
+class Value;
+
+namespace detail {
+/// Only a Model makes IR objects.
+class ModelKey {
+  friend class graft::Model;
+  friend class graft::Graph;
+  ModelKey() = default;
+};
+} // namespace detail
+
+/// A node's input or a graph's output. A node in a subgraph uses an outer value directly.
+class Use {
+public:
+  Value* value() const { return value_; }
+  /// Null for a graph's output.
+  Node* user() const { return isGraphOutput_ ? nullptr : owner_.node; }
+  bool isGraphOutput() const { return isGraphOutput_; }
+  /// The position among the node's inputs or the graph's outputs.
+  size_t index() const { return index_; }
+  /// The graph that the user is in, or whose output this is.
+  Graph& graph() const;
+  /// The node of `graph` that is the user or holds it in a subgraph. Null for an output of `graph` itself.
+  Node* userIn(const Graph& graph) const;
+
+  /// Makes this use read `value`. Null omits a node's input.
+  void set(Value* value);
+
+  const Use* next() const { return next_; }
+  Use* next() { return next_; }
+
+private:
+  friend class Graph;
+  friend class Node;
+  void link();
+  void unlink();
+
+  Value* value_ = nullptr;
+  Use* next_ = nullptr;
+  /// The first use points back at the last.
+  Use* previous_ = nullptr;
+  union {
+    Node* node;
+    Graph* graph;
+  } owner_{};
+  uint32_t index_ = 0;
+  bool isGraphOutput_ = false;
+};
+
+/// A graph's input, an initializer, both, or a node's output.
+class Value {
+public:
+  Value(detail::ModelKey, Graph& graph, uint32_t id) : graph_(&graph), id_(id) {}
+  Value(const Value&) = delete;
+
+  /// Dense and never reused within the model: an index for side tables.
+  uint32_t id() const { return id_; }
+  /// Empty on a draft that has not been named; it gets a fresh name when it joins its graph.
+  std::string_view name() const { return name_; }
+  /// The caller keeps names apart; see Model::uniqueName().
+  void setName(std::string_view name);
+
+  Graph& graph() const { return *graph_; }
+  /// Null for inputs and initializers.
+  Node* producer() const { return producer_; }
+  size_t outputIndex() const { return outputIndex_; }
+
+  bool isGraphInput() const { return isInput_; }
+  bool isGraphOutput() const { return outputUseCount_ != 0; }
+  bool isInitializer() const { return isInitializer_; }
+  /// Whether it is part of its graph: neither a draft nor erased.
+  bool isLive() const { return isLive_; }
+
+  /// An initializer's dense data, even if it is only an input's default.
+  const Tensor* initializer() const { return isInitializer_ && tensor_ ? &tensor_ : nullptr; }
+  const SparseTensor* sparseInitializer() const { return sparse_.get(); }
+  /// The value if it is known now: a Constant node's dense result, or an initializer that no caller can
+  /// override. Before IR version 4 that is every initializer of the main graph.
+  const Tensor* constant() const { return tensor_ && (!isInput_ || isFixedInput()) ? &tensor_ : nullptr; }
+
+  /// The declared type, or null. It is saved as value_info.
+  const Type* type() const { return type_.get(); }
+  void setType(std::optional<Type> type);
+
+  /// Oldest first. The use in hand may be redirected or removed during a loop, but no other.
+  detail::LinkedRange<Use> uses() const { return {firstUse_}; }
+  size_t useCount() const { return useCount_; }
+  bool isUsed() const { return useCount_ != 0; }
+
+  /// Of its declaration as an input, output or value_info. An initializer's own are on its tensor.
+  Notes notes;
+
+private:
+  friend class Graph;
+  friend class Node;
+  friend class Use;
+  bool isFixedInput() const;
+
+  Graph* graph_;
+  Node* producer_ = nullptr;
+  Use* firstUse_ = nullptr;
+  std::string_view name_;
+  Tensor tensor_;
+  std::unique_ptr<const Type> type_;
+  std::unique_ptr<const SparseTensor> sparse_;
+  uint32_t id_;
+  uint32_t useCount_ = 0;
+  uint32_t outputUseCount_ = 0;
+  uint32_t outputIndex_ = 0;
+  bool isInput_ = false;
+  bool isInitializer_ = false;
+  bool isLive_ = false;
+};
+
+/// What a node calls. The strings need only outlive the call that takes them.
+struct OperatorName {
+  OperatorName(Op op) : type(nameOf(op)), op(op) {}
+  /// "ai.onnx" becomes "".
+  OperatorName(std::string_view domain, std::string_view type, std::string_view overload = {});
+
+  /// "Relu", "com.acme::Fused", "local::f:overload".
+  std::string str() const;
+  friend bool operator==(const OperatorName&, const OperatorName&) = default;
+
+  std::string_view domain, type, overload;
+  Op op = Op::Unknown;
+};
+
+class Node {
+public:
+  Node(detail::ModelKey, Graph& graph, uint32_t id, const OperatorName& name);
+  Node(const Node&) = delete;
+
+  /// Dense and never reused within the model: an index for side tables.
+  uint32_t id() const { return id_; }
+  Graph& graph() const { return *graph_; }
+  bool isLive() const { return state_ == State::Live; }
+  bool isDraft() const { return state_ == State::Draft; }
+  bool isErased() const { return state_ == State::Erased; }
+
+  /// Op::Unknown unless the default domain, at the opset in force here, is known to have this operator.
+  Op op() const { return op_; }
+  bool is(Op op) const { return op_ == op; }
+  /// At the opset in force here. Null for calls, unknown operators and opsets newer than the table.
+  const OpSchema* schema() const { return schema_; }
+  /// Its strings live as long as the model.
+  const OperatorName& operatorName() const { return *operatorName_; }
+  /// The model's function that this node calls, or null.
+  Function* callee() const;
+
+  std::string_view name() const { return name_; }
+  void setName(std::string_view name);
+
+  /// Null stands for an omitted input.
+  std::span<Value* const> inputs() const { return {inputs_, inputCount_}; }
+  /// Null if it is omitted or past the end.
+  Value* input(size_t position) const { return position < inputCount_ ? inputs_[position] : nullptr; }
+  void setInput(size_t position, Value* value);
+  /// Drops trailing inputs, or adds omitted ones.
+  void resizeInputs(size_t count);
+
+  /// Null stands for an omitted output.
+  std::span<Value* const> outputs() const { return {outputs_, outputCount_}; }
+  Value* output(size_t position = 0) const { return position < outputCount_ ? outputs_[position] : nullptr; }
+  /// Leaves the position empty. Refused, with false, if the output is in use.
+  bool omitOutput(size_t position);
+  void dropTrailingOmittedOutputs();
+
+  std::span<const Attribute> attributes() const { return attributes_; }
+  const Attribute* attribute(std::string_view name) const;
+  /// The attribute or else its schema's default. Nothing if there is neither, or if it is a reference.
+  std::optional<int64_t> intAttribute(std::string_view name) const;
+  std::optional<float> floatAttribute(std::string_view name) const;
+  std::optional<std::string_view> stringAttribute(std::string_view name) const;
+  std::optional<std::span<const int64_t>> intsAttribute(std::string_view name) const;
+  bool hasReferenceAttribute() const;
+  /// Adds or replaces. The node takes over the attribute's graphs, and those that it replaces are erased.
+  void setAttribute(Attribute attribute);
+  bool removeAttribute(std::string_view name);
+
+  bool hasSubgraphs() const { return hasSubgraphs_; }
+  std::vector<Graph*> subgraphs() const;
+
+  /// Neighbours in the graph. On an erased node, they lead on to live ones near where it was.
+  Node* next() const;
+  Node* previous() const;
+  /// O(1). Both are live in one graph.
+  bool isBefore(const Node& other) const { return order_ < other.order_; }
+
+  /// For diagnostics: "node 'n' (Add) in graph 'body' of node 'loop' (Loop)".
+  std::string place() const;
+
+  Notes notes;
+
+private:
+  friend class Graph;
+  friend class Model;
+  friend class Use;
+  enum class State : uint8_t { Draft, Live, Erased };
+  void resolveSchema();
+  void attributesChanged();
+
+  Graph* graph_;
+  Node* next_ = nullptr;
+  Node* previous_ = nullptr;
+  uint64_t order_ = 0;
+  const OperatorName* operatorName_;
+  const OpSchema* schema_ = nullptr;
+  Value** inputs_ = nullptr;
+  Use* uses_ = nullptr;
+  Value** outputs_ = nullptr;
+  std::vector<Attribute> attributes_;
+  std::string_view name_;
+  uint32_t id_;
+  uint32_t inputCount_ = 0;
+  uint32_t outputCount_ = 0;
+  Op op_ = Op::Unknown;
+  State state_ = State::Draft;
+  bool hasSubgraphs_ = false;
+};
+
+/// A model's main graph, a function's body, or a node's subgraph. Between passes, its nodes are in
+/// topological order.
+class Graph {
+public:
+  Graph(detail::ModelKey, Model& model, Function* function, Graph* parent)
+      : model_(&model), function_(function), parent_(parent) {}
+  Graph(const Graph&) = delete;
+
+  Model& model() const { return *model_; }
+  /// The function that this graph lies in, at any depth, or null.
+  Function* function() const { return function_; }
+  /// For a subgraph, the enclosing graph and the node that holds it; otherwise null.
+  Graph* parent() const { return parent_; }
+  Node* owner() const { return owner_; }
+  /// Whether `other` is this graph or nested in it, and so can see its values.
+  bool encloses(const Graph& other) const;
+  /// The version in force here: the enclosing function's, else the model's. 0 if it is not imported.
+  int64_t opset(std::string_view domain = {}) const;
+  /// Imports `domain` where this graph looks for it, and into the model, unless it is there.
+  void importOpset(std::string_view domain, int64_t version);
+  /// For diagnostics; empty for the main graph.
+  std::string place() const;
+
+  /// A loop may insert and erase any node, the one in hand too. It will visit nodes inserted further on.
+  detail::LiveRange<Node, &Node::next> nodes() const { return {first_}; }
+  detail::LiveRange<Node, &Node::previous> reversedNodes() const { return {last_}; }
+  Node* firstNode() const { return first_; }
+  Node* lastNode() const { return last_; }
+  size_t nodeCount() const { return nodeCount_; }
+
+  std::span<Value* const> inputs() const { return inputs_; }
+  std::span<Value* const> outputs() const { return outputs_; }
+  /// Oldest first. It is a copy, so a loop may add and remove initializers.
+  std::vector<Value*> initializers() const;
+
+  Value& addInput(std::string_view name, std::optional<Type> type = std::nullopt);
+  /// Lists an initializer among the inputs too.
+  void addInput(Value& initializer);
+  /// An initializer stays one. Any other input is erased: refused, with false, if it is in use.
+  bool removeInput(Value& input);
+
+  Value& addInitializer(std::string_view name, Tensor tensor);
+  /// Gives an input of this graph a default, or an initializer other data.
+  void setInitializer(Value& value, Tensor tensor);
+  void setInitializer(Value& value, SparseTensor tensor);
+  /// An input stays one, unless before IR version 4 it was listed only as a weight. Any other initializer is
+  /// erased: refused, with false, if it is in use.
+  bool removeInitializer(Value& initializer);
+  /// Moves an initializer that is no input from another graph of the model to this one.
+  void adoptInitializer(Value& initializer);
+
+  /// A constant that joins the graph at its first use, in the form that is legal here: an initializer, or in a
+  /// function a Constant node. Until then it is a draft. A name that it has been given by then is kept.
+  Value& constant(Tensor tensor);
+
+  void addOutput(Value& value);
+  void setOutput(size_t position, Value& value);
+  void removeOutput(size_t position);
+
+  /// A draft with unnamed outputs.
+  Node& createNode(const OperatorName& name, std::span<Value* const> inputs, std::vector<Attribute> attributes = {},
+                   size_t outputCount = 1);
+  /// An empty graph for an attribute of one of this graph's nodes. Its nodes count as users of outer values
+  /// from the moment they are inserted.
+  Graph& createSubgraph();
+
+  /// Inserts a draft of this graph, or moves a live node from any graph of the same function or main graph.
+  /// A null `position` is the end.
+  void insertBefore(Node* position, Node& node);
+  void append(Node& node) { insertBefore(nullptr, node); }
+  /// Erases a node with its subgraphs. Refused, with false, if one of its outputs is in use.
+  bool erase(Node& node);
+
+  std::string name;
+  Notes notes;
+
+private:
+  friend class Model;
+  friend class Node;
+  friend class Use;
+  Value& createValue();
+  void admit(Value& value, std::string_view nameHint);
+  void admitConstant(Value& constant);
+  void retire(Value& value);
+  void linkBefore(Node* position, Node& node);
+  void unlink(Node& node);
+  void renumberFrom(Node& node);
+  void discard(Node& node);
+  void clear();
+
+  Model* model_;
+  Function* function_;
+  Graph* parent_;
+  Node* owner_ = nullptr;
+  Node* first_ = nullptr;
+  Node* last_ = nullptr;
+  size_t nodeCount_ = 0;
+  std::vector<Value*> inputs_;
+  std::vector<Value*> outputs_;
+  std::vector<Use*> outputUses_;
+  /// May hold values that have since left; see initializers().
+  mutable std::vector<Value*> initializers_;
+};
+
+} // namespace graft

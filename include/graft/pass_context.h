@@ -1,0 +1,70 @@
+// The settings and the records of one run of passes.
+#pragma once
+
+#include "graft/result.h"
+
+#include <cstdint>
+#include <functional>
+
+namespace graft {
+
+enum class LogLevel : uint8_t { Error, Warning, Info, Debug };
+
+struct Settings {
+  /// Lets rules with `precision = fast` fire.
+  bool fastMath = false;
+  /// Passes and rules to leave out. A rule is named as `rule` or `set.rule`.
+  std::vector<std::string> skip;
+  /// Rules stop firing after so many rewrites in all.
+  std::optional<uint64_t> maxRewrites;
+  /// The bytes by which folding may make the model grow; nothing means no limit.
+  std::optional<uint64_t> maxFoldGrowth = uint64_t{128} << 10;
+  /// Folds with ONNX Runtime what Graft has no kernel for.
+  bool foldWithOrt = false;
+  /// Writes the bodies of declared operators into the model.
+  bool emitFunctions = false;
+  /// The rule whose near misses are reported.
+  std::string explain;
+  /// Checks the IR after each pass.
+  bool verifyEach = false;
+  /// Measures the time of each rule, which slows matching a little.
+  bool timeRules = false;
+
+  LogLevel logLevel = LogLevel::Warning;
+  /// Receives warnings, and as notes the lines of the log. Without it they are dropped.
+  std::function<void(const Diagnostic&)> onDiagnostic;
+};
+
+struct RuleStatistics {
+  std::string set, rule;
+  uint64_t tries = 0, hits = 0;
+  double seconds = 0;
+};
+
+struct PassStatistics {
+  std::string pass;
+  uint64_t runs = 0, changes = 0;
+  double seconds = 0;
+};
+
+struct Statistics {
+  std::vector<PassStatistics> passes;
+  std::vector<RuleStatistics> rules;
+  /// By all rules together.
+  uint64_t rewrites = 0;
+};
+
+class PassContext {
+public:
+  explicit PassContext(Settings settings = {}) : settings(std::move(settings)) {}
+
+  bool isSkipped(std::string_view name) const;
+  void warn(std::string place, std::string message) const;
+  bool logs(LogLevel level) const { return level <= settings.logLevel && settings.onDiagnostic; }
+  void log(LogLevel level, std::string message) const;
+
+  Settings settings;
+  Statistics statistics;
+};
+
+} // namespace graft

@@ -1,0 +1,42 @@
+// Runs rewrites to a fixed point from a worklist. Nothing rescans the graph: a change requeues only the nodes
+// from which a pattern could reach it.
+#pragma once
+
+#include "graft/pass.h"
+#include "runtime/rewrite/transaction.h"
+
+namespace graft::rewrite {
+
+/// What the driver runs: a generated or interpreted rule set, or patterns written in C++.
+class Rewriter {
+public:
+  virtual ~Rewriter() = default;
+
+  /// Whether a match can start at a node with this operator. Op::Unknown stands for all other domains.
+  virtual bool startsAt(Op op) const = 0;
+  /// Whether a node with this operator can be part of a match at all. Requeueing stops at others.
+  virtual bool mentions(Op op) const = 0;
+  /// The most nodes on a path from where a match starts down to one of its operands; at least 1.
+  virtual unsigned depth() const = 0;
+  /// Whether some match also goes from a value to its users (siblings, several roots).
+  virtual bool looksAtUsers() const = 0;
+
+  /// Tries the rules at `node` until one commits; `transaction` has begun in the node's graph. Returns that
+  /// rule's name, which outlives the run, or "" if none did.
+  virtual std::string_view rewriteAt(Node& node, Transaction& transaction) = 0;
+};
+
+struct DriverOptions {
+  Scope scope;
+  /// Nodes that this run made are not matched from. A rewriter asks isNew() about the rest of a match.
+  bool once = false;
+};
+
+/// Whether `node` was made after `firstNewId`, which is Model::nodeIdLimit() at the start of a run.
+inline bool isNew(const Node& node, size_t firstNewId) { return node.id() >= firstNewId; }
+
+/// Returns the number of rewrites, which it also adds to the context's statistics, and honours
+/// Settings::maxRewrites. Rules that undo each other or grow without end give an error that names them.
+Result<size_t> runToFixedPoint(Model& model, Rewriter& rewriter, PassContext& context, const DriverOptions& options);
+
+} // namespace graft::rewrite

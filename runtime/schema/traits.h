@@ -1,0 +1,42 @@
+// What the schemas do not say about operators. Each kind of knowledge is one table; no pass keeps its own.
+#pragma once
+
+#include "graft/schema.h"
+
+namespace graft {
+
+enum class Trait : uint8_t {
+  /// Its operands may come in any order.
+  Commutative,
+  /// op(op(a, b), c) is op(a, op(b, c)), up to rounding.
+  Associative,
+  /// It draws random numbers. Dropout does so only in training: for a node, ask isDeterministic().
+  Random,
+  /// Each result element is a function of the same element of the first input, whose shape it keeps. Other
+  /// inputs (Clip's bounds, CastLike's target) are not data.
+  UnaryElementwise,
+  /// Elementwise over all its inputs, which broadcast against each other.
+  Broadcasting,
+  /// Reduce*: `axes`, `keepdims` and `noop_with_empty_axes`.
+  Reduction,
+  /// A convolution or pool with `kernel_shape`, `strides`, `pads` and `auto_pad`.
+  SlidingWindow,
+  /// It gives the first input's elements, in the same order, another shape.
+  Reshaping,
+  /// It reads only the shape of its input.
+  ShapeReader,
+};
+
+bool hasTrait(Op op, Trait trait);
+
+/// Whether input `position` is broadcast, to the other inputs or to the result (Gemm's C, PRelu's slope).
+bool inputBroadcasts(Op op, size_t position);
+
+/// The opset of the last version up to `opset` that changed what the operator means (Softmax: 13), or 0. Two
+/// opsets agree on an operator when this is the same for both.
+int meaningSince(Op op, int64_t opset);
+
+/// Whether an integer attribute holds an element type: `to`, `dtype`, `output_dtype`, and their like.
+bool holdsElementType(const AttributeSchema& attribute);
+
+} // namespace graft

@@ -1,0 +1,1 @@
+graft_runtime_part(support SOURCES result.cpp text.cpp)

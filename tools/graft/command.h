@@ -1,0 +1,63 @@
+// A subcommand's flags. CLI11 takes ten seconds to compile, so one file hides it behind this.
+#pragma once
+
+#include "graft/result.h"
+
+#include <cstdint>
+#include <functional>
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+namespace CLI {
+class App;
+} // namespace CLI
+
+namespace graft::cli {
+
+enum ExitStatus : int { Done = 0, Failed = 1, BadUsage = 2 };
+
+class Command {
+public:
+  explicit Command(CLI::App& app) : app_(&app) {}
+
+  /// `examples` are whole command lines, one a line.
+  void describe(std::string summary, std::string_view examples);
+
+  /// Flag variables that live as long as the command.
+  template <class Flags>
+  Flags& own() {
+    auto flags = std::make_shared<Flags>();
+    owned_.push_back(flags);
+    return *flags;
+  }
+
+  /// Required.
+  void positional(std::string name, std::string& target, std::string help);
+  void positional(std::string name, std::vector<std::string>& target, std::string help);
+
+  /// `names` is "-o,--output". `placeholder` stands for the value in the help.
+  void flag(std::string names, bool& target, std::string help);
+  void option(std::string names, std::string placeholder, std::string& target, std::string help);
+  void option(std::string names, std::string placeholder, std::optional<int64_t>& target, std::string help);
+  void option(std::string names, std::string placeholder, std::optional<uint64_t>& target, std::string help);
+  void option(std::string names, std::string placeholder, std::optional<double>& target, std::string help);
+  /// May be repeated.
+  void option(std::string names, std::string placeholder, std::vector<std::string>& target, std::string help);
+  /// `--name` sets `target` to "text", and `--name=json` to "json".
+  void formatFlag(const std::string& name, std::string& target, std::string help);
+
+  void onRun(std::function<ExitStatus()> action) { action_ = std::move(action); }
+  ExitStatus run() const { return action_(); }
+
+private:
+  CLI::App* app_;
+  std::vector<std::shared_ptr<void>> owned_;
+  std::function<ExitStatus()> action_;
+};
+
+/// Writes to standard error.
+void print(const Diagnostic& diagnostic);
+/// Prints a failure.
+ExitStatus exitWith(const Status& status);
+ExitStatus badUsage(std::string message);
+
+} // namespace graft::cli
