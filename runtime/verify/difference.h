@@ -1,0 +1,24 @@
+// How far two results are apart.
+#pragma once
+
+#include "graft/verify.h"
+
+namespace graft::verification {
+
+struct Difference {
+  /// The largest absolute difference between two elements; infinite if only one is NaN.
+  double largestError = 0;
+  /// The worst disagreement, in words; empty if there is none.
+  std::string mismatch;
+};
+
+/// The relative error that rounding explains in a whole model's result of this type; 0 if it is not a float.
+double defaultRelativeTolerance(ElementType type);
+
+/// Kinds, lengths, element types and shapes must be equal. NaN equals NaN.
+Difference differenceOf(const Datum& expected, const Datum& actual, const Tolerance& tolerance = {});
+
+/// "float[2,3]", "a sequence of 2", "none".
+std::string describeType(const Datum& datum);
+
+} // namespace graft::verification

@@ -1,0 +1,49 @@
+// Runs a model in ONNX Runtime, with optimizations off and on one thread.
+//
+// The library is loaded on first use: from $GRAFT_ONNXRUNTIME, beside libgraft.so, where the build found it,
+// or on the loader's path.
+#pragma once
+
+#include "graft/verify.h"
+
+namespace graft::ort {
+
+/// Success if ONNX Runtime is there; otherwise where it was looked for and how to supply it.
+Status availability();
+
+struct Run {
+  enum class Outcome : uint8_t {
+    Done,
+    /// ONNX Runtime is missing, or lacks a kernel, an opset or a type. This says nothing about the model.
+    Unsupported,
+    /// The model is invalid, or fails on these inputs.
+    Failed,
+  };
+  Outcome outcome = Outcome::Done;
+  /// Why it is not Done.
+  std::string message;
+  /// In the order of the graph's outputs.
+  std::vector<Datum> outputs;
+
+  explicit operator bool() const { return outcome == Outcome::Done; }
+};
+
+class Session {
+public:
+  /// Keeps no reference to the model. One that is too new for ONNX Runtime is presented as older if none of
+  /// its operators differs. Outputs need no declared type.
+  explicit Session(const Model& model);
+  Session(Session&&) noexcept;
+  ~Session();
+
+  /// How loading went. If it did not, every run gives the same.
+  const Run& loading() const;
+  /// Entries of `feed` that are not inputs of the model are ignored.
+  Run run(const Feed& feed = {}) const;
+
+private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+} // namespace graft::ort

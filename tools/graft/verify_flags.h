@@ -1,0 +1,34 @@
+// `--verify` and its companions, for every command that writes a model.
+#pragma once
+
+#include "graft/pass_context.h"
+#include "graft/verify.h"
+#include "tools/graft/command.h"
+
+namespace graft::cli {
+
+struct VerifyFlags {
+  bool verify = false;
+  std::string inputs;
+  Tolerance tolerance;
+  std::optional<uint64_t> seed;
+
+  /// `--inputs` alone asks for it too.
+  bool requested() const { return verify || !inputs.empty(); }
+};
+
+/// Adds `--inputs`, `--rtol`, `--atol` and `--seed`.
+void addComparisonFlags(Command& command, VerifyFlags& flags);
+/// Adds those and `--verify`.
+void addVerifyFlags(Command& command, VerifyFlags& flags);
+
+/// Does the command's work again, on a fresh copy of the input and in the given context.
+using Redo = FunctionRef<Result<std::unique_ptr<Model>>(PassContext&)>;
+
+/// Compares `result` with `original` and prints the largest error of each output. If they differ, the failure
+/// names the first pass or rewrite at fault, found with `redo` (which may be empty) under variations of
+/// `settings`. Models that cannot be run are a failure too. The caller writes no model after a failure.
+Status verifyResult(const VerifyFlags& flags, const Model& original, const Model& result,
+                    const Settings& settings = {}, Redo redo = {});
+
+} // namespace graft::cli
