@@ -1,0 +1,39 @@
+// What Graft asks of libonnx at run time. It sits in a module beside the runtime, which is loaded by the
+// first call here. Messages cross as bytes: see runtime/io/messages.h. Safe from several threads.
+#pragma once
+
+#include "graft/result.h"
+
+#include <cstdint>
+#include <span>
+
+namespace graft::libonnx {
+
+/// A serialized ModelProto, or where and why the text is not one.
+struct ParsedText {
+  std::string model;
+  /// Empty on success.
+  std::string error;
+  size_t errorOffset = 0;
+};
+
+/// Fails only if the module cannot be loaded.
+Result<ParsedText> parseText(const std::string& text);
+
+/// ONNX's checker on a ModelOutline's bytes; graft::checkWithOnnx() takes a Model.
+Status checkModel(std::string_view outline, bool full);
+
+struct InferenceInput {
+  std::string name;
+  /// A TypeProto. Empty if nothing is known.
+  std::string type;
+  /// A TensorProto. Empty unless the input is a constant, and small enough to matter to a shape.
+  std::string data;
+};
+
+/// Runs the inference function of a NodeProto's operator, at version `opset` of its domain. Gives a TypeProto
+/// for each output, empty where nothing is inferred. Fails if the operator is unknown or refuses its inputs.
+Result<std::vector<std::string>> inferNode(std::string_view node, int64_t opset,
+                                           std::span<const InferenceInput> inputs);
+
+} // namespace graft::libonnx
