@@ -11,7 +11,7 @@ enum class Stage : uint8_t { BeforeShapes, AfterShapes, AfterFusion, Final };
 /// As written in .rules files: "before_shapes".
 std::string_view nameOf(Stage stage);
 
-/// The graphs that a pass works on.
+/// The graphs that a pass works on. A subgraph in a function takes both `subgraphs` and `functions`.
 struct Scope {
   bool mainGraph = true;
   bool subgraphs = true;
@@ -26,6 +26,8 @@ struct PassInfo {
   std::string summary;
   Scope scope;
   bool experimental = false;
+  /// A second run straight after the first would change nothing, so a repetition may save it.
+  bool idempotent = false;
 };
 
 class PassContext;
@@ -45,6 +47,9 @@ public:
 
   const PassInfo& info() const { return info_; }
 
+  /// Whether it only runs other passes, each through runPass().
+  virtual bool isComposite() const { return false; }
+
   virtual Status checkPreconditions(const Model& /*model*/) const { return {}; }
   virtual Result<PassResult> run(Model& model, PassContext& context) const = 0;
   virtual Status checkPostconditions(const Model& /*model*/) const { return {}; }
@@ -52,5 +57,10 @@ public:
 private:
   PassInfo info_;
 };
+
+using PassPtr = std::shared_ptr<const Pass>;
+
+/// The graphs of `model` in `scope`, each before those nested in it.
+std::vector<Graph*> graphsIn(const Model& model, const Scope& scope);
 
 } // namespace graft

@@ -8,7 +8,23 @@
 
 namespace graft {
 
+class Model;
+class Pass;
+
 enum class LogLevel : uint8_t { Error, Warning, Info, Debug };
+
+/// "error", "warning", "info" or "debug", as a flag or GRAFT_LOG gives it.
+Result<LogLevel> logLevelNamed(std::string_view name);
+
+/// Sees each pass that runs, but not the sequences and repetitions around it. A failure ends the run.
+class PassObserver {
+public:
+  virtual ~PassObserver() = default;
+
+  virtual Status beforePass(const Pass& /*pass*/, const Model& /*model*/) { return {}; }
+  /// `model` is the result, which from a functional pass is another object.
+  virtual Status afterPass(const Pass& /*pass*/, const Model& /*model*/, size_t /*changes*/) { return {}; }
+};
 
 struct Settings {
   /// Lets rules with `precision = fast` fire.
@@ -25,8 +41,10 @@ struct Settings {
   bool emitFunctions = false;
   /// The rule whose near misses are reported.
   std::string explain;
-  /// Checks the IR after each pass.
+  /// Checks the IR after each pass, and that the pass told the truth about changing it.
   bool verifyEach = false;
+  /// A folder that receives the model before and after each pass that changes it, in numbered files.
+  std::string dumpDirectory;
   /// Measures the time of each rule, which slows matching a little.
   bool timeRules = false;
 
@@ -48,6 +66,7 @@ struct PassStatistics {
 };
 
 struct Statistics {
+  /// One entry a name, in order of first run.
   std::vector<PassStatistics> passes;
   std::vector<RuleStatistics> rules;
   /// By all rules together.
@@ -58,6 +77,7 @@ class PassContext {
 public:
   explicit PassContext(Settings settings = {}) : settings(std::move(settings)) {}
 
+  /// Whether Settings::skip holds exactly this name.
   bool isSkipped(std::string_view name) const;
   void warn(std::string place, std::string message) const;
   bool logs(LogLevel level) const { return level <= settings.logLevel && settings.onDiagnostic; }
@@ -65,6 +85,8 @@ public:
 
   Settings settings;
   Statistics statistics;
+  /// Not owned.
+  std::vector<PassObserver*> observers;
 };
 
 } // namespace graft
