@@ -1,0 +1,179 @@
+// Checked expressions. All are pure, and each is unknown if an operand is, unless its comment says otherwise.
+#pragma once
+
+#include "compiler/sema/type.h"
+#include "compiler/syntax/source.h"
+#include "runtime/schema/parameters.h"
+
+namespace graft::sema {
+
+using syntax::Span;
+struct DeclaredOperator;
+struct Expr;
+struct Function;
+
+/// An index into the `variables` of the enclosing Rule or Function.
+using VariableId = unsigned;
+
+/// An operator, with the signature that the file is written against.
+struct Operator {
+  const OpSchema* schema = nullptr;
+  /// Null for ONNX's own.
+  const DeclaredOperator* declared = nullptr;
+};
+
+/// Operators and built-in functions. The operands have exactly the types given here, where N is int, dim or
+/// float, the same throughout one line, and T is any type.
+enum class Builtin : uint8_t {
+  // (N, N) -> N, as in Python. Overflow and division by zero are unknown.
+  Add,
+  Subtract,
+  Multiply,
+  FloorDivide,
+  Modulo,
+  Divide, ///< (float, float) -> float
+  Negate, ///< (N) -> N
+
+  // (T, T) -> bool. Values are equal if they are the same or equal constants; lists and tuples go by element.
+  Equal,
+  NotEqual,
+  // (N, N) -> bool
+  Less,
+  LessEqual,
+  Greater,
+  GreaterEqual,
+  In, ///< (T, [T]) -> bool
+
+  // (bool, bool) -> bool. One false operand decides And, and one true one Or, even if the other is unknown.
+  And,
+  Or,
+  Not,      ///< (bool) -> bool
+  IsNone,   ///< (T?) -> bool
+  Coalesce, ///< (T?, T) -> T or (T?, T?) -> T?. The second is evaluated only if the first is none.
+
+  Concat, ///< ([T], [T]) -> [T]
+  Repeat, ///< ([T], int) -> [T]
+  Index,  ///< ([T], int) -> T
+  Slice,  ///< ([T], int?, int?, int?) -> [T]: start, stop and step
+
+  Shape,          ///< (value) -> [dim]
+  Rank,           ///< (value) -> int
+  DType,          ///< (value) -> dtype
+  Numel,          ///< (value) -> dim
+  IsConst,        ///< (value) -> bool
+  Uses,           ///< (value) -> int
+  Opset,          ///< () -> int
+  Ints,           ///< (value) -> [int]
+  Floats,         ///< (value) -> [float]
+  Scalar,         ///< (value) -> float, or -> int where the schema allows the value only integer types
+  Dims,           ///< (value) -> [dim]
+  Axis,           ///< (int, value) -> int
+  BroadcastsInto, ///< ([dim], [dim]) -> bool
+  IsStatic,       ///< (dim) -> bool or ([dim]) -> bool
+  IsFloat,        ///< (dtype) -> bool
+  IsInteger,      ///< (dtype) -> bool
+  IsSigned,       ///< (dtype) -> bool: whether it holds negative numbers
+  BitWidth,       ///< (dtype) -> int
+  Lossless,       ///< (dtype, dtype) -> bool
+  Close,          ///< (float, float) -> bool
+  IsFinite,       ///< (float) -> bool
+  Proven,         ///< (bool) -> bool, false if unknown
+  Len,            ///< ([T]) -> int
+  Range,          ///< (int, int, int) -> [int]
+  Zip,            ///< ([A], [B], …) -> [(A, B, …)], two or more
+  Enumerate,      ///< ([T]) -> [(int, T)]
+  All,            ///< ([bool]) -> bool
+  Any,            ///< ([bool]) -> bool
+  Min,            ///< ([N]) -> N
+  Max,            ///< ([N]) -> N
+  Sum,            ///< ([N]) -> N
+  Prod,           ///< ([N]) -> N
+  Abs,            ///< (int) -> int or (float) -> float
+  Sqrt,           ///< (float) -> float
+  Truncate,       ///< (float) -> int, written `int(x)`
+  Sorted,         ///< ([int]) -> [int] or ([float]) -> [float]
+  Reversed,       ///< ([T]) -> [T]
+  IndexOf,        ///< ([T], T) -> int, written `index`
+  Tensor,         ///< (int, float, bool, string or a flat list of them, dtype) -> value
+};
+
+/// `for variable in list if conditions…`. Where the author unpacks the element, the names become Fields of
+/// it.
+struct Generator {
+  VariableId variable;
+  const Expr* list;
+  std::vector<const Expr*> conditions;
+};
+
+/// A call of an operator.
+struct Construction {
+  struct Argument {
+    ParameterIndex parameter;
+    /// For an input or a tensor attribute: a value, an operand, or an int, float, bool or string or a flat
+    /// list of them. For a variadic input: [value] or [operand]. For another attribute: its own type, or a
+    /// value that must be constant. All but the variadic may be optional. Never a dim.
+    const Expr* value;
+  };
+
+  Operator op;
+  /// In the order of their parameters.
+  std::vector<Argument> arguments;
+  /// Variables of type Rest, from `**rest`.
+  std::vector<VariableId> rests;
+  /// For an expression of type [value], an int: how many outputs there are. Null if `split` or `num_outputs`
+  /// says. Always null for type value, where there is one.
+  const Expr* outputCount = nullptr;
+};
+
+/// Expressions may share operands.
+struct Expr {
+  enum class Kind : uint8_t {
+    /// `literal`. `none` has whichever optional type its place needs.
+    Literal,
+    /// Always unknown. Unpacking a list of the wrong length leads here.
+    Unknown,
+    /// `variable`.
+    Variable,
+    /// `operands`, each of the element type or a Spread. `[]` has whichever list type its place needs.
+    List,
+    /// `*operands[0]`, only in a List, whose type it has.
+    Spread,
+    /// `operands`.
+    Tuple,
+    /// Field number `field` of the tuple `operands[0]`.
+    Field,
+    /// `[operands[0] generators…]`.
+    Comprehension,
+    /// `operands[1] if operands[0] else operands[2]`. Only the chosen one is evaluated.
+    Conditional,
+    /// `operands[0]` as `type`: int to dim or float; bool to int; dim to int or float (unknown unless
+    /// static); T to
+    /// T?; T? to T (unknown if none); a value or numbers to operand; and these inside lists, tuples and
+    /// optionals.
+    Convert,
+    /// `builtin(operands…)`.
+    Builtin,
+    /// `function(operands…)`, with the parameters' exact types.
+    Call,
+    /// Builds a node from `construction`, and gives its output (value) or outputs ([value]).
+    Build,
+  };
+
+  Kind kind;
+  Type type;
+  Span span;
+  std::vector<const Expr*> operands;
+
+  Literal literal;
+  VariableId variable = 0;
+  unsigned field = 0;
+  Builtin builtin = Builtin::Add;
+  const Function* function = nullptr;
+  std::vector<Generator> generators;
+  Construction construction;
+
+  /// The operands, and the expressions in `generators` and `construction`.
+  std::vector<const Expr*> children() const;
+};
+
+} // namespace graft::sema
