@@ -13,8 +13,11 @@ struct CloneOptions {
   bool allowOuterValues = false;
   /// Gives each copied value a fresh name, as a copy within one model needs.
   bool freshNames = true;
-  /// Goes in front of the names of copied nodes, and of fresh names.
+  /// Goes in front of fresh names.
   std::string namePrefix;
+  /// The name of a named node's copy. Without it the name stays, though some runtimes refuse two nodes of one
+  /// name.
+  std::function<std::string(std::string_view)> renameNode;
   /// Whether copied values keep their declared types. A subgraph's inputs and outputs always do.
   bool keepTypes = true;
   /// What a copy holds in place of a reference attribute; null leaves it out. Without it, references are

@@ -28,6 +28,8 @@ struct PassInfo {
   bool experimental = false;
   /// A second run straight after the first would change nothing, so a repetition may save it.
   bool idempotent = false;
+  /// It only inspects the model.
+  bool readOnly = false;
 };
 
 class PassContext;

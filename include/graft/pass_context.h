@@ -87,6 +87,12 @@ public:
   Statistics statistics;
   /// Not owned.
   std::vector<PassObserver*> observers;
+
+private:
+  friend class PassRunner;
+  /// Passes begun so far, which numbers the lines of the log and the dumps.
+  size_t passCount_ = 0;
+  bool warnedOfTraining_ = false;
 };
 
 } // namespace graft

@@ -13,6 +13,8 @@ struct InlineOptions {
   std::function<bool(const Function&)> filter;
   /// Leaves the calls that cannot be inlined, where otherwise they are an error.
   bool bestEffort = false;
+  /// Hears why calls were left.
+  std::function<void(const Diagnostic&)> onCallsLeft;
   /// The most nodes that inlining may add to the model.
   uint64_t maxNodes = 5'000'000;
 };
