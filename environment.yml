@@ -29,7 +29,9 @@ dependencies:
   # Tests and lint
   - lit
   - llvm-tools=22.1.0
-  - gtest
+  # antlr-cpp-runtime ships the headers of this version too, and either package may overwrite the other.
+  - gtest=1.11
+  - gmock=1.11
   - pytest
   - nvim
   - clang-tools=22.1.0

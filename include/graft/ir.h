@@ -77,6 +77,8 @@ public:
   std::string_view name() const { return name_; }
   /// The caller keeps names apart; see Model::uniqueName().
   void setName(std::string_view name);
+  /// Takes over the name of `donor`, which gets a fresh one, as does any nested value that would now clash.
+  void takeName(Value& donor);
 
   Graph& graph() const { return *graph_; }
   /// Null for inputs and initializers.
