@@ -20,10 +20,11 @@ struct AttributeReference {
 
 struct Attribute {
   /// In the order of AttributeKind, whose Undefined is monostate. Graphs come from Graph::createSubgraph().
-  using Payload = std::variant<std::monostate, float, int64_t, std::string, Tensor, Graph*, std::vector<float>,
-                               std::vector<int64_t>, std::vector<std::string>, std::vector<Tensor>,
-                               std::vector<Graph*>, std::shared_ptr<const SparseTensor>, std::vector<SparseTensor>,
-                               std::shared_ptr<const Type>, std::vector<Type>, AttributeReference>;
+  using Payload =
+      std::variant<std::monostate, float, int64_t, std::string, Tensor, Graph*, std::vector<float>,
+                   std::vector<int64_t>, std::vector<std::string>, std::vector<Tensor>, std::vector<Graph*>,
+                   std::shared_ptr<const SparseTensor>, std::vector<SparseTensor>,
+                   std::shared_ptr<const Type>, std::vector<Type>, AttributeReference>;
 
   // Out of line, because the variant is slow to compile.
   Attribute(std::string_view name, Payload payload);

@@ -41,7 +41,9 @@ enum class ElementType : int32_t {
 inline constexpr int elementTypeCount = 27;
 
 /// Whether `type` is one of the above, Undefined apart.
-constexpr bool isKnown(ElementType type) { return type > ElementType::Undefined && type < ElementType{elementTypeCount}; }
+constexpr bool isKnown(ElementType type) {
+  return type > ElementType::Undefined && type < ElementType{elementTypeCount};
+}
 
 /// ONNX's name in lower case: "float", "int64", "float8e4m3fn".
 std::string_view nameOf(ElementType type);

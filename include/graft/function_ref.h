@@ -16,14 +16,17 @@ public:
   FunctionRef() = default;
 
   template <class Callable>
-    requires(!std::is_same_v<Callable, FunctionRef> && std::is_invocable_r_v<Return, const Callable&, Parameters...>)
+    requires(!std::is_same_v<Callable, FunctionRef> &&
+             std::is_invocable_r_v<Return, const Callable&, Parameters...>)
   FunctionRef(const Callable& callable)
       : callable_(&callable), call_([](const void* erased, Parameters... arguments) -> Return {
           return (*static_cast<const Callable*>(erased))(std::forward<Parameters>(arguments)...);
         }) {}
 
   explicit operator bool() const { return call_ != nullptr; }
-  Return operator()(Parameters... arguments) const { return call_(callable_, std::forward<Parameters>(arguments)...); }
+  Return operator()(Parameters... arguments) const {
+    return call_(callable_, std::forward<Parameters>(arguments)...);
+  }
 
 private:
   const void* callable_ = nullptr;

@@ -290,8 +290,8 @@ public:
   /// Moves an initializer that is no input from another graph of the model to this one.
   void adoptInitializer(Value& initializer);
 
-  /// A constant that joins the graph at its first use, in the form that is legal here: an initializer, or in a
-  /// function a Constant node. Until then it is a draft. A name that it has been given by then is kept.
+  /// A constant that joins the graph at its first use, in the form that is legal here: an initializer, or in
+  /// a function a Constant node. Until then it is a draft. A name that it has been given by then is kept.
   Value& constant(Tensor tensor);
 
   void addOutput(Value& value);
@@ -299,8 +299,8 @@ public:
   void removeOutput(size_t position);
 
   /// A draft with unnamed outputs.
-  Node& createNode(const OperatorName& name, std::span<Value* const> inputs, std::vector<Attribute> attributes = {},
-                   size_t outputCount = 1);
+  Node& createNode(const OperatorName& name, std::span<Value* const> inputs,
+                   std::vector<Attribute> attributes = {}, size_t outputCount = 1);
   /// An empty graph for an attribute of one of this graph's nodes. Its nodes count as users of outer values
   /// from the moment they are inserted.
   Graph& createSubgraph();

@@ -45,6 +45,9 @@ public:
   /// An input or initializer got another declared type or other data, or changed between the two roles.
   virtual void sourceChanged(Value& /*value*/) {}
   virtual void valueDerived(Value& /*derived*/, Value& /*origin*/, const Derivation& /*how*/) {}
+  /// `constants`, one for each output and null where it is omitted, are the results of `node`. Any of them
+  /// may be a draft.
+  virtual void nodeFolded(Node& /*node*/, std::span<Value* const> /*constants*/) {}
 };
 
 /// Something that stays with a model and follows its changes, such as inferred shapes.
@@ -54,9 +57,14 @@ public:
   /// be fused away, or have its numbers folded into another constant.
   virtual bool allowsReplacing(const Value& /*old*/, const Value& /*replacement*/) const { return true; }
   virtual bool allowsAbsorbing(const Value& /*value*/) const { return true; }
+  /// Whether draft constants may stand for the results of a node over constants.
+  virtual bool allowsFolding(const Node& /*node*/, std::span<Value* const> /*constants*/) const {
+    return true;
+  }
 
   /// The extension for a clone of the model, or null if the clone should start without one.
-  virtual std::unique_ptr<Extension> cloneFor(Model& /*clone*/, FunctionRef<Value*(const Value&)> /*counterpart*/) const {
+  virtual std::unique_ptr<Extension> cloneFor(Model& /*clone*/,
+                                              FunctionRef<Value*(const Value&)> /*counterpart*/) const {
     return nullptr;
   }
 };
@@ -118,6 +126,7 @@ public:
   void removeListener(Listener& listener);
   /// Tells the listeners that `derived` is a copy, slice or transpose of `origin`.
   void markDerived(Value& derived, Value& origin, const Derivation& how = {});
+  void markFolded(Node& node, std::span<Value* const> constants);
 
   /// The model keeps the extension, as a listener, until it is detached.
   template <class E>
@@ -135,6 +144,7 @@ public:
   /// Whether no extension objects.
   bool allowsReplacing(const Value& old, const Value& replacement) const;
   bool allowsAbsorbing(const Value& value) const;
+  bool allowsFolding(const Node& node, std::span<Value* const> constants) const;
 
   int64_t irVersion = 10;
   std::string producerName, producerVersion, domain;

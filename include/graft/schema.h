@@ -47,7 +47,9 @@ struct OperandSchema {
   /// Bit n is set if it may be a tensor of element type n.
   uint32_t tensorTypes;
 
-  bool allows(ElementType type) const { return isKnown(type) && (tensorTypes >> static_cast<int>(type) & 1) != 0; }
+  bool allows(ElementType type) const {
+    return isKnown(type) && (tensorTypes >> static_cast<int>(type) & 1) != 0;
+  }
   /// The only element type that it can have, or Undefined if there is a choice.
   ElementType fixedType() const;
 };

@@ -100,7 +100,9 @@ public:
 
   /// Where the data lies, if it is a plain range of a file.
   const FileRange* fileRange() const;
-  bool isDeferred() const;
+  /// The computation, if the data is deferred.
+  const DeferredBytes* deferred() const;
+  bool isDeferred() const { return deferred() != nullptr; }
 
   /// The same data, shared, under other dims with the same product.
   Tensor reshaped(Dims dims) const;

@@ -6,7 +6,8 @@
 
 namespace graft {
 
-/// An entry for every Node or Value of one model, found by its id. It grows as needed, which moves the entries.
+/// An entry for every Node or Value of one model, found by its id. It grows as needed, which moves the
+/// entries.
 template <class Key, class Entry>
 class SideTable {
 public:

@@ -13,8 +13,9 @@ struct Argument {
 
   /// Read from a node, an input gives Value* (or the vector, if variadic), and so does a tensor attribute; an
   /// attribute that holds an element type gives ElementType, and any other its own type, with floats widened.
-  /// For a new node, numbers and lists of them may also stand for inputs and tensor attributes, and a constant
-  /// Value* for a number or a list. Attribute carries what rules have no type for, such as sparse tensors.
+  /// For a new node, numbers and lists of them may also stand for inputs and tensor attributes, and a
+  /// constant Value* for a number or a list. Attribute carries what rules have no type for, such as sparse
+  /// tensors.
   std::variant<Absent, Unknown, Value*, std::vector<Value*>, bool, int64_t, double, std::string, ElementType,
                std::vector<int64_t>, std::vector<double>, std::vector<std::string>, const Attribute*>
       payload;

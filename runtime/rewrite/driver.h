@@ -37,6 +37,7 @@ inline bool isNew(const Node& node, size_t firstNewId) { return node.id() >= fir
 
 /// Returns the number of rewrites, which it also adds to the context's statistics, and honours
 /// Settings::maxRewrites. Rules that undo each other or grow without end give an error that names them.
-Result<size_t> runToFixedPoint(Model& model, Rewriter& rewriter, PassContext& context, const DriverOptions& options);
+Result<size_t> runToFixedPoint(Model& model, Rewriter& rewriter, PassContext& context,
+                               const DriverOptions& options);
 
 } // namespace graft::rewrite

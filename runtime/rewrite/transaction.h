@@ -14,7 +14,8 @@ struct Refusal {
     None,
     /// A new node is not legal at this opset or element type, or a type cannot hold a number.
     Illegal,
-    /// The operands of a new node, or a result and what it replaces, contradict each other. The rule is wrong.
+    /// The operands of a new node, or a result and what it replaces, contradict each other. The rule is
+    /// wrong.
     Contradiction,
     /// A node outside the match uses an inner result.
     SharedResult,
@@ -41,22 +42,26 @@ struct Replacement {
 
 /// A call of an operator, in the signature that the rule is written against.
 struct Call {
-  /// One of ONNX's schemas, or the signature of a declared operator, whose `sinceVersion` is the opset to import.
+  /// One of ONNX's schemas, or the signature of a declared operator, whose `sinceVersion` is the opset to
+  /// import.
   const OpSchema* written;
-  /// Absent ones are left out. Where a name comes twice the first wins, so explicit arguments go before `**rest`.
+  /// Absent ones are left out. Where a name comes twice the first wins, so explicit arguments go before
+  /// `**rest`.
   std::span<const NamedArgument> arguments;
   /// Nothing means as many as `split` or `num_outputs` say, and without those, one.
   std::optional<size_t> outputCount = 1;
-  /// The element type of the result that this call replaces, if it does: it types numbers when nothing else does.
+  /// The element type of the result that this call replaces, if it does: it types numbers when nothing else
+  /// does.
   ElementType resultType = ElementType::Undefined;
   /// The rule names its opsets, and so answers itself for an operator whose meaning has changed.
   bool acrossMeanings = false;
-  /// For a declared operator with a body: builds the body in the same transaction, for the shapes of its results.
+  /// For a declared operator with a body: builds the body in the same transaction, for the shapes of its
+  /// results.
   FunctionRef<std::optional<std::vector<Value*>>(std::span<Value* const> inputs)> buildBody;
 };
 
-/// One rewrite: nodes are built aside, validated, and then committed together or not at all. One object serves
-/// many attempts in one model.
+/// One rewrite: nodes are built aside, validated, and then committed together or not at all. One object
+/// serves many attempts in one model.
 class Transaction {
 public:
   Transaction(Model& model, PassContext& context);
@@ -67,17 +72,17 @@ public:
   Graph& graph() const;
 
   /// Builds a node in the form of the graph's opset, infers its shapes, and folds it if its operands are
-  /// constant. Returns its outputs, valid until the next begin(). Empty if it is refused; see refusal(). A refused
-  /// call does not spoil the attempt, and drafts that no replacement reaches are dropped.
+  /// constant. Returns its outputs, valid until the next begin(). Empty if it is refused; see refusal(). A
+  /// refused call does not spoil the attempt, and drafts that no replacement reaches are dropped.
   std::span<Value* const> build(const Call& call);
   /// The same for a node that is already in the form of the graph's opset. All its outputs are returned.
   std::span<Value* const> build(const OperatorName& name, std::span<Value* const> inputs,
                                 std::vector<Attribute> attributes = {}, size_t outputCount = 1);
   Value& constant(Tensor tensor);
 
-  /// Validates, and then inserts the drafts that the replacements need, moves the uses, and erases what is left
-  /// dead. `matched` may repeat nodes. On false the model is untouched, refusal() says why, and the attempt
-  /// may go on with another match.
+  /// Validates, and then inserts the drafts that the replacements need, moves the uses, and erases what is
+  /// left dead. `matched` may repeat nodes. On false the model is untouched, refusal() says why, and the
+  /// attempt may go on with another match.
   bool commit(std::span<const MatchedNode> matched, std::span<const Replacement> replacements);
 
   const Refusal& refusal() const;

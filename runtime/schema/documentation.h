@@ -2,7 +2,6 @@
 #pragma once
 
 #include "graft/schema.h"
-
 #include "runtime/schema/parameters.h"
 
 namespace graft {

@@ -50,7 +50,9 @@ constexpr Description descriptions[elementTypeCount] = {
 };
 // clang-format on
 
-const Description& describe(ElementType type) { return descriptions[isKnown(type) ? static_cast<int>(type) : 0]; }
+const Description& describe(ElementType type) {
+  return descriptions[isKnown(type) ? static_cast<int>(type) : 0];
+}
 
 bool floatHolds(const Description& wide, const Description& narrow) {
   return wide.digits >= narrow.digits && wide.maxExponent >= narrow.maxExponent &&
@@ -81,7 +83,8 @@ bool isLosslessCast(ElementType from, ElementType to) {
   switch (target.family) {
   case Float: return source.family == Float ? floatHolds(target, source) : target.digits >= source.digits;
   case Signed: return source.family != Float && target.digits >= source.digits;
-  case Unsigned: return (source.family == Unsigned || source.family == Bool) && target.digits >= source.digits;
+  case Unsigned:
+    return (source.family == Unsigned || source.family == Bool) && target.digits >= source.digits;
   default: return false;
   }
 }

@@ -94,8 +94,8 @@ std::string operandRow(const onnx::OpSchema::FormalParameter& operand) {
 std::string attributeRow(const onnx::OpSchema::Attribute& attribute, Arrays& arrays) {
   const onnx::AttributeProto& value = attribute.default_value;
   std::ostringstream out;
-  out << std::boolalpha << '{' << literal(attribute.name) << ", AttributeKind{" << int{attribute.type} << "}, "
-      << attribute.required << ", " << (value.type() != onnx::AttributeProto::UNDEFINED) << ", "
+  out << std::boolalpha << '{' << literal(attribute.name) << ", AttributeKind{" << int{attribute.type}
+      << "}, " << attribute.required << ", " << (value.type() != onnx::AttributeProto::UNDEFINED) << ", "
       << arrays.defineDefault("int64_t", value.has_i(), value.i(), value.ints()) << ", "
       << arrays.defineDefault("float", value.has_f(), value.f(), value.floats()) << ", "
       << arrays.defineDefault("std::string_view", value.has_s(), value.s(), value.strings()) << '}';
@@ -125,8 +125,10 @@ void writeEnum(std::ostream& out, const Schemas& schemas) {
     out << "  " << last << ",\n";
     ++count;
   }
-  out << "};\n\ninline constexpr int opCount = " << count << ";\n\n/// The newest opset of the default domain.\n"
-      << "inline constexpr int latestOpset = " << onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at("").second
+  out << "};\n\ninline constexpr int opCount = " << count
+      << ";\n\n/// The newest opset of the default domain.\n"
+      << "inline constexpr int latestOpset = "
+      << onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map().at("").second
       << ";\n\n} // namespace graft\n";
 }
 
@@ -136,15 +138,16 @@ void writeTable(std::ostream& out, const Schemas& schemas) {
   std::ostringstream rows;
   for (const onnx::OpSchema& schema : schemas) {
     rows << std::boolalpha << "  {" << literal(schema.domain()) << ", " << literal(schema.Name())
-         << ", Op::" << (schema.domain().empty() ? schema.Name() : "Unknown") << ", " << schema.SinceVersion() << ", "
-         << schema.Deprecated() << ", " << arrays.define("OperandSchema", schema.inputs(), operandRow) << ", "
-         << arrays.define("OperandSchema", schema.outputs(), operandRow) << ", "
+         << ", Op::" << (schema.domain().empty() ? schema.Name() : "Unknown") << ", " << schema.SinceVersion()
+         << ", " << schema.Deprecated() << ", " << arrays.define("OperandSchema", schema.inputs(), operandRow)
+         << ", " << arrays.define("OperandSchema", schema.outputs(), operandRow) << ", "
          << arrays.define("AttributeSchema", attributesOf(schema),
                           [&](const auto& attribute) { return attributeRow(attribute, arrays); })
          << ", " << schema.min_input() << ", " << schema.max_input() << ", " << schema.min_output() << ", "
          << schema.max_output() << "},\n";
   }
-  out << "// Sorted by domain, name and version.\nconstexpr OpSchema schemaTable[] = {\n" << rows.str() << "};\n";
+  out << "// Sorted by domain, name and version.\nconstexpr OpSchema schemaTable[] = {\n"
+      << rows.str() << "};\n";
 
   const auto& ranges = onnx::OpSchemaRegistry::DomainToVersionRange::Instance().Map();
   out << "constexpr std::pair<std::string_view, int> latestOpsets[] = {\n";
@@ -164,7 +167,8 @@ void writeDocumentation(std::ostream& out, const Schemas& schemas) {
       texts.push_back(input.GetDescription());
     for (const auto& attribute : attributesOf(schema))
       texts.push_back(attribute.description);
-    rows += "  " + arrays.define("std::string_view", texts, [](const auto& text) { return literal(text); }) + ",\n";
+    rows += "  " + arrays.define("std::string_view", texts, [](const auto& text) { return literal(text); }) +
+            ",\n";
   }
   out << "constexpr const std::string_view* documentationTable[] = {\n" << rows << "};\n";
 }
@@ -178,7 +182,8 @@ int main(int argc, char** argv) {
   }
   Schemas schemas = onnx::OpSchemaRegistry::get_all_schemas_with_history();
   std::sort(schemas.begin(), schemas.end(), [](const onnx::OpSchema& a, const onnx::OpSchema& b) {
-    return std::tuple(a.domain(), a.Name(), a.SinceVersion()) < std::tuple(b.domain(), b.Name(), b.SinceVersion());
+    return std::tuple(a.domain(), a.Name(), a.SinceVersion()) <
+           std::tuple(b.domain(), b.Name(), b.SinceVersion());
   });
   std::ofstream header(argv[1]), table(argv[2]), documentation(argv[3]);
   writeEnum(header, schemas);

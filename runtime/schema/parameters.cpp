@@ -76,14 +76,16 @@ std::optional<ParameterIndex> findParameter(const OpSchema& schema, std::string_
 
 ParameterSite locateParameter(const OpSchema& written, ParameterIndex parameter, const OpSchema& actual) {
   // The first input is the data in every version, under whatever name.
-  const bool isData = parameter == 0 && !written.inputs.empty() && !actual.inputs.empty() && written.op != Op::Scan;
+  const bool isData =
+      parameter == 0 && !written.inputs.empty() && !actual.inputs.empty() && written.op != Op::Scan;
   if (&written == &actual || isData) return siteOf(actual, parameter);
 
   const std::string_view name = parameterName(written, parameter);
   if (const auto same = findParameter(actual, name)) return siteOf(actual, *same);
   for (const Renaming& row : renamings) {
     if (row.op != written.op || (name != row.older && name != row.newer)) continue;
-    if (const auto other = findParameter(actual, name == row.older ? row.newer : row.older)) return siteOf(actual, *other);
+    if (const auto other = findParameter(actual, name == row.older ? row.newer : row.older))
+      return siteOf(actual, *other);
   }
   for (const CountedParameter& row : countedParameters)
     if (row.op == written.op && row.name == name) return {ParameterSite::Kind::OutputCount};

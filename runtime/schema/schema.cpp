@@ -21,8 +21,9 @@ constexpr auto versionsByOp = [] {
 }();
 
 std::span<const OpSchema> versionsOf(std::string_view domain, std::string_view name) {
-  const auto rows = std::ranges::equal_range(schemaTable, std::pair(domain, name), {},
-                                             [](const OpSchema& row) { return std::pair(row.domain, row.name); });
+  const auto rows =
+      std::ranges::equal_range(schemaTable, std::pair(domain, name), {},
+                               [](const OpSchema& row) { return std::pair(row.domain, row.name); });
   return {rows.begin(), rows.end()};
 }
 
@@ -34,21 +35,23 @@ const OpSchema* inForce(std::span<const OpSchema> versions, int64_t opset) {
 
 const OperandSchema* operandAt(std::span<const OperandSchema> operands, size_t position) {
   if (position < operands.size()) return &operands[position];
-  return !operands.empty() && operands.back().arity == OperandSchema::Arity::Variadic ? &operands.back() : nullptr;
+  return !operands.empty() && operands.back().arity == OperandSchema::Arity::Variadic ? &operands.back()
+                                                                                      : nullptr;
 }
 
 } // namespace
 
 std::string_view nameOf(AttributeKind kind) {
-  constexpr std::string_view names[] = {"undefined", "float",         "int",            "string",     "tensor",
-                                        "graph",     "floats",        "ints",           "strings",    "tensors",
-                                        "graphs",    "sparse_tensor", "sparse_tensors", "type_proto", "type_protos"};
+  constexpr std::string_view names[] = {
+      "undefined", "float",   "int",    "string",        "tensor",         "graph",      "floats",     "ints",
+      "strings",   "tensors", "graphs", "sparse_tensor", "sparse_tensors", "type_proto", "type_protos"};
   const auto index = static_cast<size_t>(kind);
   return names[index < std::size(names) ? index : 0];
 }
 
 ElementType OperandSchema::fixedType() const {
-  return std::has_single_bit(tensorTypes) ? ElementType{std::countr_zero(tensorTypes)} : ElementType::Undefined;
+  return std::has_single_bit(tensorTypes) ? ElementType{std::countr_zero(tensorTypes)}
+                                          : ElementType::Undefined;
 }
 
 const AttributeSchema* OpSchema::attribute(std::string_view attributeName) const {
@@ -67,7 +70,9 @@ Op opNamed(std::string_view name) {
   return versions.empty() ? Op::Unknown : versions.front().op;
 }
 
-const OpSchema* findSchema(Op op, int64_t opset) { return opset > latestOpset ? nullptr : inForce(schemaVersions(op), opset); }
+const OpSchema* findSchema(Op op, int64_t opset) {
+  return opset > latestOpset ? nullptr : inForce(schemaVersions(op), opset);
+}
 
 const OpSchema* findSchema(std::string_view domain, std::string_view name, int64_t opset) {
   return opset > latestOpsetOf(domain) ? nullptr : inForce(versionsOf(domain, name), opset);

@@ -56,7 +56,9 @@ constexpr MeaningChange meaningChanges[] = {
 
 } // namespace
 
-bool hasTrait(Op op, Trait trait) { return (traitsByOp[static_cast<size_t>(op)] >> static_cast<int>(trait) & 1) != 0; }
+bool hasTrait(Op op, Trait trait) {
+  return (traitsByOp[static_cast<size_t>(op)] >> static_cast<int>(trait) & 1) != 0;
+}
 
 bool inputBroadcasts(Op op, size_t position) {
   switch (op) {

@@ -14,7 +14,8 @@ public:
   /// Errors carry `path` as their place. Anything but a regular file is refused.
   static Result<std::shared_ptr<const File>> open(std::string path);
 
-  File(int descriptor, std::string path, uint64_t size) : descriptor_(descriptor), path_(std::move(path)), size_(size) {}
+  File(int descriptor, std::string path, uint64_t size)
+      : descriptor_(descriptor), path_(std::move(path)), size_(size) {}
   File(const File&) = delete;
   ~File();
 

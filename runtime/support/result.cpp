@@ -5,7 +5,9 @@
 namespace graft {
 
 std::string Diagnostic::str() const {
-  const char* label = severity == Severity::Error ? "error" : severity == Severity::Warning ? "warning" : "note";
+  const char* label = severity == Severity::Error     ? "error"
+                      : severity == Severity::Warning ? "warning"
+                                                      : "note";
   std::string text = concat(place, place.empty() ? "" : ": ", label, ": ", message, '\n', excerpt);
   if (!text.ends_with('\n')) text += '\n';
   for (const Diagnostic& note : notes)

@@ -49,7 +49,9 @@ std::string printable(std::string_view name) {
 
 std::string quote(std::string_view name) { return concat('\'', printable(name), '\''); }
 
-std::string counted(uint64_t count, std::string_view noun) { return concat(count, ' ', noun, count == 1 ? "" : "s"); }
+std::string counted(uint64_t count, std::string_view noun) {
+  return concat(count, ' ', noun, count == 1 ? "" : "s");
+}
 
 std::string_view closestName(std::string_view typed, std::span<const std::string_view> candidates) {
   // As in Clang, a third of the letters may be wrong; two swapped letters count as two.

@@ -1,0 +1,62 @@
+#include "graft/traversal.h"
+
+#include <llvm/ADT/SetVector.h>
+
+namespace graft {
+
+void walk(Graph& graph, FunctionRef<void(Node&)> visit, const WalkOptions& options) {
+  if (options.enter) options.enter(graph);
+  if (options.reverse) {
+    for (Node& node : graph.reversedNodes()) {
+      if (node.hasSubgraphs()) {
+        const std::vector<Graph*> subgraphs = node.subgraphs();
+        for (Graph* subgraph : llvm::reverse(subgraphs))
+          walk(*subgraph, visit, options);
+      }
+      if (node.isLive()) visit(node);
+    }
+  } else {
+    for (Node& node : graph.nodes()) {
+      visit(node);
+      if (node.hasSubgraphs() && node.isLive())
+        for (Graph* subgraph : node.subgraphs())
+          walk(*subgraph, visit, options);
+    }
+  }
+  if (options.exit) options.exit(graph);
+}
+
+void walk(const Model& model, FunctionRef<void(Node&)> visit, const WalkOptions& options) {
+  walk(model.graph(), visit, options);
+  for (Function* function : model.functions())
+    walk(function->body(), visit, options);
+}
+
+std::vector<Graph*> allGraphs(const Model& model) {
+  std::vector<Graph*> graphs;
+  const auto collect = [&](Graph& graph) { graphs.push_back(&graph); };
+  walk(model, [](Node&) {}, {.enter = collect});
+  return graphs;
+}
+
+std::vector<Value*> captures(Graph& graph) {
+  llvm::SmallSetVector<Value*, 8> captured;
+  const auto collect = [&](std::span<Value* const> values) {
+    for (Value* value : values)
+      if (value && !graph.encloses(value->graph())) captured.insert(value);
+  };
+  const auto collectOutputs = [&](Graph& inner) { collect(inner.outputs()); };
+  walk(graph, [&](Node& node) { collect(node.inputs()); }, {.exit = collectOutputs});
+  return {captured.begin(), captured.end()};
+}
+
+void forEachOperand(const Node& node, FunctionRef<void(Value&)> visit) {
+  for (Value* input : node.inputs())
+    if (input) visit(*input);
+  if (!node.hasSubgraphs()) return;
+  for (Graph* subgraph : node.subgraphs())
+    for (Value* value : captures(*subgraph))
+      visit(*value);
+}
+
+} // namespace graft

@@ -1,0 +1,103 @@
+// Values and their use lists.
+
+#include "graft/traversal.h"
+#include "runtime/ir/storage.h"
+
+namespace graft {
+
+Graph& Use::graph() const { return isGraphOutput_ ? *owner_.graph : owner_.node->graph(); }
+
+Node* Use::userIn(const Graph& graph) const {
+  Node* node = user();
+  for (const Graph* scope = &this->graph(); scope && scope != &graph; scope = scope->parent())
+    node = scope->owner();
+  return node;
+}
+
+void Use::set(Value* value) {
+  Value* previous = value_;
+  if (value == previous) return;
+  const bool isLive = isGraphOutput_ || owner_.node->isLive();
+  if (isLive) unlink();
+  value_ = value;
+  (isGraphOutput_ ? owner_.graph->outputs_[index_] : owner_.node->inputs_[index_]) = value;
+  if (!isLive) return;
+  link();
+  graph().model().notify(&Listener::useChanged, *this, previous);
+}
+
+void Use::link() {
+  if (!value_) return;
+  if (!value_->isLive_ && value_->tensor_ && (!value_->producer_ || value_->producer_->isErased()))
+    value_->graph_->admitConstant(*value_);
+  Use*& first = value_->firstUse_;
+  next_ = nullptr;
+  if (first) {
+    previous_ = first->previous_;
+    previous_->next_ = this;
+  } else {
+    first = this;
+  }
+  first->previous_ = this;
+  ++value_->useCount_;
+  value_->outputUseCount_ += isGraphOutput_;
+}
+
+void Use::unlink() {
+  if (!value_) return;
+  Use*& first = value_->firstUse_;
+  (next_ ? next_ : first)->previous_ = previous_;
+  (first == this ? first : previous_->next_) = next_;
+  next_ = previous_ = nullptr;
+  --value_->useCount_;
+  value_->outputUseCount_ -= isGraphOutput_;
+}
+
+void Value::setName(std::string_view name) {
+  if (name == name_) return;
+  Model& model = graph_->model();
+  if (!name_.empty()) --Model::Storage::recordOf(name_).holders;
+  name_ = {};
+  if (!name.empty()) {
+    auto& entry = *model.storage_->valueNames.try_emplace(name).first;
+    ++entry.second.holders;
+    name_ = entry.getKey();
+  }
+  model.revision_ += isLive_;
+}
+
+void Value::takeName(Value& donor) {
+  const std::string_view name = donor.name_;
+  if (name.empty() || &donor == this) return;
+  Model& model = graph_->model();
+  donor.setName(model.uniqueName(name));
+  setName(name);
+  if (Model::Storage::recordOf(name).holders == 1) return;
+
+  // A subgraph may use a name that the enclosing graph defines only later, and this value may come earlier.
+  const auto renameClashes = [&](std::span<Value* const> values) {
+    for (Value* value : values)
+      if (value && value->graph_ != graph_ && value->name_ == name) value->setName(model.uniqueName(name));
+  };
+  const auto renameSources = [&](Graph& graph) {
+    renameClashes(graph.inputs());
+    renameClashes(graph.initializers());
+  };
+  walk(*graph_, [&](Node& node) { renameClashes(node.outputs()); }, {.enter = renameSources});
+}
+
+void Value::setType(std::optional<Type> type) {
+  if (type_ ? type == *type_ : !type) return;
+  type_ = type ? std::make_unique<const Type>(*std::move(type)) : nullptr;
+  if (!isLive_) return;
+  if (producer_)
+    ++graph_->model().revision_;
+  else
+    graph_->model().notify(&Listener::sourceChanged, *this);
+}
+
+bool Value::isFixedInput() const {
+  return graph_->model().irVersion < 4 && graph_ == &graph_->model().graph();
+}
+
+} // namespace graft
