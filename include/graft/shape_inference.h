@@ -70,10 +70,10 @@ private:
 Status specializeInputs(Model& model, std::span<const std::string> inputShapes, std::span<const std::string> dims);
 
 /// `infer-shapes`: inferShapes(). It makes the file larger, so it is for those who ask.
-std::unique_ptr<Pass> createInferShapesPass();
+PassPtr createInferShapesPass();
 /// `repair-value-info`: replaces only those declared types that the graph does not bear out.
-std::unique_ptr<Pass> createRepairValueInfoPass();
+PassPtr createRepairValueInfoPass();
 /// `simplify-shapes`: removes shape arithmetic.
-std::unique_ptr<Pass> createSimplifyShapesPass();
+PassPtr createSimplifyShapesPass();
 
 } // namespace graft

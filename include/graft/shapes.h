@@ -29,7 +29,7 @@ struct Facts {
   bool hasRank = false;
   /// Of a tensor's elements or a map's keys. Undefined if it is not known.
   ElementType elementType = ElementType::Undefined;
-  /// Empty without a rank. None is Dim::unknown().
+  /// Empty without a rank. None is Dim::unknown(), except in what a container holds.
   Dims dims;
   /// For the engine; see contents().
   Dims elements;
@@ -37,6 +37,8 @@ struct Facts {
   const Facts* contained = nullptr;
   /// A sequence's items, if their number is known and small.
   std::optional<std::span<const Facts* const>> items;
+  /// For the engine: the symbols that cannot be 0 in a run that gets here.
+  uint64_t positiveSymbols = 0;
 
   bool isTensor() const { return kind == Type::Kind::Tensor; }
   std::optional<size_t> rank() const { return hasRank ? std::optional(dims.size()) : std::nullopt; }
@@ -139,6 +141,8 @@ public:
   /// Forgets what was inferred without them. A clone of the model keeps them.
   void setRegistry(ShapeRegistry registry);
   const ShapeRegistry& registry() const;
+  /// For the engine.
+  shape::Tracker& tracker() { return *tracker_; }
 
   void nodeInserted(Node& node) override;
   void nodeChanged(Node& node) override;
