@@ -1,0 +1,10 @@
+#pragma once
+
+#include "compiler/sema/load.h"
+
+namespace graft::library {
+
+/// The .rules files under rules/, as "std/NAME.rules", sorted by path.
+std::span<const sema::EmbeddedSource> standardSources();
+
+} // namespace graft::library

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "graft/rule_set.h"
+#include "runtime/rewrite/transaction.h"
+
+namespace graft::match {
+
+struct RunOptions {
+  /// If not empty, the only rule that runs, as "name" or "set.name".
+  std::string_view only;
+  /// Nodes that the run made are not matched again, whatever the set says.
+  bool once = false;
+  /// Hears of each node that the transaction would not build, and of each rewrite that it dropped.
+  FunctionRef<void(const RuleInfo&, const rewrite::Refusal&)> onRefusal;
+};
+
+/// What RuleSet::run() does, with options for tools. Returns the number of rewrites.
+Result<size_t> runRules(const RuleSet& set, Model& model, PassContext& context,
+                        const RunOptions& options = {});
+
+} // namespace graft::match
