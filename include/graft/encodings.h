@@ -1,13 +1,13 @@
-// Quantization parameters in AIMET's JSON format (0.6.1, 1.0.0 and 2.0.0), and the trace of where tensors came
-// from. Both stay with a model and follow its changes.
+// Quantization parameters in AIMET's JSON format (0.6.1, 1.0.0 and 2.0.0), and the trace of where tensors
+// came from. Both stay with a model and follow its changes.
 #pragma once
 
 #include "graft/model.h"
 
 namespace graft {
 
-/// Gives the model's tensors their encodings, in place of any that they had. From then on, rewrites that would
-/// change the quantized results do not fire. On failure the model is untouched.
+/// Gives the model's tensors their encodings, in place of any that they had. From then on, rewrites that
+/// would change the quantized results do not fire. On failure the model is untouched.
 Status loadEncodings(Model& model, const std::string& path);
 /// The same for the text of a file; `fileName` is for messages.
 Status attachEncodings(Model& model, std::string_view json, std::string_view fileName);
@@ -16,15 +16,16 @@ bool hasEncodings(const Model& model);
 bool isEncoded(const Value& value);
 
 /// The encodings of the tensors that the model has now, in the version that was read. Fails, and names the
-/// tensor, if that version cannot express one. Ask before saving the model, so that both are written or neither.
+/// tensor, if that version cannot express one. Ask before saving the model, so that both are written or
+/// neither.
 Result<std::string> serializeEncodings(const Model& model);
 
 /// Where the encodings of a model file belong: "out/m.onnx" gives "out/m.encodings".
 std::string encodingsPathFor(std::string_view modelPath);
 
 /// Puts standard operators after each encoded tensor that round it as its encoding says, and detaches the
-/// encodings. Meant for a clone: two such clones show whether a step changed the quantized results. Does nothing to
-/// a model without encodings.
+/// encodings. Meant for a clone: two such clones show whether a step changed the quantized results. Does
+/// nothing to a model without encodings.
 Status insertFakeQuantization(Model& model);
 
 /// Takes the model's tensors as the originals, and from now on records where new ones come from.

@@ -1,0 +1,175 @@
+#include "runtime/quant/document.h"
+
+#include "runtime/quant/values.h"
+#include "runtime/support/text.h"
+
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringMap.h>
+
+#include <algorithm>
+
+namespace graft::quant {
+namespace {
+
+constexpr std::string_view sectionKeys[] = {"activation_encodings", "param_encodings", "encodings"};
+
+Status failureAt(const Document& document, Json where, std::string message) {
+  return failure(concat(document.fileName, ':', placeIn(document.text, where.text().data())),
+                 std::move(message));
+}
+
+Result<Version> versionOf(const Document& document) {
+  const std::vector<Json::Member> members = document.root.members();
+  const Json stated = lookup(members, "version");
+  if (!stated) {
+    if (lookup(members, "encodings")) return Version::Nested;
+    const bool hasLists =
+        lookup(members, "param_encodings").isArray() || lookup(members, "activation_encodings").isArray();
+    return hasLists ? Version::Flat : Version::Objects;
+  }
+  const std::string version = stated.string().value_or("");
+  if (version.starts_with("0.")) return Version::Objects;
+  if (version.starts_with("1.0.")) return Version::Flat;
+  if (version.starts_with("2.0.")) return Version::Nested;
+  return failureAt(
+      document, stated,
+      concat("version ", printable(stated.text()), R"( is not one of "0.6.1", "1.0.0" and "2.0.0")"));
+}
+
+/// The entries of a section, each under its tensor's name.
+Result<std::vector<Json::Member>> namedEntries(const Document& document, std::string_view key, Json section) {
+  const bool isByName = document.version == Version::Objects;
+  if (isByName ? !section.isObject() : !section.isArray())
+    return failureAt(document, section,
+                     concat(quote(key), " must be ", isByName ? "an object" : "a list", " in this version"));
+  std::vector<Json::Member> entries = section.members();
+  for (const Json item : section.items()) {
+    std::optional<std::string> name = lookup(item.members(), "name").string();
+    if (!name) return failureAt(document, item, "an encoding must be an object with a 'name'");
+    entries.push_back({std::move(*name), item});
+  }
+  return entries;
+}
+
+class Binder {
+public:
+  Binder(const Document& document, const Model& model) : document_(document) {
+    forEachValue(model, [&](Value& value) {
+      if (!value.graph().function()) tensors_[value.name()].values.push_back(&value);
+    });
+  }
+
+  Status bind(const std::string& name, std::string_view section, Json source) {
+    const auto found = tensors_.find(name);
+    if (found == tensors_.end()) {
+      std::vector<std::string_view> names(tensors_.keys().begin(), tensors_.keys().end());
+      std::ranges::sort(names);
+      return failureAt(document_, source,
+                       concat("the model has no tensor ", quote(name), didYouMean(name, names)));
+    }
+    if (std::exchange(found->second.isBound, true))
+      return failureAt(document_, source, concat("tensor ", quote(name), " has a second encoding here"));
+    for (Value* value : found->second.values) {
+      Result<Encoding> encoding = readEncoding(document_.version, source, *value);
+      if (!encoding)
+        return failureAt(document_, source, concat("tensor ", quote(name), ": ", encoding.error().message));
+      entries.push_back({value, {std::make_shared<Encoding>(*std::move(encoding)), section, source, true}});
+    }
+    return {};
+  }
+
+  std::vector<BoundEntry> entries;
+
+private:
+  struct Named {
+    /// Sibling subgraphs may use one name.
+    llvm::SmallVector<Value*, 1> values;
+    bool isBound = false;
+  };
+
+  const Document& document_;
+  llvm::StringMap<Named> tensors_;
+};
+
+Result<std::string> writeSection(const Document& document, std::string_view key,
+                                 std::span<const BoundEntry> entries) {
+  const bool isByName = document.version == Version::Objects;
+  llvm::StringMap<const Encoding*> written;
+  std::string text;
+  for (const auto& [value, entry] : entries) {
+    if (entry.section != key) continue;
+    const std::string subject = concat("cannot write the encoding of ", quote(value->name()), ": ");
+    if (value->graph().function()) return failure(document.fileName, subject + "it is now inside a function");
+    if (const auto [twin, isNew] = written.try_emplace(value->name(), entry.encoding.get()); !isNew) {
+      if (*twin->second == *entry.encoding) continue;
+      return failure(document.fileName, subject + "a tensor in another subgraph has the same name");
+    }
+    const Result<std::string> json = writeEntry(document.version, entry, *value);
+    if (!json) return failure(document.fileName, subject + json.error().message);
+    text +=
+        concat(text.empty() ? "" : ",", "\n    ", isByName ? jsonString(value->name()) + ": " : "", *json);
+  }
+  return concat(isByName ? '{' : '[', text, text.empty() ? "" : "\n  ", isByName ? '}' : ']');
+}
+
+} // namespace
+
+std::span<const std::string_view> Document::sections() const {
+  const std::span<const std::string_view> keys = sectionKeys;
+  return version == Version::Nested ? keys.last(1) : keys.first(2);
+}
+
+Result<std::shared_ptr<const Document>> parseDocument(std::string_view text, std::string_view fileName) {
+  constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
+  if (text.starts_with(byteOrderMark)) text.remove_prefix(byteOrderMark.size());
+  auto document = std::make_shared<Document>();
+  document->fileName = fileName;
+  // Parts of the text are copied to the output, whose lines end one way.
+  document->text = text;
+  std::erase(document->text, '\r');
+
+  const Result<Json> root = Json::parse(document->text);
+  if (!root) return failure(concat(fileName, ':', root.error().place), root.error().message);
+  document->root = *root;
+  GRAFT_ASSIGN(document->version, versionOf(*document));
+  return document;
+}
+
+Result<std::vector<BoundEntry>> readEntries(const Document& document, const Model& model) {
+  Binder binder(document, model);
+  std::vector<std::string_view> seen;
+  for (const auto& [key, section] : document.root.members()) {
+    const auto known = std::ranges::find(document.sections(), key);
+    if (known == document.sections().end()) {
+      // Encodings that were kept as an unknown key would go stale without a word.
+      if (std::ranges::count(sectionKeys, key) != 0 &&
+          !(section.items().empty() && section.members().empty()))
+        return failureAt(document, section, quote(key) + " does not belong in this version");
+      continue;
+    }
+    if (std::ranges::count(seen, key) != 0) return failureAt(document, section, quote(key) + " comes twice");
+    seen.push_back(*known);
+    GRAFT_ASSIGN(const auto entries, namedEntries(document, key, section));
+    for (const auto& [name, source] : entries)
+      GRAFT_TRY(binder.bind(name, *known, source));
+  }
+  if (seen.empty())
+    return failureAt(document, document.root,
+                     "expected an object with " + join(document.sections(), " or ", quote));
+  return std::move(binder.entries);
+}
+
+Result<std::string> writeDocument(const Document& document, std::vector<BoundEntry> entries) {
+  std::ranges::sort(entries, {}, [](const BoundEntry& bound) {
+    return std::pair(bound.entry.source.text().data(), bound.value->id());
+  });
+  JsonObject root(document.root);
+  for (const std::string_view key : document.sections()) {
+    if (!root.has(key)) continue;
+    GRAFT_ASSIGN(std::string section, writeSection(document, key, entries));
+    root.set(key, std::move(section));
+  }
+  return root.document();
+}
+
+} // namespace graft::quant

@@ -1,0 +1,78 @@
+// JSON as views of its text.
+//
+// llvm::json forgets the order of keys, the spelling of numbers and the place of a value, and takes kilobytes
+// for each object, of which a 0.6.1 file has one a channel. So it only reads and writes the strings here.
+#pragma once
+
+#include "graft/result.h"
+
+#include <span>
+#include <string_view>
+
+namespace graft::quant {
+
+/// One value in a text that has been validated, and that outlives it.
+class Json {
+public:
+  struct Member;
+
+  /// No value. It converts to false, and is of no kind.
+  Json() = default;
+  /// An error's place is "line:column".
+  static Result<Json> parse(std::string_view text);
+
+  explicit operator bool() const { return !text_.empty(); }
+  std::string_view text() const { return text_; }
+
+  bool isObject() const { return text_.starts_with('{'); }
+  bool isArray() const { return text_.starts_with('['); }
+  std::optional<std::string> string() const;
+  /// Nothing for NaN and the infinities, which Python writes.
+  std::optional<double> number() const;
+
+  /// Empty unless it is an array.
+  std::vector<Json> items() const;
+  /// In the order of the text. Empty unless it is an object.
+  std::vector<Member> members() const;
+
+private:
+  explicit Json(std::string_view text) : text_(text) {}
+  std::vector<Json> children() const;
+
+  std::string_view text_;
+};
+
+struct Json::Member {
+  std::string key;
+  Json value;
+};
+
+/// The last member of that key, or no value.
+Json lookup(std::span<const Json::Member> members, std::string_view key);
+
+/// "line:column" of `position`, which lies in `text`.
+std::string placeIn(std::string_view text, const char* position);
+
+std::string jsonString(std::string_view text);
+
+/// An object to write. It may start as a copy of another, whose order and other members it keeps.
+class JsonObject {
+public:
+  explicit JsonObject(Json original = {});
+
+  bool has(std::string_view key) const;
+  /// `value` is JSON text.
+  void set(std::string_view key, std::string value);
+  void erase(std::string_view key);
+
+  std::string str() const;
+  /// With a line for each member.
+  std::string document() const;
+
+private:
+  std::string joined(std::string_view separator) const;
+
+  std::vector<std::pair<std::string, std::string>> members_;
+};
+
+} // namespace graft::quant

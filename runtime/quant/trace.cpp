@@ -1,0 +1,163 @@
+#include "runtime/quant/trace.h"
+
+#include "graft/encodings.h"
+#include "runtime/fold/fold.h"
+#include "runtime/quant/json.h"
+#include "runtime/quant/values.h"
+#include "runtime/support/text.h"
+
+#include <llvm/ADT/DenseSet.h>
+
+namespace graft {
+namespace quant {
+namespace {
+
+std::string stepOf(const Derivation& how, const Value& derived, const Value& origin) {
+  switch (how.kind) {
+  case Derivation::Kind::Slice:
+    return concat(R"({"kind": "slice", "axis": )", how.axis, R"(, "begin": )", how.begin, R"(, "end": )",
+                  how.end, '}');
+  case Derivation::Kind::Transpose:
+    return concat(R"({"kind": "transpose", "perm": [)", join(how.permutation), "]}");
+  case Derivation::Kind::Copy: break;
+  }
+  const Tensor* before = origin.constant();
+  const Tensor* after = derived.constant();
+  if (!before || !after || std::ranges::equal(before->dims(), after->dims())) return "";
+  return concat(R"({"kind": "reshape", "shape": [)", join(after->dims()), "]}");
+}
+
+std::string originsAsJson(std::span<const Trace::Origin> origins) {
+  return join(origins, ", ", [](const Trace::Origin& origin) {
+    return concat(R"({"from": )", jsonString(origin.name),
+                  origin.steps.empty() ? "" : concat(R"(, "steps": [)", join(origin.steps), ']'), '}');
+  });
+}
+
+} // namespace
+
+Trace::Trace(const Model& model) {
+  forEachValue(model, [&](const Value& value) {
+    const size_t record = recordOf(value);
+    records_[record].name = value.name();
+  });
+}
+
+size_t Trace::recordOf(const Value& value) {
+  const auto [position, isNew] = positions_.try_emplace(&value, records_.size());
+  if (isNew) records_.emplace_back();
+  return position->second;
+}
+
+void Trace::link(const Value& value, const Value& source, std::string step) {
+  const size_t from = recordOf(source);
+  const size_t to = recordOf(value);
+  records_[to].edges.push_back({from, std::move(step)});
+}
+
+void Trace::valueReplaced(Value& old, Value& replacement) {
+  link(replacement, old, "");
+  // New values that nobody accounts for are steps on the way to the result that they help to replace.
+  std::vector<const Value*> pending{&replacement};
+  while (!pending.empty()) {
+    const Node* producer = pending.back()->producer();
+    pending.pop_back();
+    if (!producer) continue;
+    for (const Value* input : producer->inputs()) {
+      if (!input || positions_.contains(input)) continue;
+      link(*input, old, R"({"kind": "intermediate"})");
+      pending.push_back(input);
+    }
+  }
+}
+
+void Trace::valueDerived(Value& derived, Value& origin, const Derivation& how) {
+  link(derived, origin, stepOf(how, derived, origin));
+}
+
+void Trace::nodeFolded(Node& node, std::span<Value* const> constants) {
+  for (size_t i = 0; i < constants.size(); ++i) {
+    if (!constants[i]) continue;
+    if (const std::optional<Derivation> how = fold::derivationOf(node, i)) {
+      valueDerived(*constants[i], *node.input(0), *how);
+    } else if (node.isDraft()) {
+      for (const Value* input : node.inputs())
+        if (input && positions_.contains(input))
+          link(*constants[i], *input,
+               concat(R"({"kind": "fold", "op": )", jsonString(node.operatorName().str()), '}'));
+    }
+  }
+}
+
+void Trace::markJoined(Value& joined, std::span<Value* const> parts, int64_t axis, bool isNewAxis) {
+  for (size_t i = 0; i < parts.size(); ++i)
+    link(joined, *parts[i],
+         concat(R"({"kind": ")", isNewAxis ? "stack" : "concat", R"(", "axis": )", axis, R"(, "part": )", i,
+                '}'));
+}
+
+std::vector<Trace::Origin> Trace::originsOf(const Value& value) const {
+  const auto start = positions_.find(&value);
+  if (start == positions_.end()) return {};
+  struct Visit {
+    size_t record;
+    /// The nearest visit on the path here, this one included, that came by a step; and the one before that.
+    size_t lastStep, stepBefore;
+    const std::string* step;
+  };
+  std::vector<Visit> visits{{start->second, 0, 0, nullptr}};
+  llvm::DenseSet<size_t> seen{start->second};
+  std::vector<Origin> origins;
+  for (size_t i = 0; i < visits.size(); ++i) {
+    const Record& record = records_[visits[i].record];
+    const size_t lastStep = visits[i].lastStep;
+    if (!record.name.empty()) {
+      Origin& origin = origins.emplace_back(Origin{record.name});
+      for (size_t at = lastStep; at != 0; at = visits[at].stepBefore)
+        origin.steps.push_back(*visits[at].step);
+    }
+    for (const Edge& edge : record.edges)
+      if (seen.insert(edge.source).second)
+        visits.push_back({edge.source, edge.step.empty() ? lastStep : visits.size(), lastStep, &edge.step});
+  }
+  return origins;
+}
+
+std::unique_ptr<Extension> Trace::cloneFor(Model& /*clone*/,
+                                           FunctionRef<Value*(const Value&)> counterpart) const {
+  auto cloned = std::make_unique<Trace>();
+  cloned->records_ = records_;
+  for (const auto& [value, position] : positions_)
+    if (const Value* copy = value->isLive() ? counterpart(*value) : nullptr)
+      cloned->positions_[copy] = position;
+  return cloned;
+}
+
+} // namespace quant
+
+void startTrace(Model& model) {
+  if (auto* previous = model.extension<quant::Trace>()) model.detach(*previous);
+  model.attach(std::make_unique<quant::Trace>(model));
+}
+
+std::vector<std::string> originsOf(const Value& value) {
+  std::vector<std::string> names;
+  if (const auto* trace = value.graph().model().extension<quant::Trace>())
+    for (quant::Trace::Origin& origin : trace->originsOf(value))
+      names.push_back(std::move(origin.name));
+  return names;
+}
+
+std::string serializeTrace(const Model& model) {
+  std::string lines;
+  if (const auto* trace = model.extension<quant::Trace>())
+    quant::forEachValue(model, [&](const Value& value) {
+      const std::vector<quant::Trace::Origin> origins = trace->originsOf(value);
+      if (origins.size() == 1 && origins[0].name == value.name() && origins[0].steps.empty()) return;
+      lines += concat(lines.empty() ? "" : ",", "\n  ", quant::jsonString(value.name()), ": [",
+                      quant::originsAsJson(origins), ']');
+    });
+  return concat('{', lines, "\n}\n");
+}
+
+} // namespace graft
