@@ -1,0 +1,13 @@
+#pragma once
+
+#include "graft/attribute.h"
+#include "runtime/io/tensor_reader.h"
+
+namespace graft::io {
+
+/// Makes a subgraph of a GraphProto.
+using SubgraphReader = FunctionRef<Result<Graph*>(std::string_view message)>;
+
+Result<Attribute> readAttribute(std::string_view message, Source& source, SubgraphReader readSubgraph);
+
+} // namespace graft::io

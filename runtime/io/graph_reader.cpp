@@ -1,0 +1,327 @@
+#include "runtime/io/graph_reader.h"
+
+#include "runtime/io/attribute_reader.h"
+#include "runtime/io/fields.h"
+#include "runtime/io/kept_fields.h"
+#include "runtime/io/limits.h"
+#include "runtime/support/text.h"
+
+#include <llvm/ADT/CachedHashString.h>
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/SmallVector.h>
+
+namespace graft::io {
+namespace {
+
+using Messages = std::vector<std::string_view>;
+
+/// For a failure that comes before the node is made, or that lies inside it.
+std::string placeOfNode(std::string_view message) {
+  const std::string_view name = findField(message, fields::node::name);
+  const std::string_view output = findField(message, fields::node::output);
+  const std::string type = printable(findField(message, fields::node::opType));
+  if (!name.empty()) return concat("node ", quote(name), " (", type, ')');
+  return output.empty() ? concat("an unnamed ", type, " node") : concat("node ", quote(output), " = ", type);
+}
+
+/// Reads one graph or function. All of its values are defined before any is looked up, so the order of the
+/// nodes does not matter.
+class GraphReader {
+public:
+  GraphReader(Graph& graph, ReadContext& context, const GraphReader* parent, int depth)
+      : graph_(graph), context_(context), parent_(parent), depth_(depth) {}
+
+  Status readGraph(std::string_view message) {
+    namespace tags = fields::graph;
+    if (depth_ > maxNesting)
+      return failure("", concat("subgraphs are nested more than ", maxNesting, " deep"));
+    Messages inputs, outputs, initializers, sparseInitializers;
+    NotesReader notes({tags::docString, tags::metadataProps});
+    FieldReader field(message);
+    while (field.next()) {
+      switch (field.tag()) {
+      case tags::node: nodeMessages_.push_back(field.bytes()); break;
+      case tags::name: graph_.name = field.bytes(); break;
+      case tags::input: inputs.push_back(field.bytes()); break;
+      case tags::output: outputs.push_back(field.bytes()); break;
+      case tags::initializer: initializers.push_back(field.bytes()); break;
+      case tags::sparseInitializer: sparseInitializers.push_back(field.bytes()); break;
+      case tags::valueInfo: valueInfos_.push_back(field); break;
+      default: notes.add(field);
+      }
+    }
+    GRAFT_TRY(field.status());
+
+    values_.reserve(inputs.size() + initializers.size() + nodeMessages_.size());
+    for (const std::string_view input : inputs) {
+      GRAFT_ASSIGN(Declaration declaration, readDeclaration(input));
+      GRAFT_TRY(addInput(std::move(declaration)));
+    }
+    for (const std::string_view initializer : initializers)
+      GRAFT_TRY(addInitializer(initializer));
+    for (const std::string_view initializer : sparseInitializers)
+      GRAFT_TRY(addSparseInitializer(initializer));
+    GRAFT_TRY(readNodes());
+    for (const std::string_view output : outputs)
+      GRAFT_TRY(addDeclaredOutput(output));
+    GRAFT_TRY(readValueInfos(notes));
+    graph_.notes = notes.finish();
+    return {};
+  }
+
+  Status readFunction(std::string_view message, Function& function) {
+    namespace tags = fields::function;
+    Messages outputs;
+    NotesReader notes({tags::docString, tags::metadataProps});
+    FieldReader field(message);
+    while (field.next()) {
+      switch (field.tag()) {
+      case tags::name:
+      case tags::domain:
+      case tags::overload:
+      case tags::opsetImport: break;
+      case tags::node: nodeMessages_.push_back(field.bytes()); break;
+      case tags::input: GRAFT_TRY(addInput({field.bytes()})); break;
+      case tags::output: outputs.push_back(field.bytes()); break;
+      case tags::attribute: function.parameters.emplace_back(field.bytes(), std::monostate()); break;
+      case tags::attributeProto: GRAFT_TRY(addParameter(field.bytes(), function)); break;
+      case tags::valueInfo: valueInfos_.push_back(field); break;
+      default: notes.add(field);
+      }
+    }
+    GRAFT_TRY(field.status());
+    if (function.parameters.size() > maxAttributes) return tooManyAttributes();
+
+    GRAFT_TRY(readNodes());
+    for (const std::string_view output : outputs)
+      GRAFT_TRY(addOutput(output));
+    GRAFT_TRY(readValueInfos(notes));
+    function.notes = notes.finish();
+    return {};
+  }
+
+private:
+  using Name = llvm::CachedHashStringRef;
+
+  static Status tooManyAttributes() {
+    return failure("", concat("it has more than ", maxAttributes, " attributes"));
+  }
+
+  Value* findHere(std::string_view name) const { return values_.lookup(Name(name)); }
+
+  Result<Value*> resolve(std::string_view role, std::string_view name) {
+    const Name key(name);
+    for (const GraphReader* scope = this; scope; scope = scope->parent_) {
+      if (Value* value = scope->values_.lookup(key)) {
+        context_.isUnsorted |= !value->isLive();
+        return value;
+      }
+    }
+    return undefined(role, name);
+  }
+
+  Status undefined(std::string_view role, std::string_view name) const {
+    std::vector<std::string_view> visible;
+    for (const GraphReader* scope = this; scope; scope = scope->parent_)
+      for (const auto& [known, value] : scope->values_)
+        visible.push_back(known.val());
+    std::sort(visible.begin(), visible.end());
+    return failure("", concat(role, ' ', quote(name), " is not defined by any node, input or initializer",
+                              didYouMean(name, visible)));
+  }
+
+  Status define(std::string_view name, Value& value) {
+    const auto [entry, isNew] = values_.try_emplace(Name(name), &value);
+    if (isNew) return {};
+    const Value& first = *entry->second;
+    const std::string firstPlace = first.producer()        ? "by " + first.producer()->place()
+                                   : first.isInitializer() ? "as an initializer"
+                                                           : "as an input";
+    return failure("", concat(quote(name), " is defined twice, first ", firstPlace));
+  }
+
+  Status addInput(Declaration declaration) {
+    if (declaration.name.empty()) return failure("", "an input has no name");
+    Value& input = graph_.addInput(declaration.name, std::move(declaration.type));
+    input.notes = std::move(declaration.notes);
+    return define(declaration.name, input);
+  }
+
+  /// The value that is to hold an initializer: the input of that name, or a new one that holds `tensor`.
+  Result<Value*> initialize(std::string_view name, Tensor tensor) {
+    if (name.empty()) return failure("", "an initializer has no name");
+    if (Value* input = findHere(name); input && !input->isInitializer()) {
+      graph_.setInitializer(*input, std::move(tensor));
+      return input;
+    }
+    Value& value = graph_.addInitializer(name, std::move(tensor));
+    GRAFT_TRY(define(name, value));
+    return &value;
+  }
+
+  Status addInitializer(std::string_view message) {
+    std::string_view name;
+    GRAFT_ASSIGN(Tensor tensor, readTensor(message, context_.source, &name));
+    return initialize(name, std::move(tensor)).status();
+  }
+
+  Status addSparseInitializer(std::string_view message) {
+    std::string_view name;
+    GRAFT_ASSIGN(SparseTensor sparse, readSparseTensor(message, context_.source, &name));
+    GRAFT_ASSIGN(Value * value, initialize(name, sparse.values));
+    graph_.setInitializer(*value, std::move(sparse));
+    return {};
+  }
+
+  Result<Graph*> readSubgraph(std::string_view message, const GraphReader* scope) {
+    Graph& subgraph = graph_.createSubgraph();
+    GRAFT_TRY(GraphReader(subgraph, context_, scope, depth_ + 1).readGraph(message));
+    return &subgraph;
+  }
+
+  /// A graph that is a parameter's default belongs to no node, and so sees no values.
+  Status addParameter(std::string_view message, Function& function) {
+    GRAFT_ASSIGN(Attribute parameter, readAttribute(message, context_.source, [&](std::string_view graph) {
+                   return readSubgraph(graph, nullptr);
+                 }));
+    function.parameters.push_back(std::move(parameter));
+    return {};
+  }
+
+  Status readNodes() {
+    std::vector<Node*> drafts;
+    drafts.reserve(nodeMessages_.size());
+    for (const std::string_view message : nodeMessages_) {
+      const Result<Node*> draft = createNode(message);
+      if (!draft) return draft.status().within(placeOfNode(message));
+      drafts.push_back(*draft);
+    }
+    for (size_t i = 0; i < drafts.size(); ++i)
+      if (const Status status = connectNode(nodeMessages_[i], *drafts[i]); !status)
+        return status.within(placeOfNode(nodeMessages_[i]));
+    return {};
+  }
+
+  /// A draft with its outputs, and room for its inputs.
+  Result<Node*> createNode(std::string_view message) {
+    namespace tags = fields::node;
+    std::string_view name, type, domain, overload;
+    llvm::SmallVector<Value*, 8> inputs;
+    llvm::SmallVector<std::string_view, 4> outputs;
+    size_t attributeCount = 0;
+    NotesReader notes({tags::docString, tags::metadataProps});
+    FieldReader field(message);
+    while (field.next()) {
+      switch (field.tag()) {
+      case tags::input: inputs.push_back(nullptr); break;
+      case tags::output: outputs.push_back(field.bytes()); break;
+      case tags::name: name = field.bytes(); break;
+      case tags::opType: type = field.bytes(); break;
+      case tags::domain: domain = field.bytes(); break;
+      case tags::overload: overload = field.bytes(); break;
+      case tags::attribute: ++attributeCount; break;
+      default: notes.add(field);
+      }
+    }
+    GRAFT_TRY(field.status());
+    if (type.empty()) return failure("", "it names no operator");
+    if (attributeCount > maxAttributes) return tooManyAttributes();
+
+    Node& node = graph_.createNode({domain, type, overload}, inputs, {}, outputs.size());
+    if (!name.empty()) node.setName(name);
+    node.notes = notes.finish();
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      if (outputs[i].empty()) {
+        node.omitOutput(i);
+        continue;
+      }
+      node.output(i)->setName(outputs[i]);
+      GRAFT_TRY(define(outputs[i], *node.output(i)));
+    }
+    if (!node.schema()) context_.nodesWithoutSchema.push_back(&node);
+    return &node;
+  }
+
+  Status connectNode(std::string_view message, Node& node) {
+    size_t position = 0;
+    for (FieldReader field(message); field.next();) {
+      if (field.tag() == fields::node::attribute) GRAFT_TRY(addAttribute(field.bytes(), node));
+      if (field.tag() != fields::node::input) continue;
+      if (!field.bytes().empty()) {
+        GRAFT_ASSIGN(Value * input, resolve("input", field.bytes()));
+        node.setInput(position, input);
+      }
+      ++position;
+    }
+    graph_.append(node);
+    return {};
+  }
+
+  Status addAttribute(std::string_view message, Node& node) {
+    GRAFT_ASSIGN(Attribute attribute, readAttribute(message, context_.source, [&](std::string_view graph) {
+                   return readSubgraph(graph, this);
+                 }));
+    if (node.attribute(attribute.name))
+      return failure("", concat("attribute ", quote(attribute.name), " is given twice"));
+    node.setAttribute(std::move(attribute));
+    return {};
+  }
+
+  Result<Value*> addOutput(std::string_view name) {
+    GRAFT_ASSIGN(Value * value, resolve("output", name));
+    graph_.addOutput(*value);
+    return value;
+  }
+
+  Status addDeclaredOutput(std::string_view message) {
+    GRAFT_ASSIGN(Declaration declaration, readDeclaration(message));
+    GRAFT_ASSIGN(Value * value, addOutput(declaration.name));
+    if (&value->graph() == &graph_ && !value->isGraphInput() && !value->type()) {
+      declare(*value, std::move(declaration));
+      return {};
+    }
+    const std::optional<Type> own = value->type() ? std::optional(*value->type()) : std::nullopt;
+    if (own != declaration.type || !declaration.notes.empty() || !value->notes.empty())
+      context_.origin.outputDeclarations[{&graph_, value}] = {declaration.type, declaration.notes, own};
+    return {};
+  }
+
+  static void declare(Value& value, Declaration declaration) {
+    value.setType(std::move(declaration.type));
+    value.notes = std::move(declaration.notes);
+  }
+
+  /// One that describes nothing, or something that is declared already, is kept among the notes.
+  Status readValueInfos(NotesReader& notes) {
+    for (const FieldReader& field : valueInfos_) {
+      GRAFT_ASSIGN(Declaration declaration, readDeclaration(field.bytes()));
+      Value* value = findHere(declaration.name);
+      const bool isDeclared = value && (value->type() || (!isFunctionBody(graph_) && isInInterface(*value)));
+      if (value && !isDeclared && declaration.type)
+        declare(*value, std::move(declaration));
+      else
+        notes.add(field);
+    }
+    return {};
+  }
+
+  Graph& graph_;
+  ReadContext& context_;
+  const GraphReader* parent_;
+  int depth_;
+  llvm::DenseMap<Name, Value*> values_;
+  Messages nodeMessages_;
+  std::vector<FieldReader> valueInfos_;
+};
+
+} // namespace
+
+Status readGraph(std::string_view message, Graph& graph, ReadContext& context) {
+  return GraphReader(graph, context, nullptr, 0).readGraph(message);
+}
+
+Status readFunction(std::string_view message, Function& function, ReadContext& context) {
+  return GraphReader(function.body(), context, nullptr, 0).readFunction(message, function);
+}
+
+} // namespace graft::io

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "runtime/io/origin.h"
+#include "runtime/io/tensor_reader.h"
+
+namespace graft::io {
+
+/// What the readers of one model's graphs share.
+struct ReadContext {
+  Source& source;
+  Origin& origin;
+  /// Whether a node came before one of its inputs.
+  bool isUnsorted = false;
+  /// Calls, and operators that are not known.
+  std::vector<const Node*> nodesWithoutSchema;
+};
+
+Status readGraph(std::string_view message, Graph& graph, ReadContext& context);
+/// All of a FunctionProto but its name and opsets, which `function` has already.
+Status readFunction(std::string_view message, Function& function, ReadContext& context);
+
+} // namespace graft::io

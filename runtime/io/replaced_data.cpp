@@ -1,0 +1,80 @@
+#include "runtime/io/replaced_data.h"
+
+#include "runtime/io/data_folder.h"
+#include "runtime/io/data_references.h"
+#include "runtime/io/messages.h"
+#include "runtime/support/file.h"
+
+#include <algorithm>
+#include <dirent.h>
+#include <sys/stat.h>
+
+namespace graft::io {
+namespace {
+
+/// Nothing if the file cannot be read.
+std::optional<Bytes> contentsOf(const std::string& path) {
+  const auto file = File::open(path);
+  if (!file) return std::nullopt;
+  const Result<Bytes> contents = mapFile(**file);
+  return contents ? std::optional(*contents) : std::nullopt;
+}
+
+std::vector<std::string> dataPathsOf(const std::string& path, std::string_view model) {
+  const DataFolder folder(folderOf(path), path);
+  std::vector<std::string> paths;
+  for (const std::string& location : dataLocationsOfModel(model))
+    if (Result<std::string> found = folder.pathOf(location)) paths.push_back(*std::move(found));
+  return paths;
+}
+
+/// Whatever might be a model, as "model.onnx.orig" is.
+std::vector<std::string> modelsBesides(const std::string& path) {
+  std::vector<std::string> paths;
+  DIR* folder = opendir(folderOf(path).c_str());
+  if (!folder) return paths;
+  while (const dirent* entry = readdir(folder))
+    if (const std::string_view name = entry->d_name;
+        name != fileNameOf(path) && name.find(".onnx") != std::string_view::npos)
+      paths.push_back(besides(path, name));
+  closedir(folder);
+  return paths;
+}
+
+/// Whether replacing `path` takes away the last name of the file, rather than one link to it.
+bool isOnlyName(const std::string& path, const FileIdentity& file) {
+  struct stat status{};
+  return lstat(path.c_str(), &status) == 0 && status.st_nlink == 1 &&
+         FileIdentity{status.st_dev, status.st_ino} == file;
+}
+
+} // namespace
+
+std::vector<std::string> dataOnlyNeededBy(const std::string& path, const Origin* origin) {
+  const std::optional<Bytes> replaced = isTextPath(path) ? std::nullopt : contentsOf(path);
+  if (!replaced) return {};
+  std::vector<std::string> unneeded = dataPathsOf(path, asText(*replaced));
+  if (unneeded.empty()) return {};
+
+  std::set<FileIdentity> needed{identityOf(path).value_or(FileIdentity())};
+  if (origin && !(origin->modelFile && isOnlyName(path, *origin->modelFile)))
+    needed.insert(origin->dataFiles.begin(), origin->dataFiles.end());
+  if (origin && origin->modelFile) needed.insert(*origin->modelFile);
+  for (const std::string& other : modelsBesides(path)) {
+    const std::optional<Bytes> contents = contentsOf(other);
+    if (!contents) continue;
+    if (isTextPath(other))
+      std::erase_if(unneeded, [&](const std::string& data) {
+        return asText(*contents).find(fileNameOf(data)) != std::string_view::npos;
+      });
+    for (const std::string& data : dataPathsOf(other, asText(*contents)))
+      if (const auto identity = identityOf(data)) needed.insert(*identity);
+  }
+  std::erase_if(unneeded, [&](const std::string& data) {
+    const std::optional<FileIdentity> identity = identityOf(data);
+    return !identity || needed.contains(*identity);
+  });
+  return unneeded;
+}
+
+} // namespace graft::io

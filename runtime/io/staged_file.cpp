@@ -1,0 +1,191 @@
+#include "runtime/io/staged_file.h"
+
+#include "runtime/io/paths.h"
+#include "runtime/io/wire.h"
+#include "runtime/support/file.h"
+#include "runtime/support/text.h"
+
+#include <llvm/Support/Errno.h>
+
+#include <cstdio>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+namespace graft::io {
+namespace {
+
+constexpr size_t bufferSize = size_t{256} << 10;
+/// Between two reports of progress.
+constexpr size_t stepSize = size_t{32} << 20;
+
+/// As /dev/stdout is, wherever the stream leads.
+bool isLinkToDescriptor(const std::string& path) {
+  struct stat status{};
+  if (lstat(path.c_str(), &status) != 0 || !S_ISLNK(status.st_mode)) return false;
+  const std::string folder = realPathOf(folderOf(path));
+  return folder == "/dev" || folder.starts_with("/proc/");
+}
+
+bool renameWith(const std::string& from, const std::string& to, unsigned flags) {
+  return renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), flags) == 0;
+}
+
+} // namespace
+
+Result<std::unique_ptr<StagedFile>> StagedFile::create(const std::string& path, Progress progress) {
+  auto file = std::make_unique<StagedFile>(path, progress);
+  GRAFT_TRY(file->open());
+  return file;
+}
+
+StagedFile::~StagedFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+  if (!hiddenPath_.empty()) unlink(hiddenPath_.c_str());
+}
+
+Status StagedFile::open() {
+  struct stat old{};
+  const bool exists = stat(path_.c_str(), &old) == 0;
+  if (!exists && errno != ENOENT) return systemFailure(path_, "write");
+  if (fileNameOf(path_).empty() || (exists && S_ISDIR(old.st_mode)))
+    return failure(printable(path_), "is a folder, not a file");
+  if (exists && access(path_.c_str(), W_OK) != 0) return systemFailure(path_, "write");
+
+  isDirect_ = exists && (!S_ISREG(old.st_mode) || isLinkToDescriptor(path_));
+  if (isDirect_) {
+    descriptor_ = ::open(path_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+    return descriptor_ >= 0 ? Status() : systemFailure(path_, "write");
+  }
+  // A file without a name can only get one through /proc.
+  if (access("/proc/self/fd", X_OK) == 0)
+    descriptor_ = ::open(folderOf(path_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  if (descriptor_ < 0) {
+    GRAFT_TRY(takeHiddenName([&](const char* name) {
+      descriptor_ = ::open(name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+      return descriptor_ >= 0;
+    }));
+  }
+  if (exists) fchmod(descriptor_, old.st_mode & 0777);
+  return {};
+}
+
+Status StagedFile::takeHiddenName(FunctionRef<bool(const char*)> claim) {
+  for (unsigned attempt = 0;; ++attempt) {
+    std::string name = besides(path_, concat(".graft-", getpid(), '-', attempt, ".tmp"));
+    if (claim(name.c_str())) {
+      hiddenPath_ = std::move(name);
+      return {};
+    }
+    if (errno != EEXIST) return systemFailure(path_, "write");
+  }
+}
+
+Status StagedFile::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t count =
+        llvm::sys::RetryAfterSignal(-1, ::write, descriptor_, bytes.data(), std::min(bytes.size(), stepSize));
+    if (count < 0) return systemFailure(path_, "write");
+    bytes.remove_prefix(count);
+    written_ += count;
+    GRAFT_TRY(progress_(count));
+  }
+  return {};
+}
+
+Status StagedFile::flush() {
+  GRAFT_TRY(write(buffer_));
+  buffer_.clear();
+  return {};
+}
+
+Status StagedFile::append(std::string_view bytes) {
+  if (buffer_.size() + bytes.size() > bufferSize) GRAFT_TRY(flush());
+  if (bytes.size() > bufferSize) return write(bytes);
+  buffer_ += bytes;
+  return {};
+}
+
+Status StagedFile::append(const Tensor& tensor) {
+  if (const FileRange* range = tensor.fileRange()) return copy(*range);
+  GRAFT_ASSIGN(const Bytes data, tensor.read());
+  return append(asText(data));
+}
+
+Status StagedFile::copy(const FileRange& range) {
+  auto offset = static_cast<off_t>(range.offset);
+  uint64_t left = range.length;
+  if (left >= bufferSize) {
+    GRAFT_TRY(flush());
+    // Where the kernel cannot copy, reading and writing either can, or says why not.
+    while (left > 0) {
+      const ssize_t count = copy_file_range(range.file->descriptor(), &offset, descriptor_, nullptr,
+                                            std::min(left, stepSize), 0);
+      if (count <= 0) break;
+      left -= count;
+      written_ += count;
+      GRAFT_TRY(progress_(count));
+    }
+  }
+  return bufferFrom(*range.file, offset, left);
+}
+
+Status StagedFile::bufferFrom(const File& file, uint64_t offset, uint64_t length) {
+  while (length > 0) {
+    if (buffer_.size() == bufferSize) GRAFT_TRY(flush());
+    const size_t start = buffer_.size(), count = std::min(length, bufferSize - start);
+    buffer_.resize(start + count);
+    GRAFT_TRY(file.read(offset, std::as_writable_bytes(std::span(buffer_)).subspan(start)));
+    offset += count;
+    length -= count;
+  }
+  return {};
+}
+
+Status StagedFile::finish(bool durable) {
+  GRAFT_TRY(flush());
+  if (isDirect_) return {};
+  if (durable && fsync(descriptor_) != 0 && errno != EINVAL) return systemFailure(path_, "write");
+  // A network file system reports a full disk only when a descriptor is closed.
+  if (const int twin = dup(descriptor_); twin >= 0 && close(twin) != 0) return systemFailure(path_, "write");
+  return {};
+}
+
+Status StagedFile::commit(bool mayReplace) {
+  if (isDirect_) return {};
+  if (hiddenPath_.empty()) {
+    const std::string self = concat("/proc/self/fd/", descriptor_);
+    const auto link = [&](const char* name) {
+      return linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name, AT_SYMLINK_FOLLOW) == 0;
+    };
+    hasFreshName_ = link(path_.c_str());
+    if (hasFreshName_) return {};
+    GRAFT_TRY(takeHiddenName(link));
+  }
+
+  struct stat old{};
+  const bool exists = lstat(path_.c_str(), &old) == 0;
+  if (exists && !mayReplace)
+    return failure(printable(path_), "another program made this file during the save");
+  if (exists && !S_ISDIR(old.st_mode) && renameWith(hiddenPath_, path_, RENAME_EXCHANGE)) return {};
+  if (rename(hiddenPath_.c_str(), path_.c_str()) != 0) return systemFailure(path_, "write");
+  hiddenPath_.clear();
+  hasFreshName_ = !exists;
+  return {};
+}
+
+void StagedFile::revert() {
+  if (hasFreshName_)
+    unlink(path_.c_str());
+  else if (!hiddenPath_.empty())
+    renameWith(hiddenPath_, path_, RENAME_EXCHANGE);
+}
+
+void syncFolderOf(const std::string& path) {
+  const int folder = open(folderOf(path).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (folder < 0) return;
+  fsync(folder);
+  close(folder);
+}
+
+} // namespace graft::io

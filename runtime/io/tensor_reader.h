@@ -1,0 +1,23 @@
+#pragma once
+
+#include "runtime/io/data_folder.h"
+
+namespace graft::io {
+
+/// What the bytes being read are part of, and where else their tensors may lie.
+struct Source {
+  Bytes bytes;
+  /// If `bytes` are this file's contents, large tensors become its ranges; otherwise they share `bytes`.
+  std::shared_ptr<const File> file;
+  DataFolder folder{""};
+  std::span<const Bytes> weights;
+  /// Of the file that the model came from, as bytes or as text.
+  std::optional<FileIdentity> identity;
+};
+
+/// Reads a TensorProto. Its name goes to `name` if that is given, and otherwise among the tensor's notes.
+Result<Tensor> readTensor(std::string_view message, Source& source, std::string_view* name = nullptr);
+Result<SparseTensor> readSparseTensor(std::string_view message, Source& source,
+                                      std::string_view* name = nullptr);
+
+} // namespace graft::io

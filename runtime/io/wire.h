@@ -1,0 +1,178 @@
+// Protobuf's wire format.
+#pragma once
+
+#include "graft/tensor.h"
+
+#include <bit>
+#include <string_view>
+
+namespace graft::io {
+
+static_assert(std::endian::native == std::endian::little, "tensors are used as they lie in the file");
+
+/// A field's number and wire type. A known number with another type is an unknown field, as in protobuf.
+using Tag = uint32_t;
+
+constexpr Tag varintTag(uint32_t number) { return number << 3; }
+constexpr Tag fixed64Tag(uint32_t number) { return number << 3 | 1; }
+constexpr Tag bytesTag(uint32_t number) { return number << 3 | 2; }
+constexpr Tag fixed32Tag(uint32_t number) { return number << 3 | 5; }
+/// The other form of a repeated number.
+constexpr Tag packed(Tag tag) { return bytesTag(tag >> 3); }
+
+inline std::string_view asText(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
+}
+inline std::span<const std::byte> asBytes(std::string_view text) { return std::as_bytes(std::span(text)); }
+
+/// Takes a number off the front of `bytes`. False if it is cut short or too long.
+inline bool takeVarint(std::string_view& bytes, uint64_t& number) {
+  number = 0;
+  for (size_t i = 0; i < bytes.size() && i < 10; ++i) {
+    const auto byte = static_cast<uint8_t>(bytes[i]);
+    number |= uint64_t{byte & 0x7fU} << 7 * i;
+    if (byte < 0x80) {
+      bytes.remove_prefix(i + 1);
+      return true;
+    }
+  }
+  return false;
+}
+
+/// The failure for bytes that are not in wire format.
+Status damaged();
+
+/// Steps through the fields of one message: `while (field.next()) switch (field.tag()) …`, then status().
+class FieldReader {
+public:
+  explicit FieldReader(std::string_view message) : rest_(message) {}
+
+  /// False at the end, and at damage.
+  bool next() {
+    if (rest_.empty()) return false;
+    start_ = rest_.data();
+    return take() || fail();
+  }
+
+  Tag tag() const { return tag_; }
+  int64_t integer() const { return static_cast<int64_t>(number_); }
+  /// The payload of a field of any type, without its length.
+  std::string_view bytes() const { return bytes_; }
+  /// The field as it was written, tag and all.
+  std::string_view whole() const { return {start_, rest_.data()}; }
+
+  /// Visits each number of a varint field, packed or not.
+  template <class Visit>
+  void forEachInteger(const Visit& visit) {
+    uint64_t number = 0;
+    for (std::string_view numbers = bytes_; !numbers.empty(); visit(static_cast<int64_t>(number)))
+      if (!takeVarint(numbers, number)) return void(fail());
+  }
+
+  Status status() const { return isDamaged_ ? damaged() : Status(); }
+
+private:
+  bool take() {
+    uint64_t tag = 0;
+    if (!takeVarint(rest_, tag) || tag < 8 || tag > UINT32_MAX) return false;
+    tag_ = static_cast<Tag>(tag);
+    const char* payload = rest_.data();
+    switch (tag & 7) {
+    case varintTag(0):
+      if (!takeVarint(rest_, number_)) return false;
+      bytes_ = {payload, rest_.data()};
+      return true;
+    case bytesTag(0): return takeVarint(rest_, number_) && takeBytes(number_);
+    case fixed32Tag(0): return takeBytes(4);
+    case fixed64Tag(0): return takeBytes(8);
+    default: return false;
+    }
+  }
+  bool takeBytes(uint64_t count) {
+    if (count > rest_.size()) return false;
+    bytes_ = {rest_.data(), count};
+    rest_.remove_prefix(count);
+    return true;
+  }
+  bool fail() {
+    isDamaged_ = true;
+    rest_ = {start_, 0};
+    return false;
+  }
+
+  std::string_view rest_, bytes_;
+  const char* start_ = nullptr;
+  uint64_t number_ = 0;
+  Tag tag_ = 0;
+  bool isDamaged_ = false;
+};
+
+/// The payload of the last field with this tag, or "".
+std::string_view findField(std::string_view message, Tag tag);
+
+/// Builds a message. Large tensors are only noted, so that the message's size is known before any is read.
+class FieldWriter {
+public:
+  /// The tensor's data belongs before byte `offset` of bytes().
+  struct Gap {
+    size_t offset;
+    Tensor tensor;
+  };
+
+  void integer(Tag tag, int64_t number) {
+    varint(tag);
+    varint(static_cast<uint64_t>(number));
+  }
+  void real(Tag tag, float number);
+  void string(Tag tag, std::string_view text) {
+    varint(tag);
+    varint(text.size());
+    bytes_ += text;
+  }
+  void stringUnlessEmpty(Tag tag, std::string_view text) {
+    if (!text.empty()) string(tag, text);
+  }
+  /// Fields that are in wire format already.
+  void fields(std::string_view encoded) { bytes_ += encoded; }
+  void tensorData(Tag tag, const Tensor& tensor);
+
+  /// A nested message, whose fields `write` adds.
+  template <class Write>
+  void message(Tag tag, const Write& write) {
+    varint(tag);
+    bytes_ += '\0';
+    const Mark start{bytes_.size(), gaps_.size(), size()};
+    write();
+    setLength(start);
+  }
+
+  /// With the gaps filled.
+  uint64_t size() const { return bytes_.size() + gapBytes_; }
+  const std::string& bytes() const { return bytes_; }
+  std::span<const Gap> gaps() const { return gaps_; }
+  /// The first failure to read a small tensor.
+  const Status& status() const { return status_; }
+
+  /// The whole message, with the gaps filled.
+  Result<std::string> finish() &&;
+
+private:
+  struct Mark {
+    size_t offset, gapCount;
+    uint64_t size;
+  };
+
+  void varint(uint64_t number) {
+    for (; number >= 0x80; number >>= 7)
+      bytes_ += static_cast<char>(number | 0x80);
+    bytes_ += static_cast<char>(number);
+  }
+  void setLength(const Mark& start);
+
+  std::string bytes_;
+  std::vector<Gap> gaps_;
+  uint64_t gapBytes_ = 0;
+  Status status_;
+};
+
+} // namespace graft::io

@@ -1,0 +1,119 @@
+// The only code in the product that sees libonnx and protobuf. It reads libonnx's registry and never adds to
+// it.
+#include "runtime/onnx/module_interface.h"
+
+#include <onnx/checker.h>
+#include <onnx/defs/parser.h>
+#include <onnx/shape_inference/implementation.h>
+
+#include <clocale>
+
+namespace graft::libonnx {
+namespace {
+
+/// The parser reads numbers with strtod, and a host's locale may have a decimal comma.
+class PlainLocale {
+public:
+  PlainLocale() : plain_(newlocale(LC_ALL_MASK, "C", nullptr)), previous_(uselocale(plain_)) {}
+  PlainLocale(const PlainLocale&) = delete;
+  ~PlainLocale() {
+    uselocale(previous_);
+    freelocale(plain_);
+  }
+
+private:
+  locale_t plain_;
+  locale_t previous_;
+};
+
+class Parser : public onnx::OnnxParser {
+public:
+  using OnnxParser::OnnxParser;
+  size_t offset() const { return next_ - start_; }
+};
+
+template <class Message>
+Message decoded(std::string_view bytes) {
+  Message message;
+  if (bytes.size() > INT_MAX || !message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
+    throw std::runtime_error("protobuf cannot read it: it is too large or too deeply nested");
+  return message;
+}
+
+size_t parseText(const char* text, Receiver result, Receiver error) {
+  const PlainLocale locale;
+  Parser parser(text);
+  try {
+    onnx::ModelProto model;
+    const onnx::Common::Status status = parser.Parse(model);
+    // The cause is the last line, after libonnx's own rendering of the place.
+    if (const std::string& message = status.ErrorMessage(); !status.IsOK())
+      error(std::string_view(message).substr(message.rfind('\n') + 1));
+    else if (model.ByteSizeLong() > INT_MAX)
+      error("the text holds more than 2 GB of data");
+    else
+      result(model.SerializeAsString());
+  } catch (const std::out_of_range&) {
+    error("the number before this is out of range");
+  } catch (const std::invalid_argument&) {
+    error("expected a number");
+  } catch (const std::exception& exception) {
+    error(exception.what());
+  }
+  return parser.offset();
+}
+
+void checkModel(std::string_view model, bool full, Receiver error) {
+  try {
+    onnx::checker::check_model(decoded<onnx::ModelProto>(model), full);
+  } catch (const std::exception& exception) {
+    error(exception.what());
+  }
+}
+
+void inferOrThrow(onnx::NodeProto node, int opset, std::span<const InputView> inputs, Receiver result) {
+  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op_type(), opset, node.domain());
+  if (!schema) throw std::runtime_error("ONNX does not know the operator");
+  schema->Verify(node);
+
+  std::vector<onnx::TypeProto> types(inputs.size());
+  std::vector<onnx::TensorProto> tensors(inputs.size());
+  std::unordered_map<std::string, onnx::TypeProto*> typesByName;
+  std::unordered_map<std::string, const onnx::TensorProto*> tensorsByName;
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    const std::string name(inputs[i].name);
+    if (!inputs[i].type.empty()) typesByName[name] = &(types[i] = decoded<onnx::TypeProto>(inputs[i].type));
+    if (!inputs[i].data.empty())
+      tensorsByName[name] = &(tensors[i] = decoded<onnx::TensorProto>(inputs[i].data));
+  }
+  // Some inference functions follow an input's type without asking whether there is one.
+  for (const std::string& name : node.input())
+    if (!name.empty() && !typesByName.contains(name))
+      throw std::runtime_error("an input's type is not known");
+
+  const onnx::ShapeInferenceOptions options;
+  const std::unordered_map<std::string, int> opsets{{node.domain(), opset}};
+  const onnx::shape_inference::ModelLocalFunctionsMap functions;
+  onnx::shape_inference::GraphInferenceContext scope(typesByName, opsets, nullptr, functions);
+  onnx::shape_inference::InferenceContextImpl context(node, typesByName, tensorsByName, {}, options, nullptr,
+                                                      &scope);
+  schema->GetTypeAndShapeInferenceFunction()(context);
+  schema->CheckInputOutputType(context);
+  for (int i = 0; i < node.output_size(); ++i)
+    result(context.getOutputType(i)->SerializeAsString());
+}
+
+void inferNode(std::string_view node, int64_t opset, std::span<const InputView> inputs, Receiver result,
+               Receiver error) {
+  try {
+    inferOrThrow(decoded<onnx::NodeProto>(node), static_cast<int>(opset), inputs, result);
+  } catch (const std::exception& exception) {
+    error(exception.what());
+  }
+}
+
+} // namespace
+} // namespace graft::libonnx
+
+const graft::libonnx::Module graftLibonnxModule = {graft::libonnx::parseText, graft::libonnx::checkModel,
+                                                   graft::libonnx::inferNode};
