@@ -1,8 +1,8 @@
 // `--verify` and its companions, for every command that writes a model.
 #pragma once
 
-#include "graft/pass_context.h"
 #include "graft/verify.h"
+#include "runtime/verify/bisect.h"
 #include "tools/graft/command.h"
 
 namespace graft::cli {
@@ -22,12 +22,12 @@ void addComparisonFlags(Command& command, VerifyFlags& flags);
 /// Adds those and `--verify`.
 void addVerifyFlags(Command& command, VerifyFlags& flags);
 
-/// Does the command's work again, on a fresh copy of the input and in the given context.
-using Redo = FunctionRef<Result<std::unique_ptr<Model>>(PassContext&)>;
+using verification::Redo;
 
 /// Compares `result` with `original` and prints the largest error of each output. If they differ, the failure
 /// names the first pass or rewrite at fault, found with `redo` (which may be empty) under variations of
 /// `settings`. Models that cannot be run are a failure too. The caller writes no model after a failure.
+/// Models that have encodings are compared with their tensors rounded as those say.
 Status verifyResult(const VerifyFlags& flags, const Model& original, const Model& result,
                     const Settings& settings = {}, Redo redo = {});
 
