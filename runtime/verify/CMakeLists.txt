@@ -1,3 +1,7 @@
+if(NOT TARGET graft_io OR NOT TARGET graft_pass)
+  return()
+endif()
+
 find_path(GRAFT_ORT_INCLUDE_DIR onnxruntime_c_api.h PATH_SUFFIXES onnxruntime onnxruntime/core/session REQUIRED)
 find_library(GRAFT_ORT_LIBRARY onnxruntime)
 find_package(ZLIB REQUIRED)
