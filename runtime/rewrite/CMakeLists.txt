@@ -1,0 +1,3 @@
+graft_runtime_part(rewrite
+  SOURCES argument.cpp commit.cpp driver.cpp legality.cpp lowering.cpp node_view.cpp transaction.cpp worklist.cpp
+  DEPENDS graft_ir)

@@ -34,4 +34,14 @@ struct NamedArgument {
   Argument argument;
 };
 
+/// What a rule reads from an attribute. `schema` may be null.
+Argument argumentOf(const Attribute& attribute, const AttributeSchema* schema, Graph& graph);
+
+/// The argument as an attribute of that kind, if it is one or converts without loss of meaning. A constant
+/// gives its elements.
+std::optional<Attribute::Payload> payloadOf(const Argument& argument, AttributeKind kind);
+
+/// Whether both are the same numbers or text, however they are held. Floats are compared as float attributes.
+bool provablySame(const Argument& a, const Argument& b);
+
 } // namespace graft::rewrite

@@ -20,6 +20,8 @@ public:
   virtual unsigned depth() const = 0;
   /// Whether some match also goes from a value to its users (siblings, several roots).
   virtual bool looksAtUsers() const = 0;
+  /// Whether such a match can start at this operator.
+  virtual bool looksAtUsersFrom(Op /*op*/) const { return true; }
 
   /// Tries the rules at `node` until one commits; `transaction` has begun in the node's graph. Returns that
   /// rule's name, which outlives the run, or "" if none did.

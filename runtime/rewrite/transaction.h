@@ -46,7 +46,7 @@ struct Call {
   /// import.
   const OpSchema* written;
   /// Absent ones are left out. Where a name comes twice the first wins, so explicit arguments go before
-  /// `**rest`.
+  /// `**rest`; but a variadic input takes them all, in order, so that numbers can stand among its values.
   std::span<const NamedArgument> arguments;
   /// Nothing means as many as `split` or `num_outputs` say, and without those, one.
   std::optional<size_t> outputCount = 1;

@@ -1,0 +1,261 @@
+#include "runtime/rewrite/commit.h"
+
+#include "graft/edit.h"
+#include "graft/shapes.h"
+#include "graft/traversal.h"
+#include "runtime/schema/traits.h"
+#include "runtime/support/text.h"
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/ADT/SmallVector.h>
+
+namespace graft::rewrite {
+namespace {
+
+using Kind = Refusal::Kind;
+
+bool drawsRandomNumbers(const Node& node) {
+  return node.schema() && !node.hasSubgraphs() && !isDeterministic(node);
+}
+
+/// Whether replacing would only put an Identity where there is one.
+bool changesNothing(const Replacement& replacement) {
+  const auto [old, with] = replacement;
+  if (old == with) return true;
+  if (!old->producer()->is(Op::Identity) || old->producer()->input(0) != with) return false;
+  for (const Use& use : old->uses())
+    if (!use.isGraphOutput()) return false;
+  return replacingNeedsIdentity(*old, *with);
+}
+
+class Commit {
+public:
+  Commit(const Rewrite& rewrite, Shapes& shapes) : rewrite_(rewrite), graph_(rewrite.graph), shapes_(shapes) {
+    for (const auto [node, shared] : rewrite.matched) {
+      // Where one pattern shares a node and another does not, the stricter one counts.
+      bool& isShared = matched_.try_emplace(node, true).first->second;
+      isShared = isShared && (shared || node->is(Op::Constant));
+    }
+  }
+
+  Refusal run() {
+    if (collectReplacements() && schedule() && innerResultsAreOwn() && keepsRandomness() && keepsEncodings())
+      apply();
+    return std::move(refusal_);
+  }
+
+private:
+  bool refuse(Kind kind, std::string reason, const Node* node = nullptr) {
+    refusal_ = {kind, std::move(reason), node};
+    return false;
+  }
+
+  bool collectReplacements() {
+    for (const Replacement& replacement : rewrite_.replacements) {
+      Node* producer = replacement.old->producer();
+      if (!producer || !producer->isLive() || &producer->graph() != &graph_)
+        return refuse(Kind::Unsafe, concat(quote(replacement.old->name()), " is not a result of the match"));
+      if (changesNothing(replacement)) continue;
+      if (std::string why = contradiction(shapes_.facts(*replacement.old), shapes_.facts(*replacement.with));
+          !why.empty())
+        return refuse(Kind::Contradiction,
+                      concat("the replacement does not fit ", quote(replacement.old->name()), ": ", why));
+      if (replacements_.try_emplace(replacement.old, replacement.with).first->second != replacement.with)
+        return refuse(Kind::Unsafe, concat(quote(replacement.old->name()), " is replaced twice"));
+      if (!first_ || producer->isBefore(*first_)) first_ = producer;
+    }
+    if (replacements_.empty()) return refuse(Kind::Unsafe, "the replacement changes nothing");
+    // A replacement that is itself replaced stands for its own replacement.
+    for (auto& [old, with] : replacements_)
+      for (size_t steps = 0; replacements_.contains(with); with = replacements_.lookup(with))
+        if (++steps > replacements_.size())
+          return refuse(Kind::Unsafe, "the replacements would close a cycle");
+    return true;
+  }
+
+  /// Lists what must come before the first replaced node, operands first: the drafts that are needed, and
+  /// those of their ancestors that now come later.
+  bool schedule() {
+    struct Step {
+      Node* node;
+      bool isExpanded;
+    };
+    llvm::SmallVector<Step, 16> stack;
+    llvm::SmallDenseMap<const Node*, bool, 16> isScheduled;
+    const auto need = [&](Value& operand) {
+      Value* value = replacements_.contains(&operand) ? replacements_.lookup(&operand) : &operand;
+      needed_.insert(value);
+      Node* producer = value->producer();
+      if (producer && (producer->isDraft() ||
+                       (producer->isLive() && &producer->graph() == &graph_ && !producer->isBefore(*first_))))
+        stack.push_back({producer, false});
+    };
+    for (const auto& [old, with] : llvm::reverse(replacements_))
+      need(*with);
+    while (!stack.empty()) {
+      const auto [node, isExpanded] = stack.pop_back_val();
+      const auto [entry, isNew] = isScheduled.try_emplace(node, false);
+      if (isExpanded) {
+        entry->second = true;
+        schedule_.push_back(node);
+        buildsNodes_ = buildsNodes_ || node->isDraft();
+      } else if (isNew) {
+        stack.push_back({node, true});
+        const size_t firstOperand = stack.size();
+        forEachOperand(*node, need);
+        std::reverse(stack.begin() + firstOperand, stack.end());
+      } else if (!entry->second) {
+        return refuse(Kind::Unsafe, "the replacement would close a cycle");
+      }
+    }
+    return true;
+  }
+
+  /// Whether `node` will be dead once the rewrite is made. Gives up, with false, after `budget` nodes.
+  bool diesWithMatch(const Node& node, int& budget) const {
+    if (--budget < 0) return false;
+    for (Value* output : node.outputs()) {
+      if (!output || replacements_.contains(output)) continue;
+      if (needed_.contains(output)) return false;
+      for (const Use& use : output->uses())
+        if (!use.user() || !diesWithMatch(*use.user(), budget)) return false;
+    }
+    return true;
+  }
+
+  bool diesWithMatch(const Node& node) const {
+    int budget = 256;
+    return diesWithMatch(node, budget);
+  }
+
+  bool innerResultsAreOwn() {
+    if (!buildsNodes_) return true;
+    for (const auto& [node, isShared] : matched_) {
+      if (isShared) continue;
+      for (Value* output : node->outputs()) {
+        if (!output || replacements_.contains(output)) continue;
+        for (const Use& use : output->uses()) {
+          Node* user = use.user();
+          if (user &&
+              (matched_.contains(user) || (hasTrait(user->op(), Trait::ShapeReader) && diesWithMatch(*user))))
+            continue;
+          return refuse(Kind::SharedResult,
+                        user ? "also used by " + user->place() : "also an output of the graph", node);
+        }
+      }
+    }
+    return true;
+  }
+
+  /// Each random operator that is built takes the place of exactly one that goes.
+  bool keepsRandomness() {
+    int balance = 0;
+    for (const Node* node : schedule_)
+      balance += node->isDraft() && drawsRandomNumbers(*node) ? 1 : 0;
+    for (const auto& [node, isShared] : matched_)
+      balance -= drawsRandomNumbers(*node) && diesWithMatch(*node) ? 1 : 0;
+    return balance == 0 || refuse(Kind::Unsafe, "a random operator would be repeated, merged or dropped");
+  }
+
+  bool feedsDraft(const Value* value) const {
+    return llvm::any_of(rewrite_.drafts,
+                        [&](const Node* draft) { return llvm::is_contained(draft->inputs(), value); });
+  }
+
+  bool keepsEncodings() {
+    const Model& model = graph_.model();
+    const auto loses = [&](const Value& value) {
+      return refuse(Kind::Unsafe, concat(quote(value.name()), " would lose its encoding"));
+    };
+    for (const auto& [old, with] : replacements_) {
+      if (!model.allowsReplacing(*old, *with)) return loses(*old);
+      if (model.allowsAbsorbing(*old)) continue;
+      const auto replacesToo = [&](const auto& other) { return other.first != old && other.second == with; };
+      if (feedsDraft(with) || llvm::any_of(replacements_, replacesToo)) return loses(*old);
+    }
+    for (const auto& [node, isShared] : matched_) {
+      for (Value* input : node->inputs()) {
+        if (!input || !(input->constant() || matched_.contains(input->producer())) ||
+            model.allowsAbsorbing(*input))
+          continue;
+        if (!input->constant() || !(needed_.contains(input) || feedsDraft(input))) return loses(*input);
+      }
+    }
+    return true;
+  }
+
+  /// The doc string and metadata of the replaced node, or else of another matched one.
+  Notes inheritedNotes() const {
+    Notes notes = first_->notes;
+    for (const auto& [node, isShared] : matched_)
+      if (notes.empty()) notes = node->notes;
+    return notes->otherFields.empty() ? notes : Notes({notes->docString, notes->metadata});
+  }
+
+  void insertSchedule() {
+    const Notes notes = inheritedNotes();
+    Node* position = first_;
+    for (Node* node : schedule_) {
+      if (node == position) {
+        position = position->next();
+        continue;
+      }
+      if (node->isDraft()) {
+        node->notes = notes;
+        for (const OpSchema* declared : rewrite_.declaredOperators)
+          if (declared->domain == node->operatorName().domain)
+            graph_.importOpset(declared->domain, declared->sinceVersion);
+      }
+      graph_.insertBefore(position, *node);
+    }
+  }
+
+  void apply() {
+    llvm::SmallVector<std::pair<Node*, Node*>, 2> successions;
+    for (const auto& [old, with] : replacements_) {
+      if (with->isLive() || !with->name().empty()) continue;
+      if (with->producer()) successions.emplace_back(old->producer(), with->producer());
+      // replaceAllUses() hands on an output's name and type itself.
+      if (old->isGraphOutput()) continue;
+      with->takeName(*old);
+      if (old->type()) with->setType(*old->type());
+    }
+    insertSchedule();
+    for (const auto& [old, with] : replacements_)
+      replaceAllUses(*old, *with);
+    for (const auto& [old, with] : replacements_)
+      eraseIfDead(*old);
+    for (const auto& [old, with] : replacements_)
+      eraseIfDead(*with);
+
+    // Some runtimes refuse two nodes of one name, so each name is handed on once, and only by a node that is
+    // gone.
+    for (const auto& [predecessor, successor] : successions) {
+      if (!predecessor->isErased() || !successor->name().empty()) continue;
+      successor->setName(predecessor->name());
+      predecessor->setName("");
+    }
+  }
+
+  const Rewrite& rewrite_;
+  Graph& graph_;
+  Shapes& shapes_;
+  Refusal refusal_;
+  /// Each with whether it is shared.
+  llvm::SmallMapVector<Node*, bool, 16> matched_;
+  llvm::SmallMapVector<Value*, Value*, 4> replacements_;
+  /// The earliest node that has a result replaced.
+  Node* first_ = nullptr;
+  llvm::SmallVector<Node*, 8> schedule_;
+  /// The replacements, and the operands of the schedule.
+  llvm::SmallPtrSet<const Value*, 16> needed_;
+  bool buildsNodes_ = false;
+};
+
+} // namespace
+
+Refusal commit(const Rewrite& rewrite, Shapes& shapes) { return Commit(rewrite, shapes).run(); }
+
+} // namespace graft::rewrite

@@ -1,0 +1,112 @@
+#include "runtime/rewrite/driver.h"
+
+#include "graft/pass_context.h"
+#include "graft/traversal.h"
+#include "runtime/rewrite/worklist.h"
+#include "runtime/support/text.h"
+
+#include <algorithm>
+
+namespace graft::rewrite {
+namespace {
+
+/// Tells rewriting that will not end from rewriting that is merely long.
+///
+/// A rewrite makes progress if it removes a node of the original model. Each new node remembers how many
+/// rewrites without progress have led to it. A rewrite may travel the whole model, so the limit on that grows
+/// with the model; a second limit, on all the work done, catches what grows in breadth.
+class LoopGuard final : private Listener {
+public:
+  explicit LoopGuard(Model& model) : model_(model), firstNewId_(model.nodeIdLimit()) {
+    model.addListener(*this);
+  }
+  LoopGuard(const LoopGuard&) = delete;
+  ~LoopGuard() override { model_.removeListener(*this); }
+
+  /// After `rule` has fired at `root`.
+  Status check(const Node& root, std::string_view rule) {
+    history_[rewrites_++ % history_.size()] = rule;
+    const uint32_t streak = std::exchange(madeProgress_, false) ? 0 : streaks_.lookup(root) + 1;
+    for (const Node* node : inserted_)
+      streaks_[*node] = streak;
+    inserted_.clear();
+    if (streak <= leastStreakLimit && ++work_ <= leastWorkLimit) return {};
+    if (originalSize_ == 0) originalSize_ = measureOriginal();
+    if (streak <= leastStreakLimit + originalSize_ &&
+        work_ <= leastWorkLimit + workPerOriginalNode * originalSize_)
+      return {};
+    return failure(root.place(), describeLoop());
+  }
+
+private:
+  static constexpr size_t leastStreakLimit = 1000, leastWorkLimit = 200'000, workPerOriginalNode = 50;
+
+  void nodeInserted(Node& node) override {
+    inserted_.push_back(&node);
+    work_ += 1 + node.inputs().size();
+    growth_ += 1 + std::ssize(node.inputs());
+  }
+
+  void nodeErased(Node& node) override {
+    growth_ -= 1 + std::ssize(node.inputs());
+    madeProgress_ = madeProgress_ || !isNew(node, firstNewId_);
+  }
+
+  /// Nodes and their inputs.
+  size_t measureOriginal() const {
+    int64_t size = 0;
+    walk(model_, [&](Node& node) { size += 1 + std::ssize(node.inputs()); });
+    return std::max<int64_t>(size - growth_, 1);
+  }
+
+  std::string describeLoop() const {
+    std::vector<std::string_view> rules;
+    for (size_t index = rewrites_ - std::min(rewrites_ / 2 + 1, history_.size()); index < rewrites_; ++index)
+      if (const std::string_view rule = history_[index % history_.size()];
+          std::ranges::find(rules, rule) == rules.end())
+        rules.push_back(rule);
+    std::ranges::rotate(rules, std::ranges::min_element(rules));
+    const bool grows = std::cmp_greater(growth_, leastStreakLimit / 2);
+    if (rules.size() == 1)
+      return concat("the rule ", quote(rules[0]),
+                    grows ? " grows the graph without end" : " matches its own result without end");
+    return concat(grows ? "rules grow the graph without end: " : "rules undo each other: ",
+                  join(rules, " -> ", quote), " -> ", quote(rules[0]));
+  }
+
+  Model& model_;
+  const size_t firstNewId_;
+  NodeTable<uint32_t> streaks_;
+  std::vector<const Node*> inserted_;
+  std::array<std::string_view, 64> history_;
+  size_t rewrites_ = 0, work_ = 0, originalSize_ = 0;
+  int64_t growth_ = 0;
+  bool madeProgress_ = false;
+};
+
+} // namespace
+
+Result<size_t> runToFixedPoint(Model& model, Rewriter& rewriter, PassContext& context,
+                               const DriverOptions& options) {
+  Transaction transaction(model, context);
+  Worklist worklist(model, rewriter, options);
+  LoopGuard guard(model);
+  const uint64_t limit = context.settings.maxRewrites.value_or(UINT64_MAX);
+  const bool logs = context.logs(LogLevel::Debug);
+  size_t rewrites = 0;
+  for (Node* node = nullptr; context.statistics.rewrites < limit && (node = worklist.next());) {
+    const std::string place = logs ? node->place() : "";
+    transaction.begin(node->graph());
+    const std::string_view rule = rewriter.rewriteAt(*node, transaction);
+    if (rule.empty()) continue;
+    ++rewrites;
+    ++context.statistics.rewrites;
+    if (logs)
+      context.log(LogLevel::Debug,
+                  concat("rewrite ", context.statistics.rewrites, ": ", rule, " at ", place));
+    GRAFT_TRY(guard.check(*node, rule));
+  }
+  return rewrites;
+}
+
+} // namespace graft::rewrite

@@ -1,0 +1,106 @@
+#include "runtime/rewrite/legality.h"
+
+#include "graft/shapes.h"
+#include "runtime/support/text.h"
+
+#include <algorithm>
+
+namespace graft::rewrite {
+namespace {
+
+/// Bit n stands for element type n.
+using TypeSet = uint32_t;
+constexpr TypeSet anyType = ~TypeSet{0};
+
+/// The types that a value of unknown type can have in a valid model, going by the operators around it.
+TypeSet possibleTypes(const Value& value, Shapes& shapes, int depth = 0) {
+  constexpr int maxDepth = 4, maxUses = 8;
+  if (const ElementType type = shapes.elementType(value); isKnown(type))
+    return TypeSet{1} << static_cast<int>(type);
+  TypeSet types = anyType;
+  int usesSeen = 0;
+  for (const Use& use : value.uses()) {
+    if (++usesSeen > maxUses) break;
+    const OpSchema* schema = use.user() ? use.user()->schema() : nullptr;
+    if (const OperandSchema* operand = schema ? schema->inputAt(use.index()) : nullptr)
+      types &= operand->tensorTypes;
+  }
+  const Node* producer = value.producer();
+  const OperandSchema* result =
+      producer && producer->schema() ? producer->schema()->outputAt(value.outputIndex()) : nullptr;
+  if (!result) return types;
+  const OperandSchema* data = producer->schema()->inputAt(0);
+  if (depth < maxDepth && producer->input(0) && result->homogeneous &&
+      data->typeVariable == result->typeVariable)
+    types &= possibleTypes(*producer->input(0), shapes, depth + 1);
+  return types & result->tensorTypes;
+}
+
+Refusal checkType(const Node& draft, const Value& value, const OperandSchema& operand, bool isInput,
+                  Shapes& shapes) {
+  const Facts& facts = shapes.facts(value);
+  const auto illegal = [&](std::string_view what) {
+    return Refusal{Refusal::Kind::Illegal,
+                   concat(draft.operatorName().type, " does not allow ", what, " for ", quote(operand.name),
+                          " at opset ", draft.graph().opset())};
+  };
+  if (facts.kind != Type::Kind::Tensor && facts.kind != Type::Kind::Unspecified)
+    return operand.allowsContainers ? Refusal() : illegal(facts.str());
+  if (facts.elementType != ElementType::Undefined)
+    return operand.allows(facts.elementType) ? Refusal() : illegal(nameOf(facts.elementType));
+  if (!isInput || operand.allowsContainers || (possibleTypes(value, shapes) & ~operand.tensorTypes) == 0)
+    return {};
+  return illegal(concat("every type that ", quote(value.name()), " may have"));
+}
+
+Refusal checkTypesAgree(const Node& draft, Shapes& shapes) {
+  const OpSchema& schema = *draft.schema();
+  for (size_t position = 1; position < draft.inputs().size(); ++position) {
+    const OperandSchema& operand = *schema.inputAt(position);
+    if (!draft.input(position) || !operand.homogeneous) continue;
+    size_t first = 0;
+    while (!draft.input(first) || schema.inputAt(first)->typeVariable != operand.typeVariable)
+      ++first;
+    const ElementType expected = shapes.elementType(*draft.input(first)),
+                      found = shapes.elementType(*draft.input(position));
+    if (expected != found && isKnown(expected) && isKnown(found))
+      return {Refusal::Kind::Contradiction,
+              concat(schema.name, " is given both ", nameOf(expected), " and ", nameOf(found))};
+  }
+  return {};
+}
+
+} // namespace
+
+Refusal validateDraft(const Node& draft, Shapes& shapes) {
+  const OpSchema* schema = draft.schema();
+  if (!schema && draft.operatorName().domain.empty())
+    return {Refusal::Kind::Illegal,
+            concat(draft.operatorName().type, " does not exist at opset ", draft.graph().opset())};
+  if (schema && (std::cmp_greater(draft.inputs().size(), schema->maxInputs) ||
+                 std::cmp_less(draft.inputs().size(), schema->minInputs) ||
+                 std::cmp_greater(draft.outputs().size(), schema->maxOutputs)))
+    return {Refusal::Kind::Illegal,
+            concat(schema->name, " has the wrong number of operands for opset ", draft.graph().opset())};
+
+  const auto checkTypes = [&](std::span<Value* const> values, bool areInputs) {
+    Refusal refusal;
+    for (size_t position = 0; schema && position < values.size() && refusal.kind == Refusal::Kind::None;
+         ++position)
+      if (values[position])
+        refusal = checkType(draft, *values[position],
+                            *(areInputs ? schema->inputAt(position) : schema->outputAt(position)), areInputs,
+                            shapes);
+    return refusal;
+  };
+  if (Refusal refusal = checkTypes(draft.inputs(), true); refusal.kind != Refusal::Kind::None) return refusal;
+  if (Refusal refusal = schema ? checkTypesAgree(draft, shapes) : Refusal();
+      refusal.kind != Refusal::Kind::None)
+    return refusal;
+  if (const Verdict verdict = shapes.infer(draft); verdict.isContradiction())
+    return {Refusal::Kind::Contradiction,
+            concat("the new ", draft.operatorName().str(), " is ill-formed: ", verdict.reason)};
+  return checkTypes(draft.outputs(), false);
+}
+
+} // namespace graft::rewrite

@@ -1,0 +1,96 @@
+#include "runtime/rewrite/transaction.h"
+
+#include "graft/shapes.h"
+#include "runtime/fold/fold.h"
+#include "runtime/rewrite/commit.h"
+#include "runtime/rewrite/legality.h"
+#include "runtime/rewrite/lowering.h"
+
+#include <algorithm>
+#include <forward_list>
+
+namespace graft::rewrite {
+
+class Transaction::State {
+public:
+  State(Model& model, PassContext& context) : shapes(Shapes::of(model)), settings(context.settings) {}
+
+  /// The draft's outputs, or the constants that it folds to. Empty if it is refused.
+  std::span<Value* const> admit(Node& draft) {
+    drafts.push_back(&draft);
+    if (draft.is(Op::Constant) && draft.output()->constant())
+      return standInFor(draft, {*draft.output()->constant()});
+    const bool isOverConstants =
+        std::ranges::all_of(draft.inputs(), [](Value* input) { return !input || input->constant(); });
+    if (isOverConstants)
+      if (const auto tensors = fold::foldNode(draft, settings))
+        if (const auto constants = standInFor(draft, *tensors); !constants.empty()) return constants;
+    refusal = validateDraft(draft, shapes);
+    return refusal.kind == Refusal::Kind::None ? draft.outputs() : std::span<Value* const>();
+  }
+
+  Shapes& shapes;
+  const Settings& settings;
+  Graph* graph = nullptr;
+  std::vector<Node*> drafts;
+  std::vector<const OpSchema*> declaredOperators;
+  std::forward_list<std::vector<Value*>> foldedOutputs;
+  Refusal refusal;
+
+private:
+  std::span<Value* const> standInFor(Node& draft, const fold::Tensors& tensors) {
+    std::vector<Value*>& constants = foldedOutputs.emplace_front();
+    for (const Tensor& tensor : tensors)
+      constants.push_back(tensor ? &graph->constant(tensor) : nullptr);
+    if (!graph->model().allowsFolding(draft, constants)) return {};
+    graph->model().markFolded(draft, constants);
+    return constants;
+  }
+};
+
+Transaction::Transaction(Model& model, PassContext& context)
+    : state_(std::make_unique<State>(model, context)) {}
+Transaction::~Transaction() = default;
+
+void Transaction::begin(Graph& graph) {
+  state_->graph = &graph;
+  state_->drafts.clear();
+  state_->declaredOperators.clear();
+  state_->foldedOutputs.clear();
+  state_->refusal.kind = Refusal::Kind::None;
+}
+
+Graph& Transaction::graph() const { return *state_->graph; }
+const Refusal& Transaction::refusal() const { return state_->refusal; }
+Value& Transaction::constant(Tensor tensor) { return graph().constant(std::move(tensor)); }
+
+std::span<Value* const> Transaction::build(const Call& call) {
+  Node* draft = lower(call, graph(), state_->shapes, state_->refusal);
+  if (!draft) return {};
+  const std::span<Value* const> outputs = state_->admit(*draft);
+  if (outputs.empty() || draft->schema()) return outputs;
+
+  state_->declaredOperators.push_back(call.written);
+  if (!call.buildBody) return outputs;
+  // A body that cannot be built here leaves the shapes unknown; one that contradicts itself shows a wrong
+  // rule.
+  const auto results = call.buildBody(draft->inputs());
+  if (!results)
+    return state_->refusal.kind == Refusal::Kind::Contradiction ? std::span<Value* const>() : outputs;
+  for (size_t position = 0; position < std::min(outputs.size(), results->size()); ++position)
+    if ((*results)[position]) state_->shapes.copyFacts(*outputs[position], *(*results)[position]);
+  return outputs;
+}
+
+std::span<Value* const> Transaction::build(const OperatorName& name, std::span<Value* const> inputs,
+                                           std::vector<Attribute> attributes, size_t outputCount) {
+  return state_->admit(graph().createNode(name, inputs, std::move(attributes), outputCount));
+}
+
+bool Transaction::commit(std::span<const MatchedNode> matched, std::span<const Replacement> replacements) {
+  state_->refusal = rewrite::commit(
+      {graph(), matched, replacements, state_->drafts, state_->declaredOperators}, state_->shapes);
+  return state_->refusal.kind == Refusal::Kind::None;
+}
+
+} // namespace graft::rewrite

@@ -1,0 +1,148 @@
+#include "runtime/rewrite/worklist.h"
+
+#include "graft/shapes.h"
+#include "graft/traversal.h"
+
+#include <algorithm>
+
+namespace graft::rewrite {
+namespace {
+
+size_t indexOf(const Node& node) { return static_cast<size_t>(node.op()); }
+
+/// Graph order within a graph. Between graphs any order will do that is the same in every run.
+void sortForRound(std::vector<Node*>& nodes) {
+  std::ranges::sort(nodes, [](const Node* a, const Node* b) {
+    if (&a->graph() == &b->graph()) return b->isBefore(*a);
+    return b->graph().firstNode()->id() < a->graph().firstNode()->id();
+  });
+}
+
+} // namespace
+
+Worklist::Worklist(Model& model, const Rewriter& rewriter, const DriverOptions& options)
+    : model_(model),
+      shapes_(Shapes::of(model)),
+      rewriter_(rewriter),
+      options_(options),
+      firstNewId_(model.nodeIdLimit()) {
+  for (size_t index = 0; index < opCount; ++index) {
+    const auto op = static_cast<Op>(index);
+    startsAt_[index] = rewriter.startsAt(op);
+    mentions_[index] = rewriter.mentions(op);
+    looksAtUsersFrom_[index] = startsAt_[index] && rewriter.looksAtUsers() && rewriter.looksAtUsersFrom(op);
+  }
+  walk(model, [&](Node& node) {
+    if (canStartAt(node)) round_.push_back(&node);
+  });
+  std::ranges::reverse(round_);
+  shapes_.takeRefined();
+  model.addListener(*this);
+}
+
+Worklist::~Worklist() { model_.removeListener(*this); }
+
+bool Worklist::canStartAt(const Node& node) const {
+  return startsAt_[indexOf(node)] && options_.scope.includes(node.graph()) &&
+         !(options_.once && isNew(node, firstNewId_));
+}
+
+Node* Worklist::next() {
+  // The last rewrite inserted its nodes operands first.
+  std::reverse(fresh_.begin() + freshInOrder_, fresh_.end());
+  while (true) {
+    if (fresh_.empty() && round_.empty()) startRound();
+    std::vector<Node*>& source = fresh_.empty() ? round_ : fresh_;
+    if (source.empty()) return nullptr;
+    Node* node = source.back();
+    source.pop_back();
+    if (!node->isLive()) continue;
+    freshInOrder_ = fresh_.size();
+    nodes_[*node].lastTry = ++now_;
+    return node;
+  }
+}
+
+void Worklist::nodeInserted(Node& node) {
+  if (canStartAt(node)) fresh_.push_back(&node);
+  // `uses()` and siblings can tell that an operand has gained a user.
+  if (rewriter_.looksAtUsers()) nodeErased(node);
+  nodeChanged(node);
+}
+
+void Worklist::nodeErased(Node& node) {
+  for (Value* input : node.inputs())
+    if (input && !input->constant()) recordChange(input);
+}
+
+void Worklist::nodeChanged(Node& node) {
+  for (Value* output : node.outputs())
+    recordChange(output);
+}
+
+void Worklist::useChanged(Use& use, Value* previous) {
+  if (use.user()) nodeChanged(*use.user());
+  if (previous && !previous->constant()) recordChange(previous);
+}
+
+void Worklist::recordChange(Value* value) {
+  if (value) changes_.push_back({value, now_});
+}
+
+void Worklist::startRound() {
+  for (Value* value : shapes_.takeRefined())
+    recordChange(value);
+  ++roundNumber_;
+  // Latest first: then a search may stop wherever another has gone as far.
+  for (; !changes_.empty(); changes_.pop_back()) {
+    const auto [value, time] = changes_.back();
+    if (!value->isLive()) continue;
+    searchUp(*value, rewriter_.depth(), time, /*sideways=*/false);
+    if (rewriter_.looksAtUsers()) searchDown(*value, rewriter_.depth(), time);
+  }
+  sortForRound(round_);
+}
+
+Worklist::Reach& Worklist::reachOf(const Value& value) {
+  Reach& reach = reaches_[value];
+  if (reach.round != roundNumber_) reach = {roundNumber_};
+  return reach;
+}
+
+void Worklist::enqueue(Node& node, Time changedAt, bool sideways) {
+  if (!canStartAt(node) || (sideways && !looksAtUsersFrom_[indexOf(node)])) return;
+  NodeState& state = nodes_[node];
+  if (state.lastTry > changedAt || state.round == roundNumber_) return;
+  state.round = roundNumber_;
+  round_.push_back(&node);
+}
+
+/// Queues the value's producer, and the nodes whose patterns reach down to the value.
+void Worklist::searchUp(Value& value, unsigned depth, Time changedAt, bool sideways) {
+  Reach& reach = reachOf(value);
+  uint16_t& searched = sideways ? reach.sideways : reach.up;
+  if (searched > depth) return;
+  searched = depth + 1;
+  if (value.producer()) enqueue(*value.producer(), changedAt, sideways);
+  if (depth == 0) return;
+  for (const Use& use : value.uses()) {
+    Node* user = use.user();
+    if (!user || !mentions_[indexOf(*user)]) continue;
+    for (Value* output : user->outputs())
+      if (output) searchUp(*output, depth - 1, changedAt, sideways);
+  }
+}
+
+/// Queues the nodes whose matches could come to the value from one of its ancestors.
+void Worklist::searchDown(Value& value, unsigned depth, Time changedAt) {
+  uint16_t& searched = reachOf(value).down;
+  if (searched > depth) return;
+  searched = depth + 1;
+  searchUp(value, rewriter_.depth(), changedAt, /*sideways=*/true);
+  const Node* producer = value.producer();
+  if (depth == 0 || !producer || !mentions_[indexOf(*producer)]) return;
+  for (Value* input : producer->inputs())
+    if (input) searchDown(*input, depth - 1, changedAt);
+}
+
+} // namespace graft::rewrite

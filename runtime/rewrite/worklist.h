@@ -1,0 +1,78 @@
+#pragma once
+
+#include "runtime/ir/side_table.h"
+#include "runtime/rewrite/driver.h"
+
+#include <array>
+
+namespace graft {
+class Shapes;
+}
+
+namespace graft::rewrite {
+
+/// The nodes at which a match may be possible and has not been tried. It works in rounds: the first holds
+/// every node, and each later one those that a change has reached since their last try. Gathering a round's
+/// changes keeps a value with many users from being scanned once for each.
+class Worklist final : private Listener {
+public:
+  Worklist(Model& model, const Rewriter& rewriter, const DriverOptions& options);
+  Worklist(const Worklist&) = delete;
+  ~Worklist() override;
+
+  /// New nodes come first, so that a chain of rewrites runs to its end; the others in graph order. Null once
+  /// there is nothing left to try.
+  Node* next();
+
+private:
+  /// Counts the nodes handed out.
+  using Time = uint32_t;
+
+  struct Change {
+    Value* value;
+    Time time;
+  };
+
+  struct NodeState {
+    Time lastTry = 0;
+    /// The round for which the node is queued.
+    uint32_t round = 0;
+  };
+
+  /// How far a search has gone from a value in the current round.
+  struct Reach {
+    uint32_t round = 0;
+    uint16_t up = 0, down = 0, sideways = 0;
+  };
+
+  void nodeInserted(Node& node) override;
+  void nodeErased(Node& node) override;
+  void nodeChanged(Node& node) override;
+  void useChanged(Use& use, Value* previous) override;
+
+  bool canStartAt(const Node& node) const;
+  void recordChange(Value* value);
+  void startRound();
+  Reach& reachOf(const Value& value);
+  void enqueue(Node& node, Time changedAt, bool sideways);
+  void searchUp(Value& value, unsigned depth, Time changedAt, bool sideways);
+  void searchDown(Value& value, unsigned depth, Time changedAt);
+
+  Model& model_;
+  Shapes& shapes_;
+  const Rewriter& rewriter_;
+  const DriverOptions& options_;
+  const size_t firstNewId_;
+  std::array<bool, opCount> startsAt_, mentions_, looksAtUsersFrom_;
+
+  /// Both are taken from the back.
+  std::vector<Node*> round_, fresh_;
+  size_t freshInOrder_ = 0;
+  std::vector<Change> changes_;
+  NodeTable<NodeState> nodes_;
+  ValueTable<Reach> reaches_;
+  Time now_ = 0;
+  uint32_t roundNumber_ = 0;
+};
+
+} // namespace graft::rewrite
