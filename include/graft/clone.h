@@ -49,6 +49,8 @@ public:
   Status cloneGraph(const Graph& source, Graph& target);
   /// `target` must have no function of that name.
   Status cloneFunction(const Function& function, Model& target);
+  /// Attaches to `target` the copies that the extensions of `source` offer. Call it last.
+  void cloneExtensions(const Model& source, Model& target) const;
 
 private:
   struct State;

@@ -15,8 +15,8 @@ struct InlineOptions {
   bool bestEffort = false;
   /// Hears why calls were left.
   std::function<void(const Diagnostic&)> onCallsLeft;
-  /// The most nodes that inlining may add to the model.
-  uint64_t maxNodes = 5'000'000;
+  /// The most nodes, replaced calls included, that the graphs with calls may grow to.
+  uint64_t maxNodes = 2'000'000;
 };
 
 struct InlinedFunction {
