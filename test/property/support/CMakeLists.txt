@@ -1,0 +1,3 @@
+add_library(graft_random_model STATIC random_model.cpp)
+target_compile_options(graft_random_model PRIVATE -O0)
+target_link_libraries(graft_random_model PRIVATE graft_options graft_runtime)
