@@ -175,8 +175,13 @@ private:
 
   Result<Graph*> readSubgraph(std::string_view message, const GraphReader* scope) {
     Graph& subgraph = graph_.createSubgraph();
-    GRAFT_TRY(GraphReader(subgraph, context_, scope, depth_ + 1).readGraph(message));
-    return &subgraph;
+    const Status status = GraphReader(subgraph, context_, scope, depth_ + 1).readGraph(message);
+    if (status) return &subgraph;
+    // A place that names every level would bury the cause.
+    constexpr size_t longestPlace = 400;
+    if (depth_ == 0 && status.error().place.size() > longestPlace)
+      return failure("...", status.error().message);
+    return status;
   }
 
   /// A graph that is a parameter's default belongs to no node, and so sees no values.

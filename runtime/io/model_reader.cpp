@@ -48,6 +48,7 @@ public:
     GRAFT_TRY(readGraph(*graph_, model_.graph(), context_));
     if (context_.isUnsorted) GRAFT_TRY(sort());
     GRAFT_TRY(verify(model_));
+    GRAFT_TRY(checkImports());
     warnOfUnknowns();
     return {};
   }
@@ -82,7 +83,7 @@ private:
       return failure("", concat("the model is truncated or damaged: the field at byte ", offset,
                                 " does not fit in its ", counted(message.size(), "byte")));
     }
-    if (!graph_) return notAModel(message, "it has no graph");
+    if (!graph_) return notAModel(message, "it has no graph; is it cut short?");
     if (model_.irVersion <= 0) return notAModel(message, "it has no ir_version");
     for (const std::string& training : model_.trainingInfo)
       if (!dataLocationsOfTraining(training).empty())
@@ -146,6 +147,14 @@ private:
     for (Function* function : model_.functions())
       GRAFT_TRY(sortTopologically(function->body()));
     return sortTopologically(model_.graph()).status();
+  }
+
+  /// Without a version, a standard operator has no meaning. Runtimes import their own domains themselves.
+  Status checkImports() const {
+    for (const Node* node : context_.nodesWithoutSchema)
+      if (node->operatorName().domain.empty() && node->graph().opset() == 0 && !node->callee())
+        return failure(node->place(), "the model imports no opset for the default domain");
+    return {};
   }
 
   void warnOfUnknowns() const {

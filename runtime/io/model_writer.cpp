@@ -31,16 +31,15 @@ public:
     out_.stringUnlessEmpty(tags::producerVersion, model.producerVersion);
     out_.stringUnlessEmpty(tags::domain, model.domain);
     if (model.modelVersion != 0) out_.integer(tags::modelVersion, model.modelVersion);
-    // Functions go before the graph, and it before the opsets, so that no prefix of the file passes for a
-    // model.
     for (const Function* each : model.functions())
       out_.message(tags::functions, [&] { function(*each); });
     for (const std::string& training : model.trainingInfo)
       out_.string(tags::trainingInfo, training);
     writeDocumentation(out_, {tags::docString, tags::metadataProps}, model.notes);
     out_.fields(model.notes->otherFields);
-    out_.message(tags::graph, [&] { graph(model.graph()); });
     if (model.irVersion >= 3) opsets(tags::opsetImport, model.opsets());
+    // Last, so that no prefix of the file passes for a model.
+    out_.message(tags::graph, [&] { graph(model.graph()); });
   }
 
   void node(const Node& node) {

@@ -8,9 +8,12 @@ std::unique_ptr<Extension> Origin::cloneFor(Model& clone,
   copy->modelFile = modelFile;
   copy->dataFiles = dataFiles;
   // Only those of the main graph are part of the model's interface.
-  for (const auto& [key, declaration] : outputDeclarations)
-    if (const auto& [graph, value] = key; graph == &graph->model().graph() && value->isLive())
-      copy->outputDeclarations.emplace(std::pair(&clone.graph(), counterpart(*value)), declaration);
+  for (const auto& [key, declaration] : outputDeclarations) {
+    const auto [graph, value] = key;
+    if (graph != &graph->model().graph() || !value->isLive()) continue;
+    if (const Value* twin = counterpart(*value))
+      copy->outputDeclarations[{&clone.graph(), twin}] = declaration;
+  }
   return copy;
 }
 

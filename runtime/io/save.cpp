@@ -61,6 +61,7 @@ public:
       if (modelFile_->isDirect())
         return failure(printable(path_), "external data needs a model that is a regular file");
       GRAFT_ASSIGN(dataFile_, StagedFile::create(dataPath_, progress));
+      dataFile_->takePermissionsOf(*modelFile_);
     }
     for (const CompanionFile& companion : options_.companions) {
       GRAFT_ASSIGN(companionFiles_.emplace_back(), StagedFile::create(companion.path, progress));

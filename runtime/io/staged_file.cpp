@@ -70,6 +70,11 @@ Status StagedFile::open() {
   return {};
 }
 
+void StagedFile::takePermissionsOf(const StagedFile& other) const {
+  if (struct stat status{}; fstat(other.descriptor_, &status) == 0)
+    fchmod(descriptor_, status.st_mode & 0666);
+}
+
 Status StagedFile::takeHiddenName(FunctionRef<bool(const char*)> claim) {
   for (unsigned attempt = 0;; ++attempt) {
     std::string name = besides(path_, concat(".graft-", getpid(), '-', attempt, ".tmp"));

@@ -23,6 +23,9 @@ public:
   bool isDirect() const { return isDirect_; }
   uint64_t size() const { return written_ + buffer_.size(); }
 
+  /// So that new data is no more public than the model that it belongs to.
+  void takePermissionsOf(const StagedFile& other) const;
+
   Status append(std::string_view bytes);
   /// A range of a file is copied without passing through memory. Other data is held only for this call.
   Status append(const Tensor& tensor);
