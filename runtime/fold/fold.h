@@ -14,14 +14,18 @@ using Tensors = std::vector<Tensor>;
 /// The results of a node, live or draft, whose inputs all have Value::constant(): a tensor for each output
 /// position (none where the output is omitted).
 ///
-/// Nothing if the node must stay: it is random, a DequantizeLinear, has a reference attribute or a subgraph,
-/// has no kernel, would fail or be undefined at run time, would change numbers that an extension protects
-/// (Model::allowsAbsorbing), or its results outweigh its operands by more than Settings::maxFoldGrowth.
+/// Nothing if the node must stay: it is random or a DequantizeLinear, has a reference attribute or no kernel,
+/// would fail or be undefined at run time, or its results outweigh its operands by more than
+/// Settings::maxFoldGrowth. Their size is judged before anything is allocated. Model::allowsFolding() is the
+/// caller's to ask.
 std::optional<Tensors> foldNode(const Node& node, const Settings& settings);
 
-/// The same, but the results may take `byteLimit` bytes together, whatever the operands weigh. Their size is
-/// judged before anything is allocated.
-std::optional<Tensors> foldNode(const Node& node, const Settings& settings, uint64_t byteLimit);
+/// The same with `inputs` in place of the node's own, and with `byteLimit` for all results together.
+std::optional<Tensors> foldNode(const Node& node, std::span<const Tensor> inputs, const Settings& settings,
+                                uint64_t byteLimit);
+
+/// Settings::maxFoldGrowth, where no limit still means one that a machine can meet.
+uint64_t growthMargin(const Settings& settings);
 
 /// Whether foldNode() could succeed for some constant inputs. It reads no tensor.
 bool isFoldable(const Node& node, const Settings& settings);

@@ -1,0 +1,185 @@
+// A sweep goes through the model once, in order. A fold that pays for itself is made at once. Any other
+// becomes a candidate: later nodes are computed from its results, which are deferred and so cost little, and
+// only at the end is it known which candidates together leave the file small.
+#include "runtime/fold/fold_constants.h"
+
+#include "graft/edit.h"
+#include "graft/pipeline.h"
+#include "graft/shapes.h"
+#include "graft/traversal.h"
+#include "runtime/fold/control_flow.h"
+#include "runtime/fold/growth.h"
+#include "runtime/fold/inline_branch.h"
+#include "runtime/fold/kernels/kernels.h"
+#include "runtime/schema/traits.h"
+
+#include <llvm/ADT/DenseSet.h>
+
+namespace graft::fold {
+namespace {
+
+/// A result may pass the margin by this much, since what is computed from it may be small again.
+constexpr uint64_t intermediateBytes = uint64_t{16} << 20;
+
+/// The result of a Shape or Size, if the dims that it reads are static.
+Tensor readStaticDims(const Node& node, const Facts& input) {
+  if (!input.isTensor() || !input.hasRank) return {};
+  const int64_t rank = std::ssize(input.dims);
+  const auto [begin, end] =
+      shapeRange(node.intAttribute("start").value_or(0), node.intAttribute("end").value_or(rank), rank);
+  Ints sizes;
+  for (const Dim dim : input.dims.subspan(begin, end - begin)) {
+    if (!dim.isStatic()) return {};
+    sizes.push_back(dim.value());
+  }
+  if (!areReasonable(sizes)) return {};
+  return node.is(Op::Shape) ? Tensor::list(sizes) : Tensor::scalar(product(sizes));
+}
+
+class Folder {
+public:
+  Folder(Model& model, const Settings& settings)
+      : model_(model), settings_(settings), margin_(growthMargin(settings)) {}
+
+  size_t run() {
+    do
+      walk(model_, [&](Node& node) { visit(node); });
+    while (foldCandidates());
+    return changes_;
+  }
+
+private:
+  using Constants = llvm::SmallVector<Value*, 2>;
+
+  const Tensor* known(const Value& value) const {
+    if (const Tensor* constant = value.constant()) return constant;
+    const auto found = candidateResults_.find(&value);
+    return found == candidateResults_.end() ? nullptr : &found->second;
+  }
+
+  void visit(Node& node) {
+    if (node.is(Op::Constant) || !node.schema()) return;
+    if (!std::ranges::all_of(node.inputs(), [&](const Value* input) { return !input || known(*input); })) {
+      if (hasTrait(node.op(), Trait::ShapeReader)) foldShapeReader(node);
+    } else if (node.is(Op::If)) {
+      Graph* branch = node.input(0) ? takenBranch(node, *known(*node.input(0))) : nullptr;
+      if (branch && inliner_.inlineBranch(node, *branch)) ++changes_;
+    } else if (!(node.is(Op::Identity) && forward(node))) {
+      compute(node);
+    }
+  }
+
+  void foldShapeReader(Node& node) {
+    if (node.inputs().size() != 1 || node.outputs().size() != 1 || node.hasReferenceAttribute()) return;
+    if (!shapes_) shapes_ = &Shapes::of(model_);
+    if (Tensor dims = readStaticDims(node, shapes_->facts(*node.input(0)))) replace(node, {std::move(dims)});
+  }
+
+  /// Exporters share a weight through Identity nodes; a constant for each would undo that.
+  bool forward(Node& identity) {
+    Value *input = identity.input(0), *output = identity.output();
+    if (!input || !output || replacingNeedsIdentity(*output, *input) ||
+        !model_.allowsReplacing(*output, *input))
+      return false;
+    replaceAllUses(*output, *input);
+    eraseIfDead(identity);
+    ++changes_;
+    return true;
+  }
+
+  void compute(Node& node) {
+    llvm::SmallVector<Tensor, 5> inputs;
+    uint64_t byteLimit = growthMargin(settings_) + intermediateBytes + candidateOperandBytes_;
+    for (const Value* input : node.inputs()) {
+      inputs.push_back(input ? *known(*input) : Tensor());
+      if (input && input->constant()) byteLimit += input->constant()->byteSize();
+    }
+    auto results = foldNode(node, inputs, settings_, byteLimit);
+    if (!results) return;
+    if (paysForItself(node, *results))
+      replace(node, *results);
+    else if (draftsFor(node, *results))
+      addCandidate(node, *std::move(results));
+  }
+
+  void addCandidate(Node& node, Tensors results) {
+    for (const Value* input : node.inputs())
+      if (input && input->constant() && candidateOperands_.insert(input).second)
+        candidateOperandBytes_ += input->constant()->byteSize();
+    const auto mayVanish = [&](const Value* value) { return !value || model_.allowsAbsorbing(*value); };
+    if (std::ranges::all_of(node.inputs(), mayVanish) && std::ranges::all_of(node.outputs(), mayVanish)) {
+      for (size_t position = 0; position < results.size(); ++position)
+        if (node.output(position)) candidateResults_[node.output(position)] = results[position];
+    }
+    candidates_.push_back({&node, std::move(results)});
+  }
+
+  /// Returns whether any was folded.
+  bool foldCandidates() {
+    std::erase_if(candidates_, [](const Candidate& candidate) { return !candidate.node->isLive(); });
+    const std::vector<bool> chosen = chooseCandidates(candidates_, margin_);
+    const size_t before = changes_;
+    for (size_t index = 0; index < candidates_.size(); ++index)
+      if (chosen[index]) replace(*candidates_[index].node, candidates_[index].results);
+    candidates_.clear();
+    candidateResults_.clear();
+    candidateOperands_.clear();
+    candidateOperandBytes_ = 0;
+    return changes_ != before;
+  }
+
+  /// Constants for the results, unless they may not take the node's place.
+  std::optional<Constants> draftsFor(Node& node, const Tensors& results) const {
+    Constants constants;
+    for (size_t position = 0; position < results.size(); ++position)
+      constants.push_back(node.output(position) ? &node.graph().constant(results[position]) : nullptr);
+    // Where a constant cannot be a graph's output, the Identity would only give way to another.
+    if (node.is(Op::Identity) && node.output() && replacingNeedsIdentity(*node.output(), *constants[0]))
+      return std::nullopt;
+    return model_.allowsFolding(node, constants) ? std::optional(std::move(constants)) : std::nullopt;
+  }
+
+  void replace(Node& node, const Tensors& results) {
+    const auto constants = node.isLive() ? draftsFor(node, results) : std::nullopt;
+    if (!constants) return;
+    model_.markFolded(node, *constants);
+    // Before IR version 4, a subgraph's constants go to the main graph, where their names may be taken.
+    const bool keepsNames = model_.irVersion >= 4 || !node.graph().parent();
+    for (size_t position = 0; position < results.size(); ++position) {
+      Value* output = node.output(position);
+      if (!output || !output->isUsed()) continue;
+      if (keepsNames && !output->isGraphOutput()) (*constants)[position]->takeName(*output);
+      replaceAllUses(*output, *(*constants)[position]);
+    }
+    eraseIfDead(node);
+    ++changes_;
+  }
+
+  Model& model_;
+  const Settings& settings_;
+  /// What is left of it.
+  uint64_t margin_;
+  size_t changes_ = 0;
+  Shapes* shapes_ = nullptr;
+  BranchInliner inliner_;
+
+  std::vector<Candidate> candidates_;
+  llvm::DenseMap<const Value*, Tensor> candidateResults_;
+  /// The constants that candidates read. What is computed from candidates may be as large as these together.
+  llvm::DenseSet<const Value*> candidateOperands_;
+  uint64_t candidateOperandBytes_ = 0;
+};
+
+} // namespace
+
+PassPtr createFoldConstantsPass() {
+  return makePass(
+      {.name = "fold-constants",
+       .summary = "Computes what depends only on constants, and inlines an If whose condition is known",
+       .idempotent = true},
+      [](Model& model, PassContext& context) -> Result<size_t> {
+        return Folder(model, context.settings).run();
+      });
+}
+
+} // namespace graft::fold
