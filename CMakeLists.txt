@@ -16,6 +16,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 include(cmake/Dependencies.cmake)
 include(cmake/Parts.cmake)
 
+add_link_options(LINKER:--allow-shlib-undefined)
+
 add_subdirectory(runtime)
 add_subdirectory(compiler)
 add_subdirectory(tools/graftc)

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <span>
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 namespace CLI {
@@ -53,6 +54,14 @@ private:
   std::vector<std::shared_ptr<void>> owned_;
   std::function<ExitStatus()> action_;
 };
+
+struct CommandEntry {
+  const char* name;
+  void (*define)(Command&);
+};
+
+/// Parses the command line, and runs the subcommand that it names.
+int runCommandLine(int argc, char** argv, std::span<const CommandEntry> commands);
 
 /// Writes to standard error.
 void print(const Diagnostic& diagnostic);

@@ -1,0 +1,55 @@
+#include "runtime/support/text.h"
+#include "tools/graft/rule_flags.h"
+
+#include <algorithm>
+#include <cstdio>
+
+namespace graft::cli {
+namespace {
+
+void printLine(int indent, std::string_view name, std::string_view summary) {
+  constexpr int summaryColumn = 36;
+  std::string line = concat(std::string(indent, ' '), name);
+  if (!summary.empty())
+    line += concat(std::string(std::max(summaryColumn - std::ssize(line), 2L), ' '), summary);
+  std::puts(line.c_str());
+}
+
+void printPass(const PassRegistration& pass) {
+  printLine(2, pass.info.name, concat(pass.info.summary, pass.info.experimental ? " (experimental)" : ""));
+  for (const OptionInfo& option : pass.options)
+    printLine(4, concat('{', option.name, option.defaultValue.empty() ? "" : "=", option.defaultValue, '}'),
+              option.help);
+}
+
+void printSet(const RuleSet& set, bool isOn) {
+  const std::string when = isOn ? std::string(nameOf(set.stage())) : "off by default";
+  printLine(2, concat(set.info().name, " (", when, ')'), set.info().summary);
+  for (const RuleInfo& rule : set.rules())
+    printLine(4, rule.name, concat(rule.summary, rule.precision == Precision::Fast ? " (--fast-math)" : ""));
+}
+
+Status list(RuleFlags& flags) {
+  GRAFT_ASSIGN(const Optimizer optimizer, flags.load());
+  GRAFT_ASSIGN(const PassRegistry registry, optimizer.registry());
+  const std::vector<RuleSetPtr> sets = optimizer.ruleSets();
+  std::puts("Passes");
+  for (const PassRegistration& pass : registry.all())
+    if (std::ranges::none_of(sets, [&](const RuleSetPtr& set) { return set->info().name == pass.info.name; }))
+      printPass(pass);
+  std::puts("\nRule sets");
+  for (const RuleSetPtr& set : sets)
+    printSet(*set, registry.find(set->info().name)->stage.has_value());
+  return {};
+}
+
+} // namespace
+
+void defineList(Command& command) {
+  command.describe("List every pass, rule set and rule", "graft list\ngraft list --rules my.rules");
+  auto& flags = command.own<RuleFlags>();
+  flags.addTo(command);
+  command.onRun([&] { return exitWith(list(flags)); });
+}
+
+} // namespace graft::cli

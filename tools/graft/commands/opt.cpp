@@ -1,0 +1,104 @@
+#include "compiler/interpret/explain.h"
+#include "graft/pipeline.h"
+#include "graft/shape_inference.h"
+#include "runtime/support/text.h"
+#include "tools/graft/model_command.h"
+#include "tools/graft/rule_flags.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+#include <algorithm>
+
+namespace graft::cli {
+namespace {
+
+struct OptFlags {
+  RuleFlags rules;
+  std::vector<std::string> passes, skip, inputShapes, dims;
+  std::string maxFoldGrowth;
+};
+
+Status checkSkipped(std::span<const std::string> skipped, const Optimizer& optimizer) {
+  if (skipped.empty()) return {};
+  GRAFT_ASSIGN(const PassRegistry registry, optimizer.registry());
+  std::vector<std::string_view> names = registry.names();
+  std::vector<RuleInfo> rules;
+  for (const RuleSetPtr& set : optimizer.ruleSets())
+    rules.insert(rules.end(), set->rules().begin(), set->rules().end());
+  for (const RuleInfo& rule : rules)
+    names.push_back(rule.name);
+  for (const std::string& name : skipped)
+    if (!registry.find(name) &&
+        std::ranges::none_of(rules, [&](const RuleInfo& rule) { return rule.isNamed(name); }))
+      return failure("", concat("--skip: there is no pass or rule ", quote(name), didYouMean(name, names)));
+  return {};
+}
+
+Status readFoldGrowth(const std::string& text, Settings& settings) {
+  uint64_t bytes = 0;
+  if (text == "unlimited")
+    settings.maxFoldGrowth = std::nullopt;
+  else if (llvm::to_integer(text, bytes, 10))
+    settings.maxFoldGrowth = bytes;
+  else if (!text.empty())
+    return failure("", concat("--max-fold-growth needs a number of bytes or 'unlimited', not ", quote(text)));
+  return {};
+}
+
+/// Settles the flags that name things. A failure is bad usage.
+Result<PassPtr> configure(const OptFlags& flags, const Optimizer& optimizer, Settings& settings) {
+  settings.skip = splitAtCommas(flags.skip);
+  GRAFT_TRY(checkSkipped(settings.skip, optimizer));
+  GRAFT_TRY(readFoldGrowth(flags.maxFoldGrowth, settings));
+  return optimizer.pipeline(flags.passes.empty() ? "default" : join(flags.passes, ","));
+}
+
+ExitStatus optimize(ModelCommand& command, OptFlags& flags) {
+  const Result<Optimizer> optimizer = flags.rules.load();
+  if (!optimizer) return exitWith(optimizer.status());
+  const Result<PassPtr> pipeline = configure(flags, *optimizer, command.settings);
+  if (!pipeline) {
+    print(pipeline.error());
+    return BadUsage;
+  }
+  const std::vector<RuleSetPtr> sets = optimizer->ruleSets();
+
+  const ExitStatus status = command.run([&](std::unique_ptr<Model>& model, PassContext& context) -> Status {
+    return runPass(**pipeline, model, context).status();
+  });
+  return status;
+}
+
+} // namespace
+
+void defineOpt(Command& command) {
+  command.describe("Optimize a model",
+                   "graft opt model.onnx -o out.onnx --verify\n"
+                   "graft opt model.onnx -o out.onnx --dim batch=1 --opset 23\n"
+                   "graft opt case.onnxtxt --rules my.rules --passes my --explain fuse_gate\n"
+                   "graft opt model.onnx -o out.onnx --passes 'inline,cse{size-limit=10}' --stats");
+  ModelCommand& model = ModelCommand::addTo(command);
+  Settings& settings = model.settings;
+  auto& flags = command.own<OptFlags>();
+  flags.rules.addTo(command);
+  command.option("--passes", "NAME,...", flags.passes,
+                 "Run only these passes and sets; `graft list` names them");
+  command.option("--skip", "NAME,...", flags.skip, "Leave out these passes, sets or rules");
+  command.option("--input-shape", "NAME=DIMS", flags.inputShapes,
+                 "Fix an input's shape, as in x=1,3,224,224");
+  command.option("--dim", "NAME=SIZE", flags.dims, "Fix a named dim, as in batch=1");
+  command.flag("--fast-math", settings.fastMath,
+               "Also apply rules that may change results by more than rounding");
+  command.option("--max-fold-growth", "BYTES", flags.maxFoldGrowth,
+                 "How much folding may add to the file, or 'unlimited'");
+  command.flag("--fold-with-ort", settings.foldWithOrt,
+               "Fold with ONNX Runtime what Graft has no kernel for");
+  command.flag("--emit-functions", settings.emitFunctions,
+               "Write the bodies of declared operators into the model");
+  command.option("--max-rewrites", "N", settings.maxRewrites, "Stop applying rules after N rewrites");
+  command.option("--explain", "RULE", settings.explain, "Say why a rule did not fire where it nearly did");
+  model.addPassFlags(command);
+  command.onRun([&] { return optimize(model, flags); });
+}
+
+} // namespace graft::cli

@@ -1,0 +1,136 @@
+#include "tools/graft/model_command.h"
+
+#include "graft/clone.h"
+#include "graft/encodings.h"
+#include "graft/io.h"
+#include "tools/graft/progress.h"
+#include "tools/graft/summary.h"
+
+#include <llvm/Support/BuryPointer.h>
+#include <llvm/Support/MemoryBuffer.h>
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace graft::cli {
+namespace {
+
+void write(std::FILE* stream, std::string_view text) { std::fwrite(text.data(), 1, text.size(), stream); }
+
+bool isStandardStream(const std::string& path) { return path.empty() || path == "-"; }
+
+} // namespace
+
+Result<std::unique_ptr<Model>> readModel(const std::string& path) {
+  if (path != "-") return loadModel(path, {.warn = print});
+  const auto text = llvm::MemoryBuffer::getSTDIN();
+  if (!text) return failure("<stdin>", "cannot read: " + text.getError().message());
+  return parseModel((*text)->getBuffer(), {.warn = print, .name = "<stdin>", .dataFolder = "."});
+}
+
+ModelCommand& ModelCommand::addTo(Command& command) {
+  auto& self = command.own<ModelCommand>();
+  command.positional("IN", self.input, "The model: .onnx, .onnxtxt, or - for text on standard input");
+  command.option("-o,--output", "OUT", self.output,
+                 "Where to write; without it, or with -, text goes to standard output");
+  command.flag("--external-data", self.externalData_, "Put the weights in a file beside OUT");
+  command.option("--encodings", "FILE", self.encodings_,
+                 "Quantization encodings to carry along and save beside OUT");
+  command.option("--trace", "FILE", self.trace_, "Write, as JSON, where each new tensor came from");
+  addVerifyFlags(command, self.verifyFlags_);
+  return self;
+}
+
+void ModelCommand::addPassFlags(Command& command) {
+  summarizes_ = true;
+  command.formatFlag("--stats", statisticsFormat_,
+                     "Print changes and time for each pass and rule; --stats=json as JSON");
+  command.flag("--verify-each", settings.verifyEach, "Check the IR's invariants after each pass");
+  command.option("--dump-dir", "DIR", settings.dumpDirectory,
+                 "Save the model before and after each pass that changes it");
+  command.option("--log-level", "LEVEL", logLevel_,
+                 "error, warning (default), info or debug; also from GRAFT_LOG");
+  command.flag("-q,--quiet", quiet_, "Leave out the table of operators");
+}
+
+ExitStatus ModelCommand::run(const Transform& transform) {
+  if (isStandardStream(output) && printsModel && (externalData_ || !encodings_.empty() || !trace_.empty()))
+    return badUsage(
+        "--external-data, --encodings and --trace write files along with the model, so they need -o FILE");
+  if (const char* level = std::getenv("GRAFT_LOG"); level && logLevel_.empty()) logLevel_ = level;
+  if (!logLevel_.empty()) {
+    const Result<LogLevel> level = logLevelNamed(logLevel_);
+    if (!level) return badUsage(level.error().message);
+    settings.logLevel = *level;
+  }
+  settings.onDiagnostic = print;
+  settings.timeRules |= !statisticsFormat_.empty();
+  return exitWith(execute(transform));
+}
+
+Status ModelCommand::execute(const Transform& transform) {
+  GRAFT_ASSIGN(std::unique_ptr<Model> model, load());
+  std::unique_ptr<Model> original;
+  if (verifyFlags_.requested()) {
+    GRAFT_ASSIGN(original, clone(*model));
+  }
+  const bool showsTable = summarizes_ && !quiet_ && statisticsFormat_ != "json";
+  const OperatorCounts before = showsTable ? countOperators(*model) : OperatorCounts();
+
+  PassContext context(settings);
+  context.observers = observers;
+  GRAFT_TRY(transform(model, context));
+  if (original) GRAFT_TRY(compare(*original, *model, transform));
+  if (onResult) GRAFT_TRY(onResult(*model, context.statistics));
+  GRAFT_TRY(save(*model));
+
+  if (showsTable) write(stderr, operatorTable(before, countOperators(*model)));
+  if (statisticsFormat_ == "text") write(stderr, statisticsTable(context.statistics));
+  if (statisticsFormat_ == "json") write(stderr, statisticsJson(context.statistics));
+  // The process is about to end, and freeing a large model piece by piece takes as long as loading it.
+  llvm::BuryPointer(std::move(model));
+  return {};
+}
+
+Result<std::unique_ptr<Model>> ModelCommand::load() const {
+  GRAFT_ASSIGN(std::unique_ptr<Model> model, readModel(input));
+  if (!encodings_.empty()) GRAFT_TRY(loadEncodings(*model, encodings_));
+  if (!trace_.empty()) startTrace(*model);
+  return model;
+}
+
+Result<std::unique_ptr<Model>> ModelCommand::runnableCopy(const Model& model) const {
+  GRAFT_ASSIGN(std::unique_ptr<Model> copy, clone(model));
+  if (makeRunnable) GRAFT_TRY(makeRunnable(*copy));
+  return copy;
+}
+
+Status ModelCommand::compare(const Model& original, const Model& result, const Transform& transform) const {
+  GRAFT_ASSIGN(std::unique_ptr<Model> reference, runnableCopy(original));
+  if (adaptReference) GRAFT_TRY(adaptReference(reference));
+  GRAFT_ASSIGN(const std::unique_ptr<Model> candidate, runnableCopy(result));
+  const auto redo = [&](PassContext& context) -> Result<std::unique_ptr<Model>> {
+    GRAFT_ASSIGN(std::unique_ptr<Model> model, clone(original));
+    GRAFT_TRY(transform(model, context));
+    return runnableCopy(*model);
+  };
+  return verifyResult(verifyFlags_, *reference, *candidate, settings, redo);
+}
+
+Status ModelCommand::save(const Model& model) const {
+  if (isStandardStream(output)) {
+    if (!printsModel && output.empty()) return {};
+    GRAFT_ASSIGN(const std::string text, printModel(model));
+    write(stdout, text);
+    return {};
+  }
+  SaveOptions options{.externalData = externalData_, .warn = print};
+  if (hasEncodings(model)) {
+    GRAFT_ASSIGN(std::string json, serializeEncodings(model));
+    options.companions.push_back({encodingsPathFor(output), std::move(json)});
+  }
+  if (!trace_.empty()) options.companions.push_back({trace_, serializeTrace(model)});
+  return saveWithProgress(model, output, std::move(options)).status();
+}
+
+} // namespace graft::cli

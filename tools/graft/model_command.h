@@ -1,0 +1,54 @@
+// What the commands that read a model, change it and write it have in common.
+#pragma once
+
+#include "graft/model.h"
+#include "graft/pass_context.h"
+#include "tools/graft/command.h"
+#include "tools/graft/verify_flags.h"
+
+namespace graft::cli {
+
+/// Reads a model from a path, or as text from standard input for "-". Warnings are printed.
+Result<std::unique_ptr<Model>> readModel(const std::string& path);
+
+class ModelCommand {
+public:
+  /// It may run again on a fresh copy of the input, when `--verify` looks for the rewrite at fault.
+  using Transform = std::function<Status(std::unique_ptr<Model>&, PassContext&)>;
+
+  /// Adds the input, `-o`, `--external-data`, `--encodings`, `--trace` and the flags of `--verify`.
+  static ModelCommand& addTo(Command& command);
+  /// For a command that runs passes: adds `--stats`, `--verify-each`, `--dump-dir`, `--log-level` and
+  /// `--quiet`, and turns on the table of operators.
+  void addPassFlags(Command& command);
+
+  /// Loads, transforms, verifies if asked, and saves. Nothing is written after a failure.
+  ExitStatus run(const Transform& transform);
+
+  std::string input, output;
+  Settings settings;
+  /// With false, and no `-o`, the model is not printed.
+  bool printsModel = true;
+  /// Makes a clone of the input fit to be compared with the result, for a command that changes what the model
+  /// takes or gives.
+  std::function<Status(std::unique_ptr<Model>&)> adaptReference;
+  /// Runs on a clone of the input and of the result before they are compared.
+  std::function<Status(Model&)> makeRunnable;
+  /// Sees the passes that make the result, but not those that `--verify` runs again.
+  std::vector<PassObserver*> observers;
+  /// Runs once the result is known to be good, before it is saved.
+  std::function<Status(const Model&, const Statistics&)> onResult;
+
+private:
+  Status execute(const Transform& transform);
+  Result<std::unique_ptr<Model>> load() const;
+  Result<std::unique_ptr<Model>> runnableCopy(const Model& model) const;
+  Status compare(const Model& original, const Model& result, const Transform& transform) const;
+  Status save(const Model& model) const;
+
+  VerifyFlags verifyFlags_;
+  std::string encodings_, trace_, statisticsFormat_, logLevel_;
+  bool externalData_ = false, summarizes_ = false, quiet_ = false;
+};
+
+} // namespace graft::cli

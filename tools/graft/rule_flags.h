@@ -1,0 +1,30 @@
+// The flags that bring rule sets and passes from outside.
+#pragma once
+
+#include "compiler/interpret/load.h"
+#include "graft/optimizer.h"
+#include "tools/graft/command.h"
+
+namespace graft::cli {
+
+class RuleFlags {
+public:
+  /// Adds `--rules`, `-I` and `--enable`.
+  void addTo(Command& command);
+
+  /// The standard passes with those that the flags name. Errors in rule files are printed here; then the
+  /// failure only counts them.
+  Result<Optimizer> load();
+
+  /// After load(), how the files were read.
+  const interpret::LoadOptions& loadOptions() const { return loadOptions_; }
+
+private:
+  std::vector<std::string> files_, enabled_;
+  interpret::LoadOptions loadOptions_;
+};
+
+/// The items of lists such as "a,b".
+std::vector<std::string> splitAtCommas(std::span<const std::string> lists);
+
+} // namespace graft::cli

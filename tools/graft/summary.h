@@ -1,0 +1,20 @@
+// What a run did, for standard error.
+#pragma once
+
+#include "graft/model.h"
+#include "graft/pass_context.h"
+
+#include <map>
+
+namespace graft::cli {
+
+/// Nodes in every scope, by operator.
+using OperatorCounts = std::map<std::string, int64_t>;
+
+OperatorCounts countOperators(const Model& model);
+
+std::string operatorTable(const OperatorCounts& before, const OperatorCounts& after);
+std::string statisticsTable(const Statistics& statistics);
+std::string statisticsJson(const Statistics& statistics);
+
+} // namespace graft::cli
