@@ -3,8 +3,12 @@
 #include "runtime/io/fields.h"
 #include "runtime/io/limits.h"
 
+#include <cstring>
+
 namespace graft::io {
 namespace {
+
+constexpr std::string_view locationKey = "location";
 
 enum class Message : uint8_t { Model, Training, Function, Graph, Node, Attribute, Sparse, Tensor, Entry };
 
@@ -37,7 +41,7 @@ constexpr struct {
 };
 
 void collect(std::string_view bytes, Message message, int depth, std::set<std::string>& locations) {
-  if (message == Message::Entry && findField(bytes, fields::entry::key) == "location")
+  if (message == Message::Entry && findField(bytes, fields::entry::key) == locationKey)
     locations.emplace(findField(bytes, fields::entry::value));
   if (message == Message::Graph && depth++ > maxNesting) return;
   for (FieldReader field(bytes); field.next();)
@@ -46,6 +50,13 @@ void collect(std::string_view bytes, Message message, int depth, std::set<std::s
 }
 
 std::set<std::string> locationsOf(std::string_view bytes, Message message) {
+  // Most models have no external data. A search for the key shows that faster than a walk, but reads weights
+  // too.
+  constexpr size_t largestSearched = size_t{16} << 20;
+  if (bytes.empty()) return {};
+  if (bytes.size() <= largestSearched &&
+      !memmem(bytes.data(), bytes.size(), locationKey.data(), locationKey.size()))
+    return {};
   std::set<std::string> locations;
   collect(bytes, message, 0, locations);
   return locations;

@@ -232,7 +232,7 @@ private:
     if (type.empty()) return failure("", "it names no operator");
     if (attributeCount > maxAttributes) return tooManyAttributes();
 
-    Node& node = graph_.createNode({domain, type, overload}, inputs, {}, outputs.size());
+    Node& node = graph_.createNode(operatorNamed(domain, type, overload), inputs, {}, outputs.size());
     if (!name.empty()) node.setName(name);
     node.notes = notes.finish();
     for (size_t i = 0; i < outputs.size(); ++i) {
@@ -245,6 +245,15 @@ private:
     }
     if (!node.schema()) context_.nodesWithoutSchema.push_back(&node);
     return &node;
+  }
+
+  OperatorName operatorNamed(std::string_view domain, std::string_view type, std::string_view overload) {
+    if (domain.empty() && overload.empty()) {
+      const auto [entry, isNew] = context_.operators.try_emplace(type);
+      if (isNew) entry->second = opNamed(type);
+      if (entry->second != Op::Unknown) return entry->second;
+    }
+    return {domain, type, overload};
   }
 
   Status connectNode(std::string_view message, Node& node) {

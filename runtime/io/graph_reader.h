@@ -3,6 +3,8 @@
 #include "runtime/io/origin.h"
 #include "runtime/io/tensor_reader.h"
 
+#include <llvm/ADT/StringMap.h>
+
 namespace graft::io {
 
 /// What the readers of one model's graphs share.
@@ -13,6 +15,8 @@ struct ReadContext {
   bool isUnsorted = false;
   /// Calls, and operators that are not known.
   std::vector<const Node*> nodesWithoutSchema;
+  /// The operators of the default domain that have been met, by name.
+  llvm::StringMap<Op> operators;
 };
 
 Status readGraph(std::string_view message, Graph& graph, ReadContext& context);

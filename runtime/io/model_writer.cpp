@@ -234,6 +234,8 @@ private:
 
 Result<WrittenModel> writeModel(const Model& model, Placer placer) {
   WrittenModel written;
+  constexpr size_t bytesPerNode = 512, mostReserved = size_t{256} << 20;
+  written.message.reserve(std::min(model.graph().nodeCount() * bytesPerNode, mostReserved));
   Writer(written, placer).model(model);
   GRAFT_TRY(written.message.status());
   return written;

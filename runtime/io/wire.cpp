@@ -4,6 +4,8 @@
 
 #include <llvm/Support/LEB128.h>
 
+#include <sys/mman.h>
+
 namespace graft::io {
 
 Status damaged() { return failure("", "the data is cut short or damaged"); }
@@ -13,6 +15,14 @@ std::string_view findField(std::string_view message, Tag tag) {
   for (FieldReader field(message); field.next();)
     if (field.tag() == tag) found = field.bytes();
   return found;
+}
+
+// Taking the buffer's pages one by one would cost more than filling them.
+void FieldWriter::reserve(size_t size) {
+  constexpr size_t hugePage = size_t{2} << 20;
+  bytes_.reserve(size);
+  void* start = bytes_.data();
+  if (std::align(hugePage, hugePage, start, size)) madvise(start, size / hugePage * hugePage, MADV_HUGEPAGE);
 }
 
 void FieldWriter::real(Tag tag, float number) {

@@ -119,6 +119,9 @@ public:
     Tensor tensor;
   };
 
+  /// Room that is never written costs nothing, so guess high.
+  void reserve(size_t size);
+
   void integer(Tag tag, int64_t number) {
     varint(tag);
     varint(static_cast<uint64_t>(number));
