@@ -3,6 +3,7 @@
 #include "runtime/ir/numbers.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -60,6 +61,44 @@ constexpr auto toBrainFloat = [](float number) {
   return select((bits & 0x7fffffff) > floatInfinity, bits | 0x400000, bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 };
 
+/// Conversions of a float type of at most a byte, by look-up.
+struct SmallFloatTable {
+  explicit SmallFloatTable(ElementType type) {
+    for (unsigned bits = 0; bits < 1U << bitWidth(type); ++bits)
+      decoded[bits] = static_cast<float>(decodeFloat(type, bits));
+    for (unsigned key = 0; key < encoded.size(); ++key)
+      encoded[key] = static_cast<std::byte>(encodeFloat(type, fromBrainFloat(key)));
+  }
+
+  /// The lower half of a float can only break a tie, so one bit stands for it.
+  std::byte encode(float number) const {
+    const auto bits = std::bit_cast<uint32_t>(number);
+    return encoded[bits >> 16 | ((bits & 0xffff) != 0 ? 1 : 0)];
+  }
+
+  std::array<float, 1 << 8> decoded{};
+  std::array<std::byte, 1 << 16> encoded{};
+};
+
+template <ElementType type>
+const SmallFloatTable* builtTable() {
+  static const SmallFloatTable table(type);
+  return &table;
+}
+
+/// Null for a few elements, since a table takes milliseconds to build.
+const SmallFloatTable* tableFor(ElementType type, size_t count) {
+  if (count < 256) return nullptr;
+  switch (type) {
+  case ElementType::Float8E4M3FN: return builtTable<ElementType::Float8E4M3FN>();
+  case ElementType::Float8E4M3FNUZ: return builtTable<ElementType::Float8E4M3FNUZ>();
+  case ElementType::Float8E5M2: return builtTable<ElementType::Float8E5M2>();
+  case ElementType::Float8E5M2FNUZ: return builtTable<ElementType::Float8E5M2FNUZ>();
+  case ElementType::Float4E2M1: return builtTable<ElementType::Float4E2M1>();
+  default: return nullptr;
+  }
+}
+
 template <class Number>
 void loadFloats(ElementType type, const std::byte* lanes, size_t count, Number* numbers) {
   switch (type) {
@@ -68,8 +107,11 @@ void loadFloats(ElementType type, const std::byte* lanes, size_t count, Number* 
   case ElementType::Float16: return convertEach<uint16_t, Number>(lanes, count, numbers, fromHalf);
   case ElementType::BFloat16: return convertEach<uint16_t, Number>(lanes, count, numbers, fromBrainFloat);
   default:
-    for (size_t i = 0; i < count; ++i)
-      numbers[i] = static_cast<Number>(decodeFloat(type, static_cast<uint8_t>(lanes[i])));
+    const SmallFloatTable* table = tableFor(type, count);
+    for (size_t i = 0; i < count; ++i) {
+      const auto bits = static_cast<uint8_t>(lanes[i]);
+      numbers[i] = table ? table->decoded[bits] : static_cast<Number>(decodeFloat(type, bits));
+    }
   }
 }
 
@@ -82,9 +124,11 @@ bool storeFloats(ElementType type, const Number* numbers, size_t count, std::byt
   case ElementType::Float16: convertEach<Number, uint16_t>(numbers, count, lanes, toHalf); return true;
   case ElementType::BFloat16: convertEach<Number, uint16_t>(numbers, count, lanes, toBrainFloat); return true;
   default:
+    const SmallFloatTable* table = tableFor(type, count);
     for (size_t i = 0; i < count; ++i) {
-      if (type == ElementType::Float4E2M1 && std::isnan(numbers[i])) return false;
-      lanes[i] = static_cast<std::byte>(encodeFloat(type, static_cast<float>(numbers[i])));
+      const auto number = static_cast<float>(numbers[i]);
+      if (type == ElementType::Float4E2M1 && std::isnan(number)) return false;
+      lanes[i] = table ? table->encode(number) : static_cast<std::byte>(encodeFloat(type, number));
     }
     return true;
   }

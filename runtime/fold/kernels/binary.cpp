@@ -63,6 +63,12 @@ bool arithmetic(Call& call) {
                                    [=](auto& block) { return computeIntegers(op, orderFlip(type), block); });
 }
 
+bool variadic(Call& call) {
+  const auto isLikeFirst = [&](const Tensor& input) { return areEqual(input.dims(), call.dims()); };
+  return (call.version() >= 8 || std::all_of(call.inputs().begin(), call.inputs().end(), isLikeFirst)) &&
+         arithmetic(call);
+}
+
 bool parametricRelu(Call& call) {
   // Before opset 7 the slope ran along the channels.
   return call.version() >= 7 && broadcastsTo(call.input(1).dims(), call.dims()) && arithmetic(call);
@@ -192,16 +198,16 @@ Kernel binaryKernel(Op op) {
   case Op::Add:
   case Op::Sub:
   case Op::Mul:
-  case Op::Sum:
-  case Op::Mean:
-  case Op::Max:
-  case Op::Min:
   case Op::And:
   case Op::Or:
   case Op::Xor:
   case Op::BitwiseAnd:
   case Op::BitwiseOr:
   case Op::BitwiseXor: return arithmetic;
+  case Op::Sum:
+  case Op::Mean:
+  case Op::Max:
+  case Op::Min: return variadic;
   case Op::Div:
   case Op::Mod: return divide;
   case Op::Pow: return power;

@@ -104,7 +104,9 @@ bool convert(Call& call, ElementType type) {
 
 bool castTo(Call& call, ElementType to) {
   const ElementType from = call.type();
-  if (!isKnown(to)) return false;
+  // ONNX Runtime refuses `saturate = 0` where it does not apply.
+  if (!isKnown(to) || (call.intAttribute("saturate", 1) == 0 && !(isFloat(to) && bitWidth(to) == 8)))
+    return false;
   if (from == to) return call.giveReshaped(call.dims());
   if (to == ElementType::String) return castToStrings(call);
   if (from == ElementType::String) {
@@ -147,8 +149,10 @@ bool quantize(Call& call) {
   const Tensor &scale = call.input(1), &zero = call.input(2);
   const ElementType type = call.typeAttribute("output_dtype", zero ? zero.elementType() : ElementType::UInt8);
   const auto spread = spreadParameter(call);
-  if (!spread || !isKnown(type) || !isFloat(call.type()) || call.intAttribute("precision", 0) != 0)
-    return false;
+  // Runtimes disagree on how to divide and round in the other types.
+  const bool isInFloat = call.type() == ElementType::Float && scale.elementType() == ElementType::Float &&
+                         call.intAttribute("precision") == 0;
+  if (!spread || !isKnown(type) || !isInFloat) return false;
   if (zero && (zero.elementType() != type || zero.elementCount() != scale.elementCount() ||
                (zero.elementCount() != 1 && !areEqual(zero.dims(), scale.dims()))))
     return false;

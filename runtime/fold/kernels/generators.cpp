@@ -103,7 +103,8 @@ bool trilu(Call& call) {
 bool oneHot(Call& call) {
   const auto axis = normalize(call.intAttribute("axis"), std::ssize(call.dims()) + 1);
   const double depth = std::trunc(call.scalar<double>(1));
-  if (!axis || !(depth >= 1 && depth <= maxElementCount) || call.input(1).rank() > 1 ||
+  if (!axis || call.dims().empty() || call.input(0).elementCount() == 0 ||
+      !(depth >= 1 && depth <= maxElementCount) || call.input(1).rank() > 1 ||
       !areEqual(call.input(2).dims(), Ints{2}))
     return false;
   Ints dims = toInts(call.dims());

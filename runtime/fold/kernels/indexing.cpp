@@ -217,7 +217,7 @@ bool reverseSequence(Call& call) {
   const Dims dims = call.dims();
   if (!lengths || dims.size() < 2 || (batchAxis != 0 && batchAxis != 1) || timeAxis != 1 - batchAxis ||
       std::ssize(*lengths) != dims[batchAxis] ||
-      std::any_of(lengths->begin(), lengths->end(), [&](int64_t n) { return n < 0 || n > dims[timeAxis]; }))
+      std::any_of(lengths->begin(), lengths->end(), [&](int64_t n) { return n < 1 || n > dims[timeAxis]; }))
     return false;
   return call.produce(call.type(), dims, [&](std::byte* target) {
     const size_t step = product(dims.subspan(2)) * laneWidth(call.type());

@@ -93,7 +93,9 @@ private:
 };
 
 bool multiply(Call& call, Dims dims, const Product& product) {
-  if (static_cast<double>(product.left.size()) * static_cast<double>(product.columns) > maxMultiplications)
+  // ONNX Runtime has its own ideas about empty operands.
+  if (product.left.size() == 0 || product.right.size() == 0 ||
+      static_cast<double>(product.left.size()) * static_cast<double>(product.columns) > maxMultiplications)
     return false;
   return call.produce(call.type(), dims, [&](std::byte* target) {
     if (isFloat(call.type()))

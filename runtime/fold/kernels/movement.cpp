@@ -165,7 +165,8 @@ private:
   bool isDefined(int64_t size, int64_t before, int64_t after) const {
     const int64_t least = std::min(before, after), most = std::max(before, after);
     if (least < -size || most > maxElementCount || (most < 0 && before + after < -size)) return false;
-    if (mode_ == Mode::Constant || most <= 0) return true;
+    if (mode_ == Mode::Constant) return true;
+    if (most <= 0) return size + before + after > 0;
     return least >= 0 && size > 0 && (mode_ == Mode::Edge || most < size + (mode_ == Mode::Wrap ? 1 : 0));
   }
 

@@ -87,8 +87,7 @@ double sumOf(std::span<double> row, Term term) {
 double logSumExp(std::span<double> row) {
   if (row.empty()) return std::log(0.0);
   const double largest = *std::max_element(row.begin(), row.end());
-  const double shift = std::isfinite(largest) ? largest : 0;
-  return shift + std::log(sumOf(row, [=](double x) { return std::exp(x - shift); }));
+  return largest + std::log(sumOf(row, [=](double x) { return std::exp(x - largest); }));
 }
 
 double total(Op op, std::span<double> row) {
@@ -120,9 +119,11 @@ bool reduceTotals(Call& call, const Rows& rows, Dims dims) {
   const Op op = call.op();
   const ElementType type = call.type();
   if (op == Op::ReduceMean && rows.length == 0) return false;
-  return call.produce(type, dims, isInteger(type), [&](std::byte* target) {
+  return call.produce(type, dims, isInteger(type) || op == Op::ReduceLogSumExp, [&](std::byte* target) {
     return rows.forEach<double>(call, [&](int64_t row, std::span<double> elements) {
       const double result = total(op, elements);
+      // For these, runtimes give an infinity or NaN.
+      if (op == Op::ReduceLogSumExp && !elements.empty() && !std::isfinite(result)) return false;
       return (isFloat(type) || isExactInIntegers(op, type, elements)) &&
              storeNumbers(type, &result, 1, target + row * laneWidth(type));
     });
@@ -157,10 +158,15 @@ bool reduce(Call& call) {
   const Op op = call.op();
   const bool isExtreme = op == Op::ReduceMax || op == Op::ReduceMin;
   Ints axes = call.list("axes").value_or(Ints());
-  if (!normalizeAxes(axes, call.dims().size())) return false;
+  const bool skipsWithoutAxes = call.intAttribute("noop_with_empty_axes") != 0;
+  // On empty data, ONNX Runtime overlooks that attribute, and negative axes.
+  const bool isDisputed =
+      call.input(0).elementCount() == 0 &&
+      (skipsWithoutAxes || std::any_of(axes.begin(), axes.end(), [](int64_t axis) { return axis < 0; }));
+  if (isDisputed || !normalizeAxes(axes, call.dims().size())) return false;
   if (axes.empty()) {
     // Runtimes disagree on whether the others still square, or take a magnitude or a logarithm.
-    if (call.intAttribute("noop_with_empty_axes") != 0)
+    if (skipsWithoutAxes)
       return (isExtreme || op == Op::ReduceSum || op == Op::ReduceMean || op == Op::ReduceProd) &&
              call.giveReshaped(call.dims());
     axes = firstAxes(call.dims().size());
@@ -175,7 +181,7 @@ bool reduce(Call& call) {
 template <class Number>
 bool findExtremes(Call& call) {
   const auto axis = call.axis();
-  if (!axis || call.dims()[*axis] == 0) return false;
+  if (!axis || call.input(0).elementCount() == 0) return false;
   const bool isMax = call.op() == Op::ArgMax, takesLast = call.intAttribute("select_last_index") != 0;
   return call.produceChecked(ElementType::Int64, reducedDims(call, Ints{*axis}), [&](std::byte* target) {
     return Rows(call.dims(), Ints{*axis}).forEach<Number>(call, [&](int64_t row, std::span<Number> x) {
@@ -253,8 +259,8 @@ template <class Number>
 bool topK(Call& call) {
   const auto axis = call.axis();
   const int64_t k = call.input(1) ? call.scalar<int64_t>(1) : call.intAttribute("k");
-  if (!axis || k < 0 || k > call.dims()[*axis] || (call.input(1) && call.input(1).rank() != 1) ||
-      (call.intAttribute("sorted", 1) == 0 && k > 1))
+  if (!axis || call.input(0).elementCount() == 0 || k < (call.input(1) ? 0 : 1) || k > call.dims()[*axis] ||
+      (call.input(1) && call.input(1).rank() != 1) || (call.intAttribute("sorted", 1) == 0 && k > 1))
     return false;
   const bool wantsLargest = call.intAttribute("largest", 1) != 0;
   Ints dims = toInts(call.dims());

@@ -43,7 +43,7 @@ bool reshape(Call& call) {
 bool flatten(Call& call) {
   const int64_t rank = std::ssize(call.dims()), given = call.intAttribute("axis");
   const auto axis = given == rank ? rank : normalize(given, rank);
-  return axis &&
+  return axis && (given >= 0 || call.version() >= 11) &&
          call.giveReshaped(Ints{product(call.dims().first(*axis)), product(call.dims().subspan(*axis))});
 }
 

@@ -3,8 +3,8 @@
 #include "runtime/fold/blocks.h"
 #include "runtime/fold/kernels/kernels.h"
 
+#include <cfloat>
 #include <cmath>
-#include <limits>
 #include <numbers>
 
 namespace graft::fold {
@@ -36,7 +36,7 @@ bool plain(Call& call) {
 double reciprocal(double x) { return 1 / x; }
 double softsign(double x) { return x / (1 + std::abs(x)); }
 double mish(double x) { return x * std::tanh(softplus(x)); }
-double hardSwish(double x) { return x * std::clamp(x / 6 + 0.5, 0.0, 1.0); }
+double hardSwish(double x) { return x * std::clamp(x * (1.0F / 6) + 0.5, 0.0, 1.0); }
 double exactGelu(double x) { return x / 2 * (1 + std::erf(x / std::numbers::sqrt2)); }
 double tanhGelu(double x) {
   return x / 2 * (1 + std::tanh(std::sqrt(2 / std::numbers::pi) * (x + 0.044715 * x * x * x)));
@@ -55,7 +55,9 @@ double shrink(double x, Coefficients c) { return x < -c.a ? x + c.b : x > c.a ? 
 
 bool gelu(Call& call) {
   const std::string_view approximation = call.stringAttribute("approximate");
-  return approximation == "tanh" ? plain<tanhGelu>(call) : approximation == "none" && plain<exactGelu>(call);
+  if (approximation == "none") return plain<exactGelu>(call);
+  // In double it shows whether a runtime has rounded the coefficients to float.
+  return approximation == "tanh" && call.type() != ElementType::Double && plain<tanhGelu>(call);
 }
 
 int64_t negated(int64_t x) { return static_cast<int64_t>(-static_cast<uint64_t>(x)); }
@@ -82,10 +84,20 @@ bool mapBySign(Call& call) {
     switch (op) {
     case Op::Neg: return block.map([](double x) { return -x; });
     case Op::Abs: return block.map([](double x) { return std::abs(x); });
-    case Op::Sign: return block.map([](double x) { return x > 0 ? 1 : x < 0 ? -1 : x == 0 ? 0 : x; });
+
     default: return block.map([](double x) { return std::max(x, 0.0); });
     }
   });
+}
+
+bool sign(Call& call) {
+  if (!isFloat(call.type())) return mapIntegers(call);
+  const auto compute = [](Block<double>& block) {
+    block.map([](double x) { return x > 0 ? 1 : x < 0 ? -1 : x == 0 ? 0 : x; });
+    // The sign of NaN is NaN for some runtimes and types, and zero for others.
+    return std::none_of(block.result, block.result + block.size, [](double x) { return std::isnan(x); });
+  };
+  return produceBroadcast<double>(call, call.type(), 1, compute, Fallible::Yes);
 }
 
 bool classify(Call& call) {
@@ -108,28 +120,24 @@ bool clipIntegers(Call& call) {
   });
 }
 
-/// A bound that is left out is the largest finite number, so Clip never gives an infinity unasked.
-double largestFinite(ElementType type) {
-  switch (type) {
-  case ElementType::Float16: return 65504;
-  case ElementType::BFloat16: return 0x1.fep127;
-  case ElementType::Float: return std::numeric_limits<float>::max();
-  default: return std::numeric_limits<double>::max();
-  }
-}
-
 bool clip(Call& call) {
   if (!isFloat(call.type())) return clipIntegers(call);
   const auto bound = [&](size_t position, std::string_view name, double absent) -> double {
     if (call.attribute(name)) return call.floatAttribute(name);
     return call.input(position) ? call.scalar<double>(position) : absent;
   };
-  const double largest = largestFinite(call.type()), low = bound(1, "min", -largest),
-               high = bound(2, "max", largest);
-  if (std::isnan(low) || std::isnan(high)) return false;
-  return produceBroadcast<double>(call, call.type(), 1, [&](Block<double>& block) {
-    return block.map([=](double x) { return std::min(std::max(x, low), high); });
-  });
+  // A bound that is left out is the largest finite number. For a narrow type, that depends on whether the
+  // runtime widens it.
+  const bool isNarrow = bitWidth(call.type()) < 32;
+  const double largest = call.type() == ElementType::Double ? DBL_MAX : FLT_MAX;
+  const double low = bound(1, "min", -largest), high = bound(2, "max", largest);
+  if (std::isnan(low) || std::isnan(high) || (low > high && call.version() < 11)) return false;
+  const auto compute = [&](Block<double>& block) {
+    block.map([=](double x) { return std::min(std::max(x, low), high); });
+    return !isNarrow || std::none_of(block.result, block.result + block.size,
+                                     [](double x) { return std::abs(x) == FLT_MAX; });
+  };
+  return produceBroadcast<double>(call, call.type(), 1, compute, Fallible{isNarrow});
 }
 
 } // namespace
@@ -138,8 +146,8 @@ Kernel unaryKernel(Op op) {
   switch (op) {
   case Op::Neg:
   case Op::Abs:
-  case Op::Sign:
   case Op::Relu: return mapBySign;
+  case Op::Sign: return sign;
   case Op::Not:
   case Op::BitwiseNot: return mapIntegers;
   case Op::IsNaN:
