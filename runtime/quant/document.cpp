@@ -1,6 +1,7 @@
 #include "runtime/quant/document.h"
 
-#include "runtime/quant/values.h"
+#include "graft/traversal.h"
+#include "runtime/pass/values.h"
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/SmallVector.h>
@@ -54,9 +55,9 @@ Result<std::vector<Json::Member>> namedEntries(const Document& document, std::st
 class Binder {
 public:
   Binder(const Document& document, const Model& model) : document_(document) {
-    forEachValue(model, [&](Value& value) {
-      if (!value.graph().function()) tensors_[value.name()].values.push_back(&value);
-    });
+    for (const Graph* graph : allGraphs(model))
+      if (!graph->function())
+        forEachValue(*graph, [&](Value& value) { tensors_[value.name()].values.push_back(&value); });
   }
 
   Status bind(const std::string& name, std::string_view section, Json source) {

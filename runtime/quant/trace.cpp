@@ -1,9 +1,10 @@
 #include "runtime/quant/trace.h"
 
 #include "graft/encodings.h"
+#include "graft/traversal.h"
 #include "runtime/fold/fold.h"
+#include "runtime/pass/values.h"
 #include "runtime/quant/json.h"
-#include "runtime/quant/values.h"
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/DenseSet.h>
@@ -37,10 +38,11 @@ std::string originsAsJson(std::span<const Trace::Origin> origins) {
 } // namespace
 
 Trace::Trace(const Model& model) {
-  forEachValue(model, [&](const Value& value) {
-    const size_t record = recordOf(value);
-    records_[record].name = value.name();
-  });
+  for (const Graph* graph : allGraphs(model))
+    forEachValue(*graph, [&](const Value& value) {
+      const size_t record = recordOf(value);
+      records_[record].name = value.name();
+    });
 }
 
 size_t Trace::recordOf(const Value& value) {
@@ -150,8 +152,10 @@ std::vector<std::string> originsOf(const Value& value) {
 
 std::string serializeTrace(const Model& model) {
   std::string lines;
-  if (const auto* trace = model.extension<quant::Trace>())
-    quant::forEachValue(model, [&](const Value& value) {
+  const auto* trace = model.extension<quant::Trace>();
+  if (!trace) return "{}\n";
+  for (const Graph* graph : allGraphs(model))
+    forEachValue(*graph, [&](const Value& value) {
       const std::vector<quant::Trace::Origin> origins = trace->originsOf(value);
       if (origins.size() == 1 && origins[0].name == value.name() && origins[0].steps.empty()) return;
       lines += concat(lines.empty() ? "" : ",", "\n  ", quant::jsonString(value.name()), ": [",
