@@ -34,11 +34,11 @@ public:
 
 private:
   Value* toNearestLevel(Value* steps) const {
-    // A fractional offset shifts all levels, so that zero is none of them.
+    // A fractional offset shifts all levels, so that zero lies between two. AIMET rounds it up.
     const auto shiftOf = [](const Cell& cell) { return cell.offset - std::floor(cell.offset); };
     Value* shift = std::ranges::any_of(encoding_.cells, shiftOf) ? parameter(shiftOf) : nullptr;
     if (shift) steps = builder_.value(Op::Sub, {steps, shift});
-    steps = builder_.graph().opset() >= opsetOfRound
+    steps = !shift && builder_.graph().opset() >= opsetOfRound
                 ? builder_.value(Op::Round, {steps})
                 : builder_.value(Op::Floor, {builder_.value(Op::Add, {steps, scalar(0.5)})});
     const double range = std::ldexp(1, encoding_.format.bits) - 1;
