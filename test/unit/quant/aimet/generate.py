@@ -75,7 +75,9 @@ def main() -> None:
         results.append(" ".join([kind, *map(str, sim.session.run(None, feed)[0].flatten())]))
         for version in versions:
             with tempfile.TemporaryDirectory() as folder:
-                sim.export(folder, "m", export_model=False, encoding_version=version)
+                # The simulation does not round the bias, which shows beside the coarse scales of 2-bit weights.
+                bias = False if kind == "shifted" else None
+                sim.export(folder, "m", export_model=False, encoding_version=version, export_int32_bias=bias)
                 written = json.loads(Path(folder, "m.encodings").read_text())
             (HERE / f"{kind}-{version}.encodings").write_text(json.dumps(written) + "\n")
     (HERE / "results.txt").write_text("\n".join(results) + "\n")

@@ -1,0 +1,1 @@
+graft_test(quant-property SOURCES moves_test.cpp DEPENDS graft_runtime)
