@@ -16,9 +16,9 @@ struct Sum;
 /// The outcome of trying to prove something for every size.
 enum class Truth : uint8_t { False, True, Unknown };
 
-/// A number, or a simplified expression over symbols such as `past+seq`. A symbol stands for a size, and may be
-/// 0 or 1. A Dim is two words and is passed by value; a symbolic one lives as long as the Shapes that made it,
-/// and may meet only numbers and other dims from there.
+/// A number, or a simplified expression over symbols such as `past+seq`. A symbol stands for a size, and may
+/// be 0 or 1. A Dim is two words and is passed by value; a symbolic one lives as long as the Shapes that made
+/// it, and may meet only numbers and other dims from there.
 class Dim {
 public:
   constexpr Dim(int64_t number = 0) : offset_(number) {}

@@ -43,10 +43,11 @@ struct InferenceOptions {
   std::function<void(const Diagnostic&)> onWarning;
 };
 
-/// Infers the whole model and declares the type of each node's result. Returns the number of types that changed.
+/// Infers the whole model and declares the type of each node's result. Returns the number of types that
+/// changed.
 size_t inferShapes(Model& model, const InferenceOptions& options = {});
 
-/// Inference that the caller drives. It reads no declared type, and does not follow changes to the model.
+/// Inference that the caller drives. It does not follow changes to the model.
 class ShapeStepper {
 public:
   /// Without `readsInitializers`, only the types and shapes of initializers count.
@@ -56,7 +57,8 @@ public:
   /// Equal names stand for equal dims, across all seeds.
   void seed(const Value& value, const Type& type);
   void seed(const Value& value, const Tensor& tensor);
-  /// Fails if an operand is neither a constant, seeded nor computed, or if the operands contradict each other.
+  /// Fails if an operand is neither a constant, seeded nor computed, or if the operands contradict each
+  /// other.
   Status step(const Node& node);
   /// Null if the value has been neither seeded nor computed.
   const Facts* facts(const Value& value) const;
@@ -67,7 +69,8 @@ private:
 
 /// Changes the declared shapes of the main graph's inputs, and brings the other declared types into line.
 /// `inputShapes` are like "x=1,3,h,w" and `dims` like "batch=1". On failure the model is untouched.
-Status specializeInputs(Model& model, std::span<const std::string> inputShapes, std::span<const std::string> dims);
+Status specializeInputs(Model& model, std::span<const std::string> inputShapes,
+                        std::span<const std::string> dims);
 
 /// `infer-shapes`: inferShapes(). It makes the file larger, so it is for those who ask.
 PassPtr createInferShapesPass();

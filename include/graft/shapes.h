@@ -1,8 +1,8 @@
 // What is proven about each value: its type, its shape, and the contents of small tensors.
 //
 // A fact holds in every run that gets as far as computing the value. Facts flow forward only: what a node
-// demands of its operands shows in its results, never in the operands. So a node cannot justify its own removal,
-// and nothing leaks from a subgraph, from a call, or from a draft that is dropped.
+// demands of its operands shows in its results, never in the operands. So a node cannot justify its own
+// removal, and nothing leaks from a subgraph, from a call, or from a draft that is dropped.
 #pragma once
 
 #include "graft/dim.h"
@@ -149,7 +149,8 @@ public:
   void useChanged(Use& use, Value* previous) override;
   void valueReplaced(Value& old, Value& replacement) override;
   void sourceChanged(Value& value) override;
-  std::unique_ptr<Extension> cloneFor(Model& clone, FunctionRef<Value*(const Value&)> counterpart) const override;
+  std::unique_ptr<Extension> cloneFor(Model& clone,
+                                      FunctionRef<Value*(const Value&)> counterpart) const override;
 
 private:
   std::unique_ptr<shape::Tracker> tracker_;

@@ -1,0 +1,223 @@
+#include "runtime/shape/call.h"
+
+#include "runtime/shape/solver.h"
+#include "runtime/support/text.h"
+
+namespace graft {
+namespace shape {
+
+Call::Call(Solver& solver, const Node& node) : solver_(solver), store_(solver.store()), node_(node) {
+  for (const Value* value : node.inputs()) {
+    inputs_.push_back(value ? &solver.require(*value) : &FactStore::omitted);
+    positiveSymbols_ |= inputs_.back()->positiveSymbols;
+  }
+  // There is always a first output, so that shape functions need not ask.
+  outputs_.assign(std::max<size_t>(node.outputs().size(), 1), &FactStore::nothing);
+  if (node.schema()) applySchema(*node.schema());
+}
+
+void Call::applySchema(const OpSchema& schema) {
+  // The first input before `end` that shares the operand's type and says what it is.
+  const auto typeSource = [&](const OperandSchema& operand, size_t end) -> const Facts* {
+    for (size_t i = 0; i < end && operand.homogeneous; ++i)
+      if (const OperandSchema* other = schema.inputAt(i);
+          other && other->typeVariable == operand.typeVariable && inputs_[i]->isTensor() &&
+          isKnown(inputs_[i]->elementType))
+        return inputs_[i];
+    return nullptr;
+  };
+  for (size_t i = 1; i < inputs_.size(); ++i) {
+    const OperandSchema* operand = schema.inputAt(i);
+    if (!operand || !inputs_[i]->isTensor() || !isKnown(inputs_[i]->elementType)) continue;
+    if (const Facts* source = typeSource(*operand, i);
+        source && source->elementType != inputs_[i]->elementType)
+      contradict(concat("element types ", nameOf(source->elementType), " and ",
+                        nameOf(inputs_[i]->elementType), " differ"));
+  }
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    const OperandSchema* operand = schema.outputAt(i);
+    if (!operand || operand->allowsContainers) continue;
+    const Facts* source = typeSource(*operand, inputs_.size());
+    setType(i, source ? source->elementType : operand->fixedType());
+  }
+}
+
+std::optional<Dims> Call::shape(size_t position, size_t minRank, size_t maxRank) {
+  const Facts& facts = input(position);
+  if (!facts.hasRank) return std::nullopt;
+  const size_t rank = facts.dims.size();
+  if (rank >= minRank && rank <= maxRank) return facts.dims;
+  const std::string_view limit = minRank == maxRank ? "" : rank < minRank ? "at least " : "at most ";
+  contradict(concat("input ", position, " has rank ", rank, ", but needs ", limit,
+                    rank < minRank ? minRank : maxRank));
+  return std::nullopt;
+}
+
+Dim Call::dim(size_t position, int64_t axis) const {
+  const Dims dims = input(position).dims;
+  if (axis < 0) axis += std::ssize(dims);
+  return axis >= 0 && axis < std::ssize(dims) ? dims[axis] : Dim::unknown();
+}
+
+Dim Call::scalar(size_t position) const {
+  const std::optional<Dims> contents = input(position).contents();
+  return contents && contents->size() == 1 ? contents->front() : Dim::unknown();
+}
+
+const Attribute* Call::attribute(std::string_view name) {
+  const Attribute* found = node_.attribute(name);
+  if (!found || !found->isReference()) return found;
+  const std::optional<const Attribute*> given = solver_.resolve(*found);
+  lacksAttribute_ |= !given;
+  return given.value_or(nullptr);
+}
+
+const AttributeSchema* Call::defaultOf(std::string_view name) const {
+  const AttributeSchema* schema = node_.schema() ? node_.schema()->attribute(name) : nullptr;
+  return schema && schema->hasDefault ? schema : nullptr;
+}
+
+int64_t Call::integer(std::string_view name, int64_t otherwise) {
+  if (const Attribute* found = attribute(name); found && found->get<int64_t>()) return *found->get<int64_t>();
+  const AttributeSchema* schema = defaultOf(name);
+  return schema && !schema->defaultInts.empty() ? schema->defaultInts[0] : otherwise;
+}
+
+std::string_view Call::text(std::string_view name) {
+  if (const Attribute* found = attribute(name); found && found->get<std::string>())
+    return *found->get<std::string>();
+  const AttributeSchema* schema = defaultOf(name);
+  return schema && !schema->defaultStrings.empty() ? schema->defaultStrings[0] : "";
+}
+
+std::span<const int64_t> Call::integers(std::string_view name) {
+  const Attribute* found = attribute(name);
+  const auto* numbers = found ? found->get<std::vector<int64_t>>() : nullptr;
+  return numbers ? *numbers : std::span<const int64_t>();
+}
+
+std::optional<DimVector> Call::list(size_t position) const {
+  const Facts& facts = input(position);
+  if (const std::optional<Dims> contents = facts.contents())
+    return DimVector(contents->begin(), contents->end());
+  const std::optional<int64_t> length = facts.elementCount().asStatic();
+  if (!length || *length > static_cast<int64_t>(maxInferredElements)) return std::nullopt;
+  return DimVector(*length, Dim::unknown());
+}
+
+std::optional<DimVector> Call::list(std::string_view name, size_t position) {
+  if (!attribute(name)) return list(position);
+  const std::span<const int64_t> numbers = integers(name);
+  return DimVector(numbers.begin(), numbers.end());
+}
+
+std::optional<IntVector> Call::staticList(std::string_view name, size_t position) {
+  const std::optional<DimVector> dims = list(name, position);
+  if (!dims || !std::ranges::all_of(*dims, &Dim::isStatic)) return std::nullopt;
+  IntVector numbers;
+  for (const Dim dim : *dims)
+    numbers.push_back(dim.value());
+  return numbers;
+}
+
+std::optional<size_t> Call::axis(int64_t axis, size_t rank) {
+  const auto count = static_cast<int64_t>(rank);
+  if (axis >= -count && axis < count) return axis < 0 ? axis + count : axis;
+  contradict(concat("axis ", axis, " is out of range for rank ", rank));
+  return std::nullopt;
+}
+
+std::optional<IntVector> Call::axes(std::optional<IntVector> axes, size_t rank) {
+  if (!axes) return std::nullopt;
+  llvm::SmallVector<bool, 16> isTaken(rank);
+  for (int64_t& entry : *axes) {
+    const std::optional<size_t> found = axis(entry, rank);
+    if (!found || std::exchange(isTaken[*found], true)) return std::nullopt;
+    entry = static_cast<int64_t>(*found);
+  }
+  return axes;
+}
+
+Dim Call::requireEqual(Dim a, Dim b) {
+  if (a == b || a.isUnknown() || b.isUnknown()) return simplerOf(a, b);
+  const Truth equal = proveEqual(a, b);
+  if (equal == Truth::False) contradict(concat("dims ", a.str(), " and ", b.str(), " must be equal"));
+  if (equal == Truth::Unknown) equalities_.emplace_back(a, b);
+  return simplerOf(a, b);
+}
+
+void Call::broadcast(DimVector& shape, Dims other) {
+  if (other.size() > shape.size()) shape.insert(shape.begin(), other.size() - shape.size(), 1);
+  Dim* dim = shape.end() - other.size();
+  for (const Dim size : other) {
+    if (*dim != size && proveEqual(*dim, 1) == Truth::False && proveEqual(size, 1) == Truth::False) {
+      if (proveEqual(*dim, size) == Truth::False)
+        contradict(concat("dims ", dim->str(), " and ", size.str(), " do not broadcast"));
+      *dim = requireEqual(*dim, size);
+    } else {
+      *dim = broadcastOf(*dim, size);
+    }
+    ++dim;
+  }
+}
+
+void Call::contradict(std::string reason) {
+  if (contradiction_.empty()) contradiction_ = std::move(reason);
+}
+
+void Call::setType(size_t position, ElementType type) { setFacts(position, store_.tensor(type)); }
+
+void Call::setTypeFrom(std::string_view name, ElementType otherwise) {
+  // An unknown element type does not spoil the shape.
+  const bool lacked = std::exchange(lacksAttribute_, false);
+  const int64_t number = integer(name);
+  const ElementType type = number == 0 ? otherwise : static_cast<ElementType>(number);
+  setType(0, std::exchange(lacksAttribute_, lacked) || !isKnown(type) ? ElementType::Undefined : type);
+}
+
+void Call::set(size_t position, std::optional<Dims> shape, Dims elements) {
+  if (position >= outputs_.size()) return;
+  for (const Dim dim : shape.value_or(Dims()))
+    if (dim.upperBound() < 0) return contradict(concat("the result would have a dim of ", dim.str()));
+  outputs_[position] = &store_.intern({.kind = Type::Kind::Tensor,
+                                       .hasRank = shape.has_value(),
+                                       .elementType = outputType(position),
+                                       .dims = shape.value_or(Dims()),
+                                       .elements = elements,
+                                       .positiveSymbols = positiveSymbols_});
+}
+
+void Call::setFacts(size_t position, const Facts& facts) {
+  if (position < outputs_.size()) outputs_[position] = &facts;
+}
+
+std::span<const Facts* const> Call::finish() {
+  const bool isSpoilt = lacksAttribute_ || !contradiction_.empty();
+  for (const Facts*& output : outputs_) {
+    if (isSpoilt) {
+      output = &store_.typeOf(*output);
+    } else if (output->positiveSymbols != positiveSymbols_ || output == &FactStore::omitted) {
+      Facts facts = *output;
+      facts.positiveSymbols = positiveSymbols_;
+      output = &store_.intern(facts);
+    }
+  }
+  if (isSpoilt) equalities_.clear();
+  if (lacksAttribute_) contradiction_.clear();
+  return outputs_;
+}
+
+} // namespace shape
+
+const Node& ShapeQuery::node() const { return call_.node(); }
+const Facts& ShapeQuery::input(size_t position) const { return call_.input(position); }
+const Attribute* ShapeQuery::attribute(std::string_view name) const { return call_.attribute(name); }
+Dim ShapeQuery::requireEqual(Dim a, Dim b) { return call_.requireEqual(a, b); }
+void ShapeQuery::contradict(std::string reason) { call_.contradict(std::move(reason)); }
+
+void ShapeQuery::setOutput(size_t position, ElementType type, std::optional<Dims> shape) {
+  call_.setType(position, type);
+  call_.set(position, shape);
+}
+
+} // namespace graft

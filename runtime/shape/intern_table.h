@@ -1,0 +1,36 @@
+#pragma once
+
+#include <llvm/ADT/DenseMap.h>
+
+namespace graft::shape {
+
+/// Folds one more word into a hash.
+constexpr uint64_t mix(uint64_t hash, uint64_t word) {
+  hash = (hash ^ word) * 0x9E3779B97F4A7C15U;
+  return hash ^ (hash >> 29);
+}
+
+inline uint64_t mix(uint64_t hash, const void* pointer) {
+  return mix(hash, reinterpret_cast<uintptr_t>(pointer));
+}
+
+/// Keeps one of each kind of object, so that equal objects can be told by their addresses.
+template <class T>
+class InternTable {
+public:
+  /// The object with this hash that `matches`, or else a new one from `make`.
+  template <class Matches, class Make>
+  const T* intern(uint64_t hash, Matches matches, Make make) {
+    // The shift keeps clear of the keys that DenseMap reserves.
+    for (uint64_t key = hash >> 2;; ++key) {
+      const T*& slot = objects_[key];
+      if (!slot) return slot = make();
+      if (matches(*slot)) return slot;
+    }
+  }
+
+private:
+  llvm::DenseMap<uint64_t, const T*> objects_;
+};
+
+} // namespace graft::shape

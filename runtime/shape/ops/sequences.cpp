@@ -1,0 +1,147 @@
+// Sequences and optionals.
+#include "runtime/shape/ops/functions.h"
+
+namespace graft::shape {
+namespace {
+
+using ItemVector = llvm::SmallVector<const Facts*>;
+
+const Facts& containedIn(const Facts& container) {
+  return container.contained ? *container.contained : FactStore::nothing;
+}
+
+void setItems(Call& call, ElementType type, const ItemVector& items) {
+  call.setFacts(0, call.store().sequence(type, items));
+}
+
+/// Where an input points among the items of the first. Omitted, it is the last place.
+std::optional<size_t> positionIn(const Call& call, size_t input, bool mayBeEnd) {
+  if (!call.input(0).items) return std::nullopt;
+  const int64_t count = std::ssize(*call.input(0).items), last = mayBeEnd ? count : count - 1;
+  const std::optional<int64_t> given = call.has(input) ? call.scalar(input).asStatic() : last;
+  if (!given || *given < -count || *given > last || last < 0) return std::nullopt;
+  return *given < 0 ? *given + count : *given;
+}
+
+void inferConstruct(Call& call) {
+  ItemVector items;
+  for (size_t i = 0; i < call.inputCount(); ++i)
+    items.push_back(&call.input(i));
+  setItems(call, ElementType::Undefined, items);
+}
+
+void inferEmpty(Call& call) {
+  call.setTypeFrom("dtype", ElementType::Float);
+  setItems(call, call.outputType(), {});
+}
+
+void inferAt(Call& call) {
+  const std::optional<size_t> position = positionIn(call, 1, false);
+  call.setFacts(0, position ? *(*call.input(0).items)[*position] : containedIn(call.input(0)));
+}
+
+void inferInsert(Call& call) {
+  const Facts& sequence = call.input(0);
+  const std::optional<size_t> position = positionIn(call, 2, true);
+  if (!position) {
+    const bool isEmpty = sequence.items && sequence.items->empty();
+    return call.setFacts(
+        0, call.store().sequence(isEmpty ? call.input(1)
+                                         : call.store().either(containedIn(sequence), call.input(1))));
+  }
+  ItemVector items(sequence.items->begin(), sequence.items->end());
+  items.insert(items.begin() + *position, &call.input(1));
+  setItems(call, ElementType::Undefined, items);
+}
+
+void inferErase(Call& call) {
+  const Facts& sequence = call.input(0);
+  const std::optional<size_t> position = positionIn(call, 1, false);
+  if (!position) return call.setFacts(0, call.store().sequence(containedIn(sequence)));
+  ItemVector items(sequence.items->begin(), sequence.items->end());
+  items.erase(items.begin() + *position);
+  setItems(call, containedIn(sequence).elementType, items);
+}
+
+void inferLength(Call& call) {
+  const auto& items = call.input(0).items;
+  call.set(0, Dims(), DimVector{items ? Dim(std::ssize(*items)) : Dim::unknown()});
+}
+
+/// The sizes of the pieces, if their number is known and small.
+std::optional<DimVector> pieceSizes(const Call& call, Dim total) {
+  if (call.input(1).rank() == 1) return call.list(1);
+  const Dim step = !call.has(1) ? 1 : call.input(1).rank() == 0 ? call.scalar(1) : Dim::unknown();
+  const std::optional<int64_t> count = call.isPositive(step) ? ceilDiv(total, step).asStatic() : std::nullopt;
+  if (!count || *count < 0 || *count > static_cast<int64_t>(maxInferredElements)) return std::nullopt;
+  DimVector sizes(*count, step);
+  if (!sizes.empty()) sizes.back() = total - step * (*count - 1);
+  return sizes;
+}
+
+void inferSplitToSequence(Call& call) {
+  FactStore& store = call.store();
+  const ElementType type = call.input(0).elementType;
+  call.setFacts(0, store.sequence(store.tensor(type)));
+  const std::optional<Dims> shape = call.shape(0);
+  const auto axis = shape ? call.axis(call.integer("axis"), shape->size()) : std::nullopt;
+  // The specification ignores keepdims beside `split`, and ONNX Runtime does not always.
+  const bool keepsAxis = call.integer("keepdims") != 0;
+  if (!axis || (!keepsAxis && call.has(1) && call.input(1).rank() != 1)) return;
+  const auto piece = [&](Dim size) -> const Facts& {
+    return store.tensor(type, concatenated({shape->first(*axis), Dims(&size, keepsAxis || call.has(1)),
+                                            shape->subspan(*axis + 1)}));
+  };
+  const std::optional<DimVector> sizes = pieceSizes(call, (*shape)[*axis]);
+  if (!sizes) return call.setFacts(0, store.sequence(piece(call.has(1) ? Dim::unknown() : 1)));
+  ItemVector items;
+  for (const Dim size : *sizes)
+    items.push_back(&piece(size.upperBound() < 0 ? Dim::unknown() : size));
+  setItems(call, type, items);
+}
+
+void inferConcatFromSequence(Call& call) {
+  const Facts& common = containedIn(call.input(0));
+  call.setType(0, common.elementType);
+  const bool addsAxis = call.integer("new_axis") != 0;
+  const auto axis =
+      common.hasRank ? call.axis(call.integer("axis"), common.dims.size() + addsAxis) : std::nullopt;
+  if (!axis) return;
+  Dim total = Dim::unknown();
+  if (const auto& items = call.input(0).items) {
+    total = 0;
+    for (const Facts* item : *items)
+      total = total + (addsAxis ? 1 : item->dims[*axis]);
+  }
+  call.set(0, concatenated({common.dims.first(*axis), {{total}}, common.dims.subspan(*axis + !addsAxis)}));
+}
+
+void inferOptional(Call& call) {
+  const Attribute* attribute = call.attribute("type");
+  const auto* type = attribute ? attribute->get<std::shared_ptr<const Type>>() : nullptr;
+  call.setFacts(
+      0, call.store().optional(call.has(0) || !type ? call.input(0) : call.store().declared(**type, {})));
+}
+
+void inferGetElement(Call& call) {
+  const Facts& input = call.input(0);
+  call.setFacts(0, input.kind == Type::Kind::Optional ? containedIn(input) : input);
+}
+
+} // namespace
+
+void addSequences(FunctionTable& table) {
+  table.add(Op::SequenceConstruct, inferConstruct);
+  table.add(Op::SequenceEmpty, inferEmpty);
+  table.add(Op::SequenceAt, inferAt);
+  table.add(Op::SequenceInsert, inferInsert);
+  table.add(Op::SequenceErase, inferErase);
+  table.add(Op::SequenceLength, inferLength);
+  table.add(Op::SplitToSequence, inferSplitToSequence);
+  table.add(Op::ConcatFromSequence, inferConcatFromSequence);
+  table.add(Op::Optional, inferOptional);
+  table.add(Op::OptionalGetElement, inferGetElement);
+  table.add(Op::OptionalHasElement, [](Call& call) { call.set(0, Dims()); });
+}
+
+} // namespace graft::shape

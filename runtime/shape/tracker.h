@@ -1,0 +1,55 @@
+// Keeps a solver's facts true while the model changes. A change only queues the nodes that it touches; the
+// next question infers them again, in order, and goes on to their users for as long as facts keep changing.
+#pragma once
+
+#include "runtime/shape/solver.h"
+
+namespace graft::shape {
+
+class Tracker {
+public:
+  explicit Tracker(const Model& model) : model_(model), solver_(model) {}
+
+  /// Up to date.
+  Solver& solver() {
+    if (!queue_.empty()) catchUp();
+    return solver_;
+  }
+  const ShapeRegistry& registry() const { return solver_.registry; }
+
+  Verdict infer(const Node& node);
+  void copyFacts(const Value& value, const Value& equal);
+  std::vector<Value*> takeRefined();
+  /// Makes an edit after which every node computes what it did before, so that no fact is given up.
+  void editKeepingResults(FunctionRef<void()> edit);
+
+  void nodeInserted(Node& node);
+  void nodeChanged(Node& node);
+  void useChanged(Use& use, Value* previous);
+  void valueReplaced(Value& old, Value& replacement);
+  void sourceChanged(Value& value);
+
+private:
+  void catchUp();
+  void enqueue(const Node* node, Update update);
+  void enqueueCallers(const Function* function);
+  /// Queues the users of the values in `graph` that the solver has changed.
+  void spread(const Graph& graph, Update update);
+  Update updateAfterEdit() const { return keepsResults_ ? Update::Refine : Update::Replace; }
+
+  const Model& model_;
+  Solver solver_;
+  std::vector<const Node*> queue_;
+  /// Zero for a node that is not queued.
+  NodeTable<Update> updates_;
+  bool hasStaleFacts_ = false;
+  bool keepsResults_ = false;
+  /// The replacement under way.
+  const Value* old_ = nullptr;
+  const Value* replacement_ = nullptr;
+  /// An older draft may have been inferred from facts that no longer hold.
+  size_t firstTrustedDraft_ = 0;
+  std::optional<std::vector<const Value*>> refined_;
+};
+
+} // namespace graft::shape
