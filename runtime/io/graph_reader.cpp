@@ -9,6 +9,7 @@
 #include <llvm/ADT/CachedHashString.h>
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/SmallVector.h>
+#include <llvm/Support/xxhash.h>
 
 namespace graft::io {
 namespace {
@@ -24,11 +25,11 @@ std::string placeOfNode(std::string_view message) {
   return output.empty() ? concat("an unnamed ", type, " node") : concat("node ", quote(output), " = ", type);
 }
 
-/// Reads one graph or function. All of its values are defined before any is looked up, so the order of the
-/// nodes does not matter.
+/// Reads one graph or function. A name that is not found makes it define the outputs of all its remaining
+/// nodes and look again, so the order of the nodes does not matter.
 class GraphReader {
 public:
-  GraphReader(Graph& graph, ReadContext& context, const GraphReader* parent, int depth)
+  GraphReader(Graph& graph, ReadContext& context, GraphReader* parent, int depth)
       : graph_(graph), context_(context), parent_(parent), depth_(depth) {}
 
   Status readGraph(std::string_view message) {
@@ -107,15 +108,21 @@ private:
     return failure("", concat("it has more than ", maxAttributes, " attributes"));
   }
 
-  Value* findHere(std::string_view name) const { return values_.lookup(Name(name)); }
+  static Name hashed(std::string_view name) { return {name, static_cast<uint32_t>(llvm::xxh3_64bits(name))}; }
+
+  Value* findHere(std::string_view name) const { return values_.lookup(hashed(name)); }
 
   Result<Value*> resolve(std::string_view role, std::string_view name) {
-    const Name key(name);
-    for (const GraphReader* scope = this; scope; scope = scope->parent_) {
-      if (Value* value = scope->values_.lookup(key)) {
-        context_.isUnsorted |= !value->isLive();
-        return value;
+    const Name key = hashed(name);
+    for (GraphReader* scope = this; scope; scope = scope->parent_) {
+      Value* value = scope->values_.lookup(key);
+      if (!value && scope->drafts_.size() < scope->nodeMessages_.size()) {
+        GRAFT_TRY(scope->createDrafts(scope->nodeMessages_.size()));
+        value = scope->values_.lookup(key);
       }
+      if (!value) continue;
+      context_.isUnsorted |= !value->isLive();
+      return value;
     }
     return undefined(role, name);
   }
@@ -131,7 +138,7 @@ private:
   }
 
   Status define(std::string_view name, Value& value) {
-    const auto [entry, isNew] = values_.try_emplace(Name(name), &value);
+    const auto [entry, isNew] = values_.try_emplace(hashed(name), &value);
     if (isNew) return {};
     const Value& first = *entry->second;
     const std::string firstPlace = first.producer()        ? "by " + first.producer()->place()
@@ -173,7 +180,7 @@ private:
     return {};
   }
 
-  Result<Graph*> readSubgraph(std::string_view message, const GraphReader* scope) {
+  Result<Graph*> readSubgraph(std::string_view message, GraphReader* scope) {
     Graph& subgraph = graph_.createSubgraph();
     const Status status = GraphReader(subgraph, context_, scope, depth_ + 1).readGraph(message);
     if (status) return &subgraph;
@@ -194,16 +201,23 @@ private:
   }
 
   Status readNodes() {
-    std::vector<Node*> drafts;
-    drafts.reserve(nodeMessages_.size());
-    for (const std::string_view message : nodeMessages_) {
-      const Result<Node*> draft = createNode(message);
-      if (!draft) return draft.status().within(placeOfNode(message));
-      drafts.push_back(*draft);
+    drafts_.reserve(nodeMessages_.size());
+    for (size_t i = 0; i < nodeMessages_.size(); ++i) {
+      GRAFT_TRY(createDrafts(i + 1));
+      if (const Status status = connectNode(nodeMessages_[i], *drafts_[i]); !status)
+        return draftStatus_ ? status.within(placeOfNode(nodeMessages_[i])) : draftStatus_;
     }
-    for (size_t i = 0; i < drafts.size(); ++i)
-      if (const Status status = connectNode(nodeMessages_[i], *drafts[i]); !status)
-        return status.within(placeOfNode(nodeMessages_[i]));
+    return {};
+  }
+
+  /// Of the first `count` nodes.
+  Status createDrafts(size_t count) {
+    while (drafts_.size() < count) {
+      const std::string_view message = nodeMessages_[drafts_.size()];
+      const Result<Node*> draft = createNode(message);
+      if (!draft) return draftStatus_ = draft.status().within(placeOfNode(message));
+      drafts_.push_back(*draft);
+    }
     return {};
   }
 
@@ -321,10 +335,13 @@ private:
 
   Graph& graph_;
   ReadContext& context_;
-  const GraphReader* parent_;
+  GraphReader* parent_;
   int depth_;
   llvm::DenseMap<Name, Value*> values_;
   Messages nodeMessages_;
+  std::vector<Node*> drafts_;
+  /// Kept apart, since the failure may come up while an earlier node is looking for a name.
+  Status draftStatus_;
   std::vector<FieldReader> valueInfos_;
 };
 
