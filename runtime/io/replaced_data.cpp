@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <dirent.h>
+#include <functional>
 #include <sys/stat.h>
 
 namespace graft::io {
@@ -26,6 +27,13 @@ std::vector<std::string> dataPathsOf(const std::string& path, std::string_view m
   for (const std::string& location : dataLocationsOfModel(model))
     if (Result<std::string> found = folder.pathOf(location)) paths.push_back(*std::move(found));
   return paths;
+}
+
+/// A model can name any file in its folder as its data, and that alone must not get the file removed.
+bool isNamedAsData(std::string_view path) {
+  const std::string_view name = fileNameOf(path);
+  constexpr std::string_view endings[] = {".data", "_data", ".bin", ".weight", ".weights"};
+  return std::ranges::any_of(endings, [&](std::string_view ending) { return name.ends_with(ending); });
 }
 
 /// Whatever might be a model, as "model.onnx.orig" is.
@@ -54,6 +62,7 @@ std::vector<std::string> dataOnlyNeededBy(const std::string& path, const Origin*
   const std::optional<Bytes> replaced = isTextPath(path) ? std::nullopt : contentsOf(path);
   if (!replaced) return {};
   std::vector<std::string> unneeded = dataPathsOf(path, asText(*replaced));
+  std::erase_if(unneeded, std::not_fn(isNamedAsData));
   if (unneeded.empty()) return {};
 
   std::set<FileIdentity> needed{identityOf(path).value_or(FileIdentity())};

@@ -8,6 +8,7 @@
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/SmallVector.h>
+#include <llvm/Support/MathExtras.h>
 
 #include <charconv>
 
@@ -154,7 +155,8 @@ private:
         continue;
       }
       field.forEachInteger([&](int64_t number) {
-        if (bits < 32 && (number < -(1 << (bits - 1)) || number >= 1 << bits)) misfit = number;
+        if (tag == tags::int32Data) number = static_cast<int32_t>(number);
+        if (!llvm::isIntN(bits, number) && !llvm::isUIntN(bits, number)) misfit = number;
         data.append(reinterpret_cast<const char*>(&number), bits / 8);
       });
     }

@@ -111,12 +111,14 @@ private:
       return {};
     }
     if (next == '#') state_ = State::Comment;
-    if (next == '(' || next == '{' || next == '[') ++depth_;
-    if ((next == ')' || next == '}' || next == ']') && depth_ > 0) --depth_;
+    // The parser would read such a list and keep nothing of it.
+    if (next == '{' && open_.ends_with('[')) return "a list in text cannot hold tensors or graphs";
+    if (next == '(' || next == '{' || next == '[') open_ += next;
+    if ((next == ')' || next == '}' || next == ']') && !open_.empty()) open_.pop_back();
     if (next == '<') ++angles_;
     if (next == '>' && !plain_.ends_with('=') && angles_ > 0) --angles_;
     // Graphs may hold types, and each is allowed its own depth.
-    if (std::max(depth_, angles_) > 2 * maxNesting + 8)
+    if (std::max(open_.size(), angles_) > 2 * maxNesting + 8)
       return concat("this is nested more than ", maxNesting, " deep");
     copy();
     return {};
@@ -136,7 +138,9 @@ private:
   std::string plain_;
   State state_ = State::Code;
   size_t stringStart_ = 0;
-  int depth_ = 0, angles_ = 0;
+  /// The brackets that are open, outermost first.
+  std::string open_;
+  size_t angles_ = 0;
 };
 
 /// libonnx's message, in the style of ours.

@@ -127,6 +127,18 @@ TEST_F(Files, DataThatAnotherModelNeedsStays) {
   EXPECT_TRUE(weightOf("m.onnx") == filled(2));
 }
 
+TEST_F(Files, OnlyFilesNamedAsDataAreRemoved) {
+  for (const std::string name : {"w.bin", "notes"}) {
+    saveExternal(*modelWith(filled(1)), "m.onnx");
+    fs::rename(at("m.onnx.data"), at(name));
+    std::string bytes(fs::file_size(at("m.onnx")), '\0');
+    std::ifstream(at("m.onnx"), std::ios::binary).read(bytes.data(), std::ssize(bytes));
+    write("m.onnx", bytes.replace(bytes.find("m.onnx.data"), 11, "./././" + name));
+    valueOf(saveModel(*load("m.onnx"), at("m.onnx")));
+  }
+  EXPECT_EQ(listing(), (Names{"m.onnx", "notes"}));
+}
+
 TEST_F(Files, TheInputsDataFileIsNoPlaceForAModel) {
   saveExternal(*modelWith(filled(1)), "m.onnx");
   EXPECT_FALSE(saveModel(*load("m.onnx"), at("m.onnx.data")));

@@ -167,8 +167,15 @@ TEST(Parser, PointsAtTheError) {
   EXPECT_EQ(errorIn(" \n"), "m: error: not an ONNX model: it is empty\n");
 }
 
+TEST(Parser, RefusesWhatLibonnxWouldMisread) {
+  const std::string list = errorIn(header + "g () => () { y = Op<a: tensors = [float[1] {1}]>() }");
+  EXPECT_TRUE(list.starts_with("m:2:44: error: a list in text cannot hold tensors or graphs")) << list;
+  EXPECT_EQ(errorIn(header + "g () => () <uint32 w = {4294967296}> {}"),
+            "m: tensor 'w': error: 4294967296 does not fit uint32\n");
+}
+
 TEST(Parser, LimitsNesting) {
-  for (const char* level : {"y = If<a = g () => () {", "y = If<a = [g () => () {"}) {
+  for (const char* level : {"y = If<a = g () => () {", "y = If<a = g () => () <float z> {"}) {
     std::string text = header + "g () => () {";
     for (int depth = 0; depth < 100'000; ++depth)
       text += level;
