@@ -9,7 +9,8 @@ namespace graft::sema {
 
 struct Variable {
   enum class Role : uint8_t {
-    /// Bound by a pattern. One that a match leaves unbound has an optional type, and reads as `none`.
+    /// Bound by a pattern. One that a match leaves unbound has an optional type, and reads as `none`; an
+    /// unbound Rest holds nothing.
     Matched,
     /// Stands for `definition`, which is evaluated when first needed, and once. It reads no Loop variable but
     /// its own.
@@ -159,8 +160,8 @@ struct Program {
   int opset = 0;
   /// The file's own.
   std::vector<RuleSet> sets;
-  /// Those of all `sources`, each after the ones that it calls. Operators' bodies are among the functions.
-  /// Names from different files may be the same.
+  /// The file's own and the imported ones that it needs, each after those that it calls. Operators' bodies
+  /// are among the functions. Names from different files may be the same.
   std::vector<const Function*> functions;
   std::vector<const DeclaredOperator*> operators;
 

@@ -1,0 +1,12 @@
+// The options in parentheses after the name of a rule or a set.
+#pragma once
+
+#include "compiler/sema/compilation.h"
+
+namespace graft::sema {
+
+void readOptions(const syntax::Item& item, RuleSet& set, syntax::Messages& messages);
+/// Leaves in `rule.opsets` the range that the author allows.
+void readOptions(const syntax::Item& item, Rule& rule, syntax::Messages& messages);
+
+} // namespace graft::sema

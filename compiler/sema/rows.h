@@ -1,0 +1,17 @@
+// Expands a rule's `for`s.
+#pragma once
+
+#include "compiler/sema/body.h"
+
+namespace graft::sema {
+
+struct Row {
+  Scope scope;
+  /// "Op = Add, unit = 0".
+  std::string label;
+};
+
+/// One for each combination of the rule's `for`s, so one if it has none. None after an error.
+std::vector<Row> expandRows(Compilation& compilation, Module& module, const syntax::Item& rule);
+
+} // namespace graft::sema
