@@ -38,8 +38,7 @@ Tensor readStaticDims(const Node& node, const Facts& input) {
 
 class Folder {
 public:
-  Folder(Model& model, const Settings& settings)
-      : model_(model), settings_(settings), margin_(growthMargin(settings)) {}
+  Folder(Model& model, const Settings& settings) : model_(model), settings_(settings) {}
 
   size_t run() {
     do
@@ -117,7 +116,7 @@ private:
   /// Returns whether any was folded.
   bool foldCandidates() {
     std::erase_if(candidates_, [](const Candidate& candidate) { return !candidate.node->isLive(); });
-    const std::vector<bool> chosen = chooseCandidates(candidates_, margin_);
+    const std::vector<bool> chosen = chooseCandidates(candidates_, growthMargin(settings_), growth_);
     const size_t before = changes_;
     for (size_t index = 0; index < candidates_.size(); ++index)
       if (chosen[index]) replace(*candidates_[index].node, candidates_[index].results);
@@ -157,8 +156,7 @@ private:
 
   Model& model_;
   const Settings& settings_;
-  /// What is left of it.
-  uint64_t margin_;
+  uint64_t growth_ = 0;
   size_t changes_ = 0;
   Shapes* shapes_ = nullptr;
   BranchInliner inliner_;

@@ -6,6 +6,14 @@
 namespace graft::fold {
 namespace {
 
+/// About what a node takes in a file beside its result's name, and so what folding it saves.
+constexpr int64_t nodeBytes = 64;
+
+/// Each string also takes a tag and a length.
+int64_t storedBytes(const Tensor& tensor) {
+  return static_cast<int64_t>(tensor.byteSize() + 2 * tensor.strings().size());
+}
+
 struct Groups {
   llvm::IntEqClasses ofCandidate;
   /// In bytes; negative if the file shrinks.
@@ -20,7 +28,7 @@ Groups groupsOf(std::span<const Candidate> candidates) {
   const auto dies = [&](const Value& value) { return usesByCandidates.lookup(&value) == value.useCount(); };
 
   Groups groups{llvm::IntEqClasses(candidates.size())};
-  std::vector<int64_t> growth(candidates.size(), -static_cast<int64_t>(nodeBytes));
+  std::vector<int64_t> growth(candidates.size(), -nodeBytes);
   llvm::DenseMap<const Value*, unsigned> producers;
   llvm::DenseMap<const Value*, unsigned> dying;
   for (unsigned index = 0; index < candidates.size(); ++index) {
@@ -29,18 +37,18 @@ Groups groupsOf(std::span<const Candidate> candidates) {
       if (!input) continue;
       if (!input->constant()) {
         groups.ofCandidate.join(index, producers.lookup(input));
-      } else if (input->constant()->byteSize() > nodeBytes && dies(*input)) {
+      } else if (storedBytes(*input->constant()) > nodeBytes && dies(*input)) {
         // Small constants, such as axes, are shared all over a model and would join every group.
         const auto [first, isNew] = dying.try_emplace(input, index);
         groups.ofCandidate.join(index, first->second);
-        if (isNew) growth[index] -= static_cast<int64_t>(input->constant()->byteSize());
+        if (isNew) growth[index] -= storedBytes(*input->constant());
       }
     }
     for (size_t position = 0; position < results.size(); ++position) {
       const Value* output = node->output(position);
       if (!output) continue;
       producers[output] = index;
-      if (!dies(*output)) growth[index] += static_cast<int64_t>(results[position].byteSize());
+      if (!dies(*output)) growth[index] += storedBytes(results[position]);
     }
   }
   groups.ofCandidate.compress();
@@ -60,28 +68,29 @@ int64_t totalGrowth(std::span<const int64_t> growths, int64_t largest) {
 /// The most that a chosen group grows. Filling the margin greedily would leave groups for the next run to
 /// choose, so it goes to all that could fit, or else to all the small ones if the others could not fit even
 /// alone, or to none.
-int64_t growthThreshold(std::span<const int64_t> growths, int64_t margin) {
+int64_t growthThreshold(std::span<const int64_t> growths, int64_t margin, int64_t left) {
   const int64_t total = totalGrowth(growths, margin);
-  if (total <= margin) return margin;
+  if (total <= left) return margin;
   const int64_t small = margin / 32, smallTotal = totalGrowth(growths, small);
-  return smallTotal <= margin && total - smallTotal > margin ? small : 0;
+  return smallTotal <= left && total - smallTotal > margin ? small : 0;
 }
 
 } // namespace
 
 bool paysForItself(const Node& node, const Tensors& results) {
-  uint64_t spent = 0, saved = nodeBytes;
+  int64_t spent = 0, saved = nodeBytes;
   for (size_t position = 0; position < results.size(); ++position)
-    if (node.output(position) && node.output(position)->isUsed()) spent += results[position].byteSize();
+    if (node.output(position) && node.output(position)->isUsed()) spent += storedBytes(results[position]);
   for (const Value* input : node.inputs())
-    if (input && input->constant() && input->useCount() == 1) saved += input->constant()->byteSize();
+    if (input && input->constant() && input->useCount() == 1) saved += storedBytes(*input->constant());
   return spent <= saved;
 }
 
-std::vector<bool> chooseCandidates(std::span<const Candidate> candidates, uint64_t& margin) {
+std::vector<bool> chooseCandidates(std::span<const Candidate> candidates, uint64_t margin, uint64_t& spent) {
   const Groups groups = groupsOf(candidates);
-  const int64_t threshold = growthThreshold(groups.growth, static_cast<int64_t>(margin));
-  margin -= totalGrowth(groups.growth, threshold);
+  const int64_t threshold =
+      growthThreshold(groups.growth, static_cast<int64_t>(margin), static_cast<int64_t>(margin - spent));
+  spent += totalGrowth(groups.growth, threshold);
   std::vector<bool> chosen(candidates.size());
   for (unsigned index = 0; index < candidates.size(); ++index)
     chosen[index] = groups.growth[groups.ofCandidate[index]] <= threshold;

@@ -5,9 +5,6 @@
 
 namespace graft::fold {
 
-/// About what a node takes in a file beside its result's name, and so what folding it saves.
-inline constexpr uint64_t nodeBytes = 64;
-
 /// A node whose results are known, but which is still in its graph.
 struct Candidate {
   Node* node;
@@ -18,9 +15,9 @@ struct Candidate {
 bool paysForItself(const Node& node, const Tensors& results);
 
 /// Judges candidates in groups: those that feed each other, or that are together all the users of a constant.
-/// A group that does not grow the file is chosen. Of the others, a set is chosen that grows it by no more
-/// than `margin`, which is reduced accordingly, and such that with the same margin nothing would be chosen
-/// from the rest. Returns a flag for each candidate; all their nodes must be live.
-std::vector<bool> chooseCandidates(std::span<const Candidate> candidates, uint64_t& margin);
+/// A group that does not grow the file is chosen. Of the others, a set is chosen whose growth, added to
+/// `spent`, stays within `margin`, and such that nothing would be chosen from the rest. Returns a flag for
+/// each candidate; all their nodes must be live.
+std::vector<bool> chooseCandidates(std::span<const Candidate> candidates, uint64_t margin, uint64_t& spent);
 
 } // namespace graft::fold

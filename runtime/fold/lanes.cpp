@@ -17,7 +17,7 @@ void convertEach(const void* source, size_t count, void* target, Convert convert
   auto* to = static_cast<To*>(target);
 #pragma omp simd
   for (size_t i = 0; i < count; ++i)
-    to[i] = static_cast<To>(convert(from[i]));
+    to[i] = static_cast<To>(convert(from[i])); // NOLINT(bugprone-signed-char-misuse): int8 is a number.
 }
 
 template <class From, class To>

@@ -130,7 +130,8 @@ void View::copy(const std::byte* source, size_t width, int64_t begin, int64_t co
     const int64_t length = std::min(count, axes_[last].size - position[last]);
     copyRow(source + lane * width, axes_[last].stride, width, length, target);
     target += length * width;
-    if ((count -= length) == 0) return;
+    count -= length;
+    if (count == 0) return;
     size_t axis = last;
     do {
       lane -= position[axis] * axes_[axis].stride;

@@ -231,6 +231,15 @@ bool reverseSequence(Call& call) {
   });
 }
 
+void copyWhere(std::span<const std::byte> conditions, const std::byte* source, size_t width,
+               std::byte* target) {
+  withLane(width, [=](auto lane) {
+    constexpr size_t step = sizeof lane;
+    for (size_t i = 0; i < conditions.size(); ++i)
+      if (std::to_integer<bool>(conditions[i])) std::memcpy(target + i * step, source + i * step, step);
+  });
+}
+
 bool where(Call& call) {
   const auto dims = broadcastDims(call, 3);
   const ElementType type = call.input(1).elementType();
@@ -245,11 +254,7 @@ bool where(Call& call) {
         const size_t count = std::min<size_t>(blockSize, end - begin);
         const std::byte* condition = conditions.lanes(begin, count, conditionScratch);
         const std::byte* source = chosen.lanes(begin, count, chosenScratch);
-        withLane(width, [&](auto lane) {
-          for (size_t i = 0; i < count; ++i)
-            if (condition[i] != std::byte{})
-              std::memcpy(target + (begin + i) * sizeof lane, source + i * sizeof lane, sizeof lane);
-        });
+        copyWhere({condition, count}, source, width, target + begin * width);
       }
     });
   });

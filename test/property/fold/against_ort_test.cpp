@@ -1,0 +1,60 @@
+// Whatever a kernel folds, ONNX Runtime computes too, and to the same result.
+#include "runtime/fold/call.h"
+#include "runtime/fold/fold.h"
+#include "runtime/verify/difference.h"
+#include "runtime/verify/session.h"
+#include "test/property/fold/random_nodes.h"
+#include "test/unit/support/models.h"
+
+#include <gtest/gtest.h>
+
+namespace graft::test {
+namespace {
+
+constexpr int oldestOpset = 7;
+/// For each version of each operator.
+constexpr int wantedFolds = 6, maxAttempts = 300;
+
+/// Far below zero, ONNX Runtime gets these from the difference of two numbers near 1.
+Tolerance toleranceFor(Op op) {
+  return op == Op::Gelu || op == Op::Sigmoid || op == Op::Swish ? Tolerance{.absolute = 1e-5} : Tolerance();
+}
+
+/// Returns the number of nodes that both computed.
+int compareWithOrt(const OpSchema& schema, RandomNodes& nodes) {
+  int folds = 0, compared = 0;
+  for (int attempt = 0; attempt < maxAttempts && folds < wantedFolds; ++attempt) {
+    Model model;
+    model.graph().name = "random";
+    model.setOpsets({{"", std::max(schema.sinceVersion, oldestOpset)}});
+    const auto results = fold::foldNode(nodes.add(model.graph(), schema), Settings());
+    if (!results) continue;
+    ++folds;
+    const ort::Run run = ort::Session(model).run();
+    EXPECT_NE(run.outcome, ort::Run::Outcome::Failed) << run.message << '\n' << textOf(model);
+    if (!run) continue;
+    ++compared;
+    for (size_t position = 0; position < results->size(); ++position)
+      EXPECT_EQ(
+          verification::differenceOf(run.outputs[position], (*results)[position], toleranceFor(schema.op))
+              .mismatch,
+          "")
+          << textOf(model);
+  }
+  return compared;
+}
+
+// For more cases: --gtest_shuffle --gtest_repeat=N, which gives each repetition its own seed.
+TEST(Kernels, AgreeWithOnnxRuntime) {
+  ASSERT_TRUE(ort::availability());
+  RandomNodes nodes(testing::GTEST_FLAG(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 0);
+  int compared = 0;
+  for (const OpSchema& schema : allSchemas()) {
+    const bool isInForce = findSchema(schema.op, std::max(schema.sinceVersion, oldestOpset)) == &schema;
+    if (isInForce && fold::kernelFor(schema.op)) compared += compareWithOrt(schema, nodes);
+  }
+  EXPECT_GT(compared, 1000);
+}
+
+} // namespace
+} // namespace graft::test
