@@ -14,6 +14,9 @@ namespace {
 Result<PassRegistry> handWrittenPasses(std::span<const PassRegistration> added) {
   PassRegistry registry;
   GRAFT_TRY(registerStructuralPasses(registry));
+  GRAFT_TRY(registry.add(fold::createFoldConstantsPass()));
+  GRAFT_TRY(registry.add(createInferShapesPass()));
+  GRAFT_TRY(registry.add(createRepairValueInfoPass()));
   for (const PassRegistration& pass : added)
     GRAFT_TRY(registry.add(pass));
   return registry;

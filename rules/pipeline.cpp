@@ -65,7 +65,7 @@ private:
   }
 
   Passes canonicalization() {
-    return passes({"fold-constants", "remove-identity", "simplify-shapes", "cse", "dead-code"});
+    return passes({"fold-constants", "remove-identity", "cse", "dead-code"});
   }
 
   static PassPtr stage(Stage which, Passes contents) {

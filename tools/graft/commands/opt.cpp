@@ -64,6 +64,8 @@ ExitStatus optimize(ModelCommand& command, OptFlags& flags) {
   const std::vector<RuleSetPtr> sets = optimizer->ruleSets();
 
   const ExitStatus status = command.run([&](std::unique_ptr<Model>& model, PassContext& context) -> Status {
+    if (!flags.inputShapes.empty() || !flags.dims.empty())
+      GRAFT_TRY(specializeInputs(*model, flags.inputShapes, splitAtCommas(flags.dims)));
     return runPass(**pipeline, model, context).status();
   });
   return status;
