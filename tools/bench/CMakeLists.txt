@@ -1,0 +1,1 @@
+add_executable(graft-bench-launch launch.cpp)

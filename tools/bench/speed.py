@@ -1,0 +1,98 @@
+"""The default pipeline: against the peers, and as models grow."""
+
+from __future__ import annotations
+
+import json
+import re
+import statistics
+from collections.abc import Iterator
+from pathlib import Path
+
+import onnx
+
+from bench import peers, synthetic
+from bench.measure import GRAFT, ROOT, Bench, Failed, TimedOut, duration, run, table
+
+
+def speed(bench: Bench) -> None:
+    """`graft opt` on the 80-layer Llama beside each peer, and on a small model."""
+    deep = bench.model("deep-80.ts.onnx")
+    own = bench.time(bench.opt(deep), 3 * bench.runs)
+
+    def rows() -> Iterator[list[object]]:
+        yield ["Graft", duration(own.seconds), f"{own.megabytes:.0f}", 1]
+        for peer in peers.OPTIMIZERS:
+            command = peers.job("optimize", peer, deep, bench.scratch / "peer.onnx")
+            try:
+                usages = [run(command, bench.peer_limit)]
+            except TimedOut as error:
+                yield [peer, error, "", f"over {bench.peer_limit / own.seconds:.0f}"]
+                continue
+            if usages[0].seconds < bench.peer_limit / 3:
+                usages += [run(command), run(command)]
+            seconds = statistics.median(usage.seconds for usage in usages)
+            yield [peer, duration(seconds), f"{usages[0].megabytes:.0f}", f"{seconds / own.seconds:.0f}"]
+
+    table(["optimizer", "time", "peak MB", "times Graft's"], rows())
+    print(peers.versions())
+    small = bench.time(bench.opt(ROOT / "examples" / "bert.onnx"), 3 * bench.runs)
+    print(f"examples/bert.onnx, start to finish: {duration(small.seconds)}\n")
+
+
+def scaling(bench: Bench) -> None:
+    """Time and memory at ten times the size, for the Llama and for awkward graphs."""
+
+    def saved(model: onnx.ModelProto, name: str) -> Path:
+        onnx.save(model, bench.scratch / name)
+        return bench.scratch / name
+
+    def pairs() -> Iterator[tuple[str, Path, Path]]:
+        deep = bench.model("deep-80.ts.onnx")
+        yield "deep-80 over deep-8", bench.model("deep-8.ts.onnx"), deep
+        yield "ten deep-80 over one", deep, saved(synthetic.side_by_side(onnx.load(deep), 10), "large.onnx")
+        for label, make, size in [
+            ("nodes in a chain", synthetic.chain, 1_000_000),
+            ("users of a value", synthetic.users, 100_000),
+            ("subgraphs", synthetic.subgraphs, 10_000),
+            ("functions", synthetic.functions, 10_000),
+        ]:
+            yield (
+                f"{size:,} {label} over a tenth",
+                saved(make(size // 10), "small.onnx"),
+                saved(make(size), "large.onnx"),
+            )
+
+    def rows() -> Iterator[list[object]]:
+        for label, *models in pairs():
+            small, large = (bench.time(bench.opt(model)) for model in models)
+            ratios = [f"{large.seconds / small.seconds:.1f}", f"{large.megabytes / small.megabytes:.1f}"]
+            yield [label, duration(large.seconds), f"{large.megabytes:.0f}", *ratios]
+
+    table(["models", "time", "peak MB", "time ratio", "memory ratio"], rows())
+
+
+def pass_seconds(bench: Bench, model: Path, *flags: str | Path) -> float:
+    """The time in the passes alone, without loading or saving."""
+
+    def once() -> float:
+        said = run(bench.opt(model, "--stats=json", *flags)).said
+        return sum(row["seconds"] for row in json.loads(said[said.index("{") :])["passes"])
+
+    return statistics.median(once() for _ in range(bench.runs))
+
+
+def passes(bench: Bench) -> None:
+    """Each hand-written pass alone, on 8 layers and on 80."""
+    listing = run([GRAFT, "list"]).said.split("\n\n")[0]
+
+    def rows() -> Iterator[list[object]]:
+        for name in re.findall(r"^  (\S+)", listing, re.MULTILINE):
+            try:
+                small, large = (
+                    pass_seconds(bench, bench.model(f"deep-{n}.ts.onnx"), "--passes", name) for n in (8, 80)
+                )
+            except Failed:
+                continue  # An accelerator step that refuses this model.
+            yield [name, duration(large), f"{large / small:.1f}"]
+
+    table(["pass", "deep-80", "times deep-8"], rows())
