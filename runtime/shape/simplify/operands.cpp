@@ -1,0 +1,113 @@
+#include "runtime/shape/simplify/operands.h"
+
+#include "runtime/ir/numbers.h"
+#include "runtime/shape/ops/functions.h"
+
+#include <llvm/ADT/Sequence.h>
+
+namespace graft::shape {
+namespace {
+
+using Targets = llvm::SmallVector<DimVector, 2>;
+
+/// They are meant without `allowzero`, so 0 copies the input's dim.
+Targets reshapeTargets(const Facts& data, const Facts& result) {
+  const auto isPositiveHere = [&](Dim dim) { return isPositive(dim, result.positiveSymbols); };
+  DimVector explicitTarget;
+  for (size_t axis = 0; axis < result.dims.size(); ++axis) {
+    const Dim dim = result.dims[axis];
+    const bool isCopy = axis < data.dims.size() && proveEqual(dim, data.dims[axis]) == Truth::True;
+    if (isCopy && !dim.isStatic())
+      explicitTarget.push_back(0);
+    else
+      explicitTarget.push_back(isCopy || isPositiveHere(dim) ? dim : Dim::unknown());
+  }
+  Targets targets{explicitTarget};
+  // A -1 has no answer where another dim is 0.
+  const size_t mayBeZero = result.dims.size() - llvm::count_if(result.dims, isPositiveHere);
+  for (size_t axis = 0; axis < result.dims.size(); ++axis)
+    if (mayBeZero == (isPositiveHere(result.dims[axis]) ? 0 : 1))
+      targets.emplace_back(explicitTarget)[axis] = -1;
+  llvm::erase_if(targets, [](Dims target) { return std::ranges::any_of(target, &Dim::isUnknown); });
+  return targets;
+}
+
+Targets expandTargets(const Facts& data, const Facts& result) {
+  if (!data.hasRank) return {};
+  const size_t added = result.dims.size() - data.dims.size();
+  DimVector needed = copyOf(result.dims);
+  for (size_t axis = added; axis < needed.size(); ++axis)
+    if (!needed[axis].isStatic() && proveEqual(needed[axis], data.dims[axis - added]) == Truth::True)
+      needed[axis] = 1;
+  DimVector shortest = needed;
+  while (added == 0 && shortest.size() > 1 &&
+         (shortest[0] == 1 || shortest[0] == data.dims[needed.size() - shortest.size()]))
+    shortest.erase(shortest.begin());
+  return {needed, shortest, copyOf(result.dims)};
+}
+
+bool takeTheSame(const SliceRange& a, const SliceRange& b) {
+  return proveEqual(a.count, b.count) == Truth::True && proveEqual(a.first, b.first) == Truth::True;
+}
+
+void simplifyBounds(const Call& call, Dim size, Dim& start, Dim& end, int64_t step) {
+  const SliceRange original = sliceRange(call, size, start, end, step);
+  const auto tryNumbers = [&](Dim& bound, Dim extreme) {
+    const Dim given = bound;
+    if (given.isStatic()) return;
+    for (const Dim number : {extreme, given - size}) {
+      bound = number;
+      if (number.isStatic() && takeTheSame(original, sliceRange(call, size, start, end, step))) return;
+    }
+    bound = given;
+  };
+  tryNumbers(start, step > 0 ? 0 : -1);
+  tryNumbers(end, step > 0 ? highest : lowest);
+}
+
+} // namespace
+
+Targets equivalentTargets(const Node& node, Solver& solver) {
+  if (!(node.is(Op::Reshape) || node.is(Op::Expand)) || !node.input(0) || !node.input(1) || !node.output())
+    return {};
+  const Facts& data = solver.require(*node.input(0));
+  const Facts& result = solver.require(*node.output());
+  if (!result.hasRank || node.hasReferenceAttribute()) return {};
+  return node.is(Op::Reshape) ? reshapeTargets(data, result) : expandTargets(data, result);
+}
+
+void setTarget(Node& node, Value& target) {
+  node.setInput(1, &target);
+  if (node.intAttribute("allowzero").value_or(0) != 0) node.removeAttribute("allowzero");
+}
+
+std::optional<SliceBounds> simplestBounds(const Node& slice, Solver& solver) {
+  Call call(solver, slice);
+  const std::optional<DimVector> starts = call.list(1), ends = call.list(2);
+  if (!starts || !ends || starts->size() != ends->size()) return std::nullopt;
+  const size_t count = starts->size();
+  const auto axes = call.has(3) ? call.staticList("axes", 3)
+                                : llvm::to_vector<6>(llvm::seq<int64_t>(static_cast<int64_t>(count)));
+  const auto steps = call.has(4) ? call.staticList("steps", 4) : IntVector(count, 1);
+  if (!axes || !steps || axes->size() != count || steps->size() != count || llvm::is_contained(*steps, 0))
+    return std::nullopt;
+  SliceBounds bounds{*starts, *ends};
+  for (size_t i = 0; i < count; ++i)
+    simplifyBounds(call, call.dim(0, (*axes)[i]), bounds.starts[i], bounds.ends[i], (*steps)[i]);
+  return bounds;
+}
+
+Tensor tensorOf(const Facts& facts) {
+  IntVector dims, numbers;
+  for (const Dim dim : facts.dims)
+    dims.push_back(dim.value());
+  for (const Dim element : facts.elements)
+    numbers.push_back(element.value());
+  return tensorOfLiterals(facts.elementType, dims, std::span<const int64_t>(numbers));
+}
+
+const Facts& listOf(FactStore& store, Dims elements) {
+  return store.tensor(ElementType::Int64, DimVector{std::ssize(elements)}, elements);
+}
+
+} // namespace graft::shape

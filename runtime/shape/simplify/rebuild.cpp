@@ -1,0 +1,189 @@
+#include "runtime/shape/simplify/rebuild.h"
+
+#include "graft/builder.h"
+#include "graft/edit.h"
+#include "runtime/schema/traits.h"
+#include "runtime/shape/simplify/operands.h"
+#include "runtime/shape/simplify/plan.h"
+
+namespace graft::shape {
+namespace {
+
+using StepId = Plan::StepId;
+
+class Rebuilder {
+public:
+  Rebuilder(Graph& graph, Tracker& tracker)
+      : graph_(graph), tracker_(tracker), solver_(tracker.solver()), plan_(solver_.store(), graph.opset()) {}
+
+  bool run() {
+    for (const Graph* scope = &graph_; scope; scope = scope->parent())
+      for (Value* input : scope->inputs())
+        if (!input->constant()) plan_.addSource(*input, solver_.require(*input));
+    for (Node& node : graph_.nodes()) {
+      if (absorb(node))
+        planForeignUses(node);
+      else
+        planOperands(node);
+    }
+    if (plan_.cost() + identityCost_ >= oldCost_) return false;
+    tracker_.editKeepingResults([&] { apply(); });
+    return true;
+  }
+
+private:
+  /// A longer chain is cut, which bounds the recursion.
+  static constexpr size_t maxConeSize = 256;
+
+  /// A use of the arithmetic, and how much of the plan must run before it.
+  struct Demand {
+    Node* node;
+    /// Nothing stands for the uses of the node's own result.
+    std::optional<size_t> input;
+    StepId step;
+    size_t stepCount;
+    bool isNewTarget = false;
+  };
+
+  /// Takes the node into the arithmetic that is to be replaced, if it is part of it.
+  bool absorb(Node& node) {
+    const Value* result = node.outputs().size() == 1 ? node.output() : nullptr;
+    const Facts* contents = result ? contentsOf(*result, solver_) : nullptr;
+    if (!contents || areStatic(contents->elements) || !node.schema() || node.hasSubgraphs() ||
+        llvm::is_contained(node.inputs(), nullptr) || !graph_.model().allowsAbsorbing(*result))
+      return false;
+    size_t coneSize = 1;
+    for (const Value* input : node.inputs())
+      coneSize += coneSizes_.lookup(input);
+    if (coneSize > maxConeSize) return false;
+    coneSizes_[result] = coneSize;
+    absorbed_.push_back(&node);
+    oldCost_ += Plan::nodeCost;
+
+    if (hasTrait(node.op(), Trait::ShapeReader) && !coneSizes_.contains(node.input(0))) {
+      Value& tensor = *node.input(0);
+      // A tensor that would go is saved once, however many read it.
+      const size_t cost = Plan::readingCost(tensor);
+      if (cost < Plan::nodeCost || isRead_.insert(&tensor).second) oldCost_ += cost;
+      plan_.addSource(tensor, solver_.require(tensor));
+    }
+    return true;
+  }
+
+  /// Synthesizes the value, or where that costs more than computing it did, repeats its node.
+  StepId provide(Value& value) {
+    const Facts* contents = contentsOf(value, solver_);
+    if (!coneSizes_.contains(&value)) return plan_.addExisting(value, nullptr);
+    const size_t stepCount = plan_.steps().size(),
+                 budget = plan_.cost() + (coneSizes_.lookup(&value) + 1) * Plan::nodeCost;
+    if (const std::optional<StepId> step = plan_.synthesize(*contents); step && plan_.cost() < budget)
+      return *step;
+    plan_.truncate(stepCount);
+
+    const Node& node = *value.producer();
+    llvm::SmallVector<StepId> operands;
+    for (Value* input : node.inputs())
+      operands.push_back(provide(*input));
+    return plan_.addNode(node.op(), *contents, operands,
+                         {node.attributes().begin(), node.attributes().end()});
+  }
+
+  /// Subgraphs and the graph's outputs get the value where it is now.
+  void planForeignUses(Node& node) {
+    Value& result = *node.output();
+    bool hasForeignUse = false;
+    for (const Use& use : result.uses())
+      hasForeignUse |= use.isGraphOutput() || &use.graph() != &graph_;
+    if (!hasForeignUse) return;
+    const StepId step = provide(result);
+    if (result.isGraphOutput() && (plan_.steps()[step].value || !isOutput_.insert(step).second))
+      identityCost_ += Plan::nodeCost;
+    demands_.push_back({&node, std::nullopt, step, plan_.steps().size()});
+  }
+
+  void planOperands(Node& node) {
+    for (size_t i = 0; i < node.inputs().size(); ++i) {
+      if (!node.input(i) || !coneSizes_.contains(node.input(i))) continue;
+      const Facts* target = i == 1 ? cheaperTarget(node) : nullptr;
+      const StepId step = target ? *plan_.synthesize(*target) : provide(*node.input(i));
+      demands_.push_back({&node, i, step, plan_.steps().size(), target != nullptr});
+    }
+    for (Value* output : node.outputs())
+      if (const Facts* contents = output ? contentsOf(*output, solver_) : nullptr;
+          contents && !areStatic(contents->elements))
+        plan_.addExisting(*output, contents);
+  }
+
+  /// Null if the node's own target costs no more than any other.
+  const Facts* cheaperTarget(const Node& node) {
+    if (plan_.find(*contentsOf(*node.input(1), solver_))) return nullptr;
+    const auto targets = equivalentTargets(node, solver_);
+    if (targets.empty()) return nullptr;
+    const size_t stepCount = plan_.steps().size();
+    provide(*node.input(1));
+    size_t bestCost = plan_.cost();
+    const Facts* best = nullptr;
+    for (const DimVector& elements : targets) {
+      plan_.truncate(stepCount);
+      const Facts& target = listOf(solver_.store(), elements);
+      if (plan_.synthesize(target) && plan_.cost() < bestCost)
+        std::tie(best, bestCost) = std::pair(&target, plan_.cost());
+    }
+    plan_.truncate(stepCount);
+    return best;
+  }
+
+  void build(Plan::Step& step, const Builder& builder) {
+    if (step.value) return;
+    std::vector<Value*> operands;
+    for (const StepId operand : step.operands)
+      operands.push_back(plan_.steps()[operand].value);
+    step.value = step.op == Op::Unknown ? builder.constant(tensorOf(*step.result))
+                                        : builder.value(step.op, operands, std::move(step.attributes));
+  }
+
+  void apply() {
+    size_t built = 0;
+    for (const Demand& demand : demands_) {
+      while (built < demand.stepCount)
+        build(plan_.steps()[built++], Builder::before(*demand.node));
+      Value& value = *plan_.steps()[demand.step].value;
+      if (!demand.input)
+        replaceAllUses(*demand.node->output(), value);
+      else if (demand.isNewTarget)
+        setTarget(*demand.node, value);
+      else
+        demand.node->setInput(*demand.input, &value);
+    }
+    for (Node* node : llvm::reverse(absorbed_))
+      eraseIfDead(*node);
+  }
+
+  Graph& graph_;
+  Tracker& tracker_;
+  Solver& solver_;
+  Plan plan_;
+  std::vector<Node*> absorbed_;
+  /// For each absorbed result, the nodes that compute it, counted as a tree.
+  llvm::DenseMap<const Value*, size_t> coneSizes_;
+  llvm::DenseSet<const Value*> isRead_;
+  llvm::DenseSet<StepId> isOutput_;
+  std::vector<Demand> demands_;
+  size_t oldCost_ = 0, identityCost_ = 0;
+};
+
+} // namespace
+
+const Facts* contentsOf(const Value& value, Solver& solver) {
+  const Facts& facts = solver.require(value);
+  const ElementType type = facts.elementType;
+  if (facts.elements.empty() ||
+      (type != ElementType::Int64 && type != ElementType::Int32 && type != ElementType::Bool) ||
+      std::ranges::any_of(facts.elements, &Dim::isUnknown))
+    return nullptr;
+  return facts.positiveSymbols == 0 ? &facts : &solver.store().tensor(type, facts.dims, facts.elements);
+}
+
+bool rebuildShapeArithmetic(Graph& graph, Tracker& tracker) { return Rebuilder(graph, tracker).run(); }
+
+} // namespace graft::shape
