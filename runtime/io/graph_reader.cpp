@@ -40,6 +40,7 @@ public:
     NotesReader notes({tags::docString, tags::metadataProps});
     FieldReader field(message);
     while (field.next()) {
+      if (field.bytes().size() > smallTensorBytes) context_.source.skip(field.bytes().size());
       switch (field.tag()) {
       case tags::node: nodeMessages_.push_back(field.bytes()); break;
       case tags::name: graph_.name = field.bytes(); break;
@@ -137,7 +138,8 @@ private:
                               didYouMean(name, visible)));
   }
 
-  Status define(std::string_view name, Value& value) {
+  Status define(Value& value) {
+    const std::string_view name = value.name();
     const auto [entry, isNew] = values_.try_emplace(hashed(name), &value);
     if (isNew) return {};
     const Value& first = *entry->second;
@@ -151,7 +153,7 @@ private:
     if (declaration.name.empty()) return failure("", "an input has no name");
     Value& input = graph_.addInput(declaration.name, std::move(declaration.type));
     input.notes = std::move(declaration.notes);
-    return define(declaration.name, input);
+    return define(input);
   }
 
   /// The value that is to hold an initializer: the input of that name, or a new one that holds `tensor`.
@@ -162,7 +164,7 @@ private:
       return input;
     }
     Value& value = graph_.addInitializer(name, std::move(tensor));
-    GRAFT_TRY(define(name, value));
+    GRAFT_TRY(define(value));
     return &value;
   }
 
@@ -255,7 +257,7 @@ private:
         continue;
       }
       node.output(i)->setName(outputs[i]);
-      GRAFT_TRY(define(outputs[i], *node.output(i)));
+      GRAFT_TRY(define(*node.output(i)));
     }
     if (!node.schema()) context_.nodesWithoutSchema.push_back(&node);
     return &node;

@@ -54,4 +54,8 @@ Result<Bytes> mapFile(const File& file) {
   return Bytes({static_cast<const std::byte*>(start), size}, mapping);
 }
 
+void releasePages(const Bytes& mapping) {
+  madvise(const_cast<std::byte*>(mapping.data()), mapping.size(), MADV_DONTNEED);
+}
+
 } // namespace graft::io

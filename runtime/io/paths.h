@@ -29,5 +29,7 @@ Status systemFailure(const std::string& path, std::string_view action);
 
 /// The file's contents, of which only the pages that are touched take memory.
 Result<Bytes> mapFile(const File& file);
+/// Frees the memory that all of a mapFile() takes. It can still be read.
+void releasePages(const Bytes& mapping);
 
 } // namespace graft::io

@@ -128,6 +128,7 @@ private:
 
   Status writeFiles(bool durable) {
     if (dataFile_) {
+      dataFile_->reserve(data_.size);
       for (const auto& [offset, tensor] : data_.tensors) {
         GRAFT_TRY(dataFile_->append(std::string(offset - dataFile_->size(), '\0')));
         GRAFT_TRY(dataFile_->append(tensor));
@@ -138,6 +139,7 @@ private:
       GRAFT_TRY(companionFiles_[i]->append(options_.companions[i].contents));
       GRAFT_TRY(companionFiles_[i]->finish(durable));
     }
+    modelFile_->reserve(message_.size());
     const std::string_view bytes = message_.bytes();
     size_t done = 0;
     for (const auto& [offset, tensor] : message_.gaps()) {

@@ -21,13 +21,15 @@ public:
 
   const std::string& path() const { return path_; }
   bool isDirect() const { return isDirect_; }
-  uint64_t size() const { return written_ + buffer_.size(); }
+  uint64_t size() const { return written_ + buffered_; }
 
   /// So that new data is no more public than the model that it belongs to.
   void takePermissionsOf(const StagedFile& other) const;
 
+  /// A hint of the final size.
+  void reserve(uint64_t size) const;
   Status append(std::string_view bytes);
-  /// A range of a file is copied without passing through memory. Other data is held only for this call.
+  /// A range of a file is never in memory as a whole. Other data is held only for this call.
   Status append(const Tensor& tensor);
 
   /// Ends the writing. `durable` waits until the contents would survive a loss of power.
@@ -42,7 +44,8 @@ private:
   Status flush();
   Status write(std::string_view bytes);
   Status copy(const FileRange& range);
-  Status bufferFrom(const File& file, uint64_t offset, uint64_t length);
+  /// Appends `length` bytes, which `fill` supplies a piece at a time.
+  Status buffer(uint64_t length, FunctionRef<Status(uint64_t done, std::span<char>)> fill);
   /// Tries hidden names beside the path until `claim` gets one or fails for another reason than EEXIST.
   Status takeHiddenName(FunctionRef<bool(const char*)> claim);
 
@@ -51,7 +54,8 @@ private:
   int descriptor_ = -1;
   /// Removed at the end. After a commit that replaced a file, it is that file's.
   std::string hiddenPath_;
-  std::string buffer_;
+  std::unique_ptr<char[]> buffer_;
+  size_t buffered_ = 0;
   uint64_t written_ = 0;
   bool isDirect_ = false;
   bool hasFreshName_ = false;

@@ -138,6 +138,7 @@ private:
     if (data.size() != size_) return wrongSize(data.size());
     if (size_ <= smallTensorBytes) return Tensor(type_, dims_, Bytes::copyOf(asBytes(data)));
     const uint64_t offset = asBytes(data).data() - source_.bytes.data();
+    source_.skip(size_);
     if (source_.file) return Tensor(type_, dims_, FileRange{source_.file, offset, size_});
     return Tensor(type_, dims_, source_.bytes.slice(offset, size_));
   }
@@ -225,6 +226,13 @@ private:
 };
 
 } // namespace
+
+void Source::skip(uint64_t count) {
+  constexpr uint64_t interval = uint64_t{16} << 20;
+  if (!file || (skipped += count) < interval) return;
+  releasePages(bytes);
+  skipped = 0;
+}
 
 Result<Tensor> readTensor(std::string_view message, Source& source, std::string_view* name) {
   Result<Tensor> tensor = TensorReader(message, source).read(name);

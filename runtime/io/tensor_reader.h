@@ -6,6 +6,10 @@ namespace graft::io {
 
 /// What the bytes being read are part of, and where else their tensors may lie.
 struct Source {
+  /// Notes that a reader has passed over `count` bytes. Touching a mapped file makes up to 2 MB around that
+  /// place resident, mostly weights, so now and then the pages are handed back.
+  void skip(uint64_t count);
+
   Bytes bytes;
   /// If `bytes` are this file's contents, large tensors become its ranges; otherwise they share `bytes`.
   std::shared_ptr<const File> file;
@@ -13,6 +17,7 @@ struct Source {
   std::span<const Bytes> weights;
   /// Of the file that the model came from, as bytes or as text.
   std::optional<FileIdentity> identity;
+  uint64_t skipped = 0;
 };
 
 /// Reads a TensorProto. Its name goes to `name` if that is given, and otherwise among the tensor's notes.

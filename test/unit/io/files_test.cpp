@@ -8,6 +8,7 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <numeric>
 #include <set>
 #include <sys/resource.h>
 
@@ -18,7 +19,7 @@ using namespace test;
 namespace fs = std::filesystem;
 using Names = std::set<std::string>;
 
-Tensor filled(float number, int64_t count = 100'000) {
+Tensor filled(float number, int64_t count = 200'000) {
   return Tensor::of<float>(std::array{count}, std::vector<float>(count, number));
 }
 
@@ -100,6 +101,24 @@ TEST_F(Files, LargeTensorsStayInTheFile) {
     EXPECT_FALSE(valueNamed(*model, "small").constant()->fileRange());
     valueOf(saveModel(*model, at("copy.onnx")));
     EXPECT_TRUE(weightOf("copy.onnx") == filled(1));
+  }
+}
+
+TEST_F(Files, EveryWayOfCopyingKeepsTheBytes) {
+  auto model = modelWith(filled(1));
+  std::vector<Tensor> weights;
+  for (const int64_t count : {257, 131'072, 131'073, 600'001, 5'000'003, 300}) {
+    std::vector<int32_t> numbers(count);
+    std::iota(numbers.begin(), numbers.end(), count);
+    model->graph().addInitializer(concat('n', count),
+                                  weights.emplace_back(Tensor::of<int32_t>(std::array{count}, numbers)));
+  }
+  // From memory, then between files whose blocks do and do not line up.
+  for (const bool externalData : {true, true, false, false, true}) {
+    valueOf(saveModel(*model, at("m.onnx"), {externalData}));
+    model = load("m.onnx");
+    for (const Tensor& weight : weights)
+      EXPECT_TRUE(*valueNamed(*model, concat('n', weight.elementCount())).constant() == weight);
   }
 }
 
@@ -271,7 +290,7 @@ TEST_F(Files, AHuggingFaceCacheLoadsAndItsBlobsAreNeverTouched) {
   valueOf(saveModel(*load(snapshot), at(snapshot)));
   EXPECT_TRUE(weightOf(snapshot) == filled(1));
   EXPECT_EQ(fs::file_size(at("blobs/1a")), size);
-  EXPECT_EQ(fs::file_size(at("blobs/2b")), 400'000U);
+  EXPECT_EQ(fs::file_size(at("blobs/2b")), 800'000U);
 }
 
 TEST_F(Files, AFileForEachTensorNeedsFewDescriptors) {
