@@ -16,9 +16,11 @@ namespace {
 class Merger {
 public:
   Merger(Model& model, int64_t sizeLimit)
-      : model_(model), effects_(model), signatures_(model, sizeLimit), available_(model.nodeIdLimit()) {
-    words_.reserve(model.graph().nodeCount() * typicalSignatureSize);
-  }
+      : model_(model),
+        effects_(model),
+        signatures_(model, sizeLimit),
+        available_(model.nodeIdLimit()),
+        soleUsers_(model.valueIdLimit()) {}
 
   size_t mergeIn(Graph& graph) {
     const size_t scope = available_.enterScope();
@@ -29,7 +31,8 @@ public:
         for (Graph* subgraph : node.subgraphs())
           changes += mergeIn(*subgraph);
       // Merging two Identities that are outputs would only trade one for another.
-      if (!node.is(Op::Identity) && effects_.of(node) == Effect::None) changes += merge(node);
+      if (!node.is(Op::Identity) && !noteAsSoleUser(node) && effects_.of(node) == Effect::None)
+        changes += merge(node);
     }
     available_.leaveScope(scope);
     words_.truncate(wordCount);
@@ -37,38 +40,75 @@ public:
   }
 
 private:
-  static constexpr size_t typicalSignatureSize = 8;
-
   /// A node, and where its signature lies among the words.
-  struct Available {
+  struct Signed {
     Node* node;
     size_t begin, end;
   };
 
-  llvm::ArrayRef<uint64_t> signatureOf(const Available& entry) const {
+  /// Most nodes are the only user of some computed value, and so have no earlier twin. They need no signature
+  /// until a merge brings that value another user.
+  bool noteAsSoleUser(Node& node) {
+    // Each such user works out the signature anew, so it must be short.
+    if (node.hasSubgraphs() || node.inputs().size() > 8 || node.op() == Op::Unknown) return false;
+    for (const Value* input : node.inputs())
+      if (input && input->useCount() == 1 && !input->constant() && input->id() < soleUsers_.size()) {
+        soleUsers_[input->id()] = &node;
+        return true;
+      }
+    return false;
+  }
+
+  /// Appends the node's signature to the words.
+  std::optional<Signed> sign(Node& node) {
+    const size_t begin = words_.size();
+    if (signatures_.write(node, words_)) return Signed{&node, begin, words_.size()};
+    words_.truncate(begin);
+    return std::nullopt;
+  }
+
+  llvm::ArrayRef<uint64_t> signatureOf(const Signed& entry) const {
     return {words_.data() + entry.begin, words_.data() + entry.end};
   }
 
-  bool merge(Node& node) {
-    Available entry{&node, words_.size(), 0};
-    if (!signatures_.write(node, words_)) {
-      words_.truncate(entry.begin);
-      return false;
+  bool isTwin(const Signed& entry, const Signed& candidate) const {
+    return signatureOf(entry) == signatureOf(candidate) && mayReplace(*entry.node, *candidate.node);
+  }
+
+  const Node* findAmongSoleUsers(const Signed& entry) {
+    const Node& node = *entry.node;
+    for (const Value* input : node.inputs()) {
+      Node* user = input && input->id() < soleUsers_.size() ? soleUsers_[input->id()] : nullptr;
+      if (!user || &user->operatorName() != &node.operatorName() || !user->graph().encloses(node.graph()))
+        continue;
+      const std::optional<Signed> candidate = sign(*user);
+      const bool matches = candidate && isTwin(entry, *candidate);
+      words_.truncate(entry.end);
+      if (matches) return user;
     }
-    entry.end = words_.size();
+    return nullptr;
+  }
+
+  /// Without a twin, the node itself becomes available.
+  const Node* findOrAdd(const Signed& entry) {
     const llvm::ArrayRef<uint64_t> signature = signatureOf(entry);
     const uint64_t hash = llvm::xxh3_64bits(llvm::ArrayRef(reinterpret_cast<const uint8_t*>(signature.data()),
                                                            signature.size() * sizeof(uint64_t)));
-    const Available* twin = available_.find(hash, [&](const Available& candidate) {
-      return signatureOf(candidate) == signature && mayReplace(node, *candidate.node);
-    });
-    if (!twin) {
-      available_.add(hash, entry);
-      return false;
-    }
-    words_.truncate(entry.begin);
+    const Signed* twin =
+        available_.find(hash, [&](const Signed& candidate) { return isTwin(entry, candidate); });
+    if (!twin) available_.add(hash, entry);
+    return twin ? twin->node : nullptr;
+  }
+
+  bool merge(Node& node) {
+    const std::optional<Signed> entry = sign(node);
+    if (!entry) return false;
+    const Node* twin = findAmongSoleUsers(*entry);
+    if (!twin) twin = findOrAdd(*entry);
+    if (!twin) return false;
+    words_.truncate(entry->begin);
     for (Value* output : node.outputs())
-      if (output) replaceAllUses(*output, *twin->node->output(output->outputIndex()));
+      if (output) replaceAllUses(*output, *twin->output(output->outputIndex()));
     return node.graph().erase(node);
   }
 
@@ -88,7 +128,9 @@ private:
   Effects effects_;
   SignatureWriter signatures_;
   llvm::SmallVector<uint64_t, 0> words_;
-  ScopedTable<Available> available_;
+  ScopedTable<Signed> available_;
+  /// By value id.
+  std::vector<Node*> soleUsers_;
 };
 
 } // namespace
