@@ -18,7 +18,8 @@ struct CloneOptions {
   /// The name of a named node's copy. Without it the name stays, though some runtimes refuse two nodes of one
   /// name.
   std::function<std::string(std::string_view)> renameNode;
-  /// Whether copied values keep their declared types. A subgraph's inputs and outputs always do.
+  /// Whether copied values keep their declared types. Otherwise only a subgraph's inputs and outputs do,
+  /// and without the names of dims, which would claim that all copies have the same sizes.
   bool keepTypes = true;
   /// What a copy holds in place of a reference attribute; null leaves it out. Without it, references are
   /// copied.

@@ -7,6 +7,17 @@
 #include <llvm/Support/SaveAndRestore.h>
 
 namespace graft {
+namespace {
+
+Type withoutDimNames(Type type) {
+  if (type.shape)
+    for (DeclaredDim& dim : *type.shape)
+      dim.name.clear();
+  if (type.contained) type.contained = std::make_shared<const Type>(withoutDimNames(*type.contained));
+  return type;
+}
+
+} // namespace
 
 struct Cloner::State {
   /// What a copy in `target` reads in place of `original`; null if that was mapped to nothing.
@@ -27,7 +38,10 @@ struct Cloner::State {
   void adopt(const Value& original, Value& copy) {
     const bool isInterface =
         original.graph().parent() && (original.isGraphInput() || original.isGraphOutput());
-    if (original.type() && (options.keepTypes || isInterface)) copy.setType(*original.type());
+    if (original.type() && options.keepTypes)
+      copy.setType(*original.type());
+    else if (original.type() && isInterface)
+      copy.setType(withoutDimNames(*original.type()));
     copy.notes = original.notes;
     counterparts[&original] = &copy;
   }
