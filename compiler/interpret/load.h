@@ -30,7 +30,7 @@ LoadedRules loadRules(std::span<const std::string> paths, const LoadOptions& opt
 LoadedRules loadRulesFromText(const std::string& path, std::string_view text,
                               const LoadOptions& options = {});
 
-/// A set of one row of one rule of `program`, whatever its `for` rows are called.
+/// A set that holds only `row`, which is one of the program's rules.
 Result<RuleSetPtr> loadRow(std::shared_ptr<const sema::Program> program, const sema::Rule& row,
                            const Natives& natives = {});
 

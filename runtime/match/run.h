@@ -1,7 +1,11 @@
 #pragma once
 
 #include "graft/rule_set.h"
-#include "runtime/rewrite/transaction.h"
+#include "runtime/rewrite/driver.h"
+
+namespace graft {
+struct Settings;
+} // namespace graft
 
 namespace graft::match {
 
@@ -17,5 +21,9 @@ struct RunOptions {
 /// What RuleSet::run() does, with options for tools. Returns the number of rewrites.
 Result<size_t> runRules(const RuleSet& set, Model& model, PassContext& context,
                         const RunOptions& options = {});
+
+/// For a caller that drives the set itself. The set, the model and `options.onRefusal` must outlive it.
+std::unique_ptr<rewrite::Rewriter> makeRewriter(const RuleSet& set, Model& model, const Settings& settings,
+                                                const RunOptions& options = {});
 
 } // namespace graft::match

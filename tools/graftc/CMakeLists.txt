@@ -1,0 +1,5 @@
+add_executable(graftc main.cpp)
+add_executable(Graft::graftc ALIAS graftc)
+target_link_libraries(graftc PRIVATE graft_emit)
+
+include(${PROJECT_SOURCE_DIR}/cmake/GraftRules.cmake)

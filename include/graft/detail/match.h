@@ -57,10 +57,11 @@ struct RuleTable {
   std::span<const Rule> rules;
   /// The decision tree: calls Match::select() for each rule that may match at `root`.
   void (*select)(Match& match, const RuleTable& self, const Node& root);
-  /// The operators at which a match starts, and those anywhere in a pattern.
-  std::span<const Op> roots, mentioned;
+  /// The operators at which a match starts; those of them from which it may go on to a value's users; and
+  /// those anywhere in a pattern.
+  std::span<const Op> roots, sidewaysRoots, mentioned;
+  /// The most nodes on a path through a match.
   unsigned depth;
-  bool looksAtUsers;
   std::span<const DeclaredOperator* const> operators;
 };
 
@@ -166,7 +167,6 @@ private:
   Mark mark_;
   Datum list_;
   std::span<uint32_t> positions_;
-  std::span<Datum> items_;
   size_t count_;
   bool started_ = false;
 };
@@ -270,7 +270,7 @@ template <class Definition>
 class Lazy {
 public:
   explicit Lazy(Definition definition) : definition_(definition) {}
-  [[gnu::noinline]] Datum operator*() {
+  [[gnu::noinline]] Datum operator()() {
     if (!datum_) datum_ = definition_();
     return *datum_;
   }

@@ -1,0 +1,148 @@
+#include "compiler/emit/expressions.h"
+
+#include "runtime/support/text.h"
+
+#include <algorithm>
+
+namespace graft::emit {
+namespace {
+
+using sema::Expr;
+
+std::string applyBuiltin(std::string_view function, std::string_view operands) {
+  return concat("builtin::", function, "(match, {", operands, "})");
+}
+
+std::string convert(const Expr& expression, std::string text) {
+  const plan::Conversion conversion = plan::conversionOf(expression);
+  if (conversion.required) text = applyBuiltin("required", text);
+  if (conversion.toInt) text = applyBuiltin("toInt", text);
+  if (conversion.toFloat) text = applyBuiltin("toFloat", text);
+  return text;
+}
+
+bool isSpread(const Expr* item) { return item->kind == Expr::Kind::Spread; }
+
+} // namespace
+
+std::string Globals::operatorFor(const sema::Operator& op) const {
+  const OpSchema& schema = *op.schema;
+  if (op.declared) return operators.lookup(op.declared);
+  if (schema.op != Op::Unknown) return concat("{Op::", schema.name, ", ", schema.sinceVersion, "}");
+  return concat("*findSchema(", stringLiteral(schema.domain), ", ", stringLiteral(schema.name), ", ",
+                schema.sinceVersion, ")");
+}
+
+ExpressionWriter::ExpressionWriter(const Globals& globals, std::span<const sema::Variable> variables,
+                                   Names& names, const plan::ResultTargets* targets)
+    : globals_(globals), variables_(variables), names_(names), targets_(targets) {
+  for (const sema::Variable& variable : variables)
+    variableNames_.push_back(names.take(variable.name));
+}
+
+std::string ExpressionWriter::write(const Expr& expression) {
+  const std::vector<const Expr*>& operands = expression.operands;
+  switch (expression.kind) {
+  case Expr::Kind::Literal: return datumLiteral(expression.literal);
+  case Expr::Kind::Unknown: return "Datum::unknown()";
+  case Expr::Kind::Variable:
+    return concat(nameOf(expression.variable), variables_[expression.variable].definition ? "()" : "");
+  case Expr::Kind::List:
+  case Expr::Kind::Tuple: return list(expression);
+  case Expr::Kind::Spread: return write(*operands[0]);
+  case Expr::Kind::Field: return applyBuiltin("index", concat(write(*operands[0]), ", ", expression.field));
+  case Expr::Kind::Comprehension: return comprehension(expression);
+  case Expr::Kind::Conditional: {
+    const std::string condition = write(*operands[0]);
+    const std::string ifTrue = later(*operands[1]);
+    return concat("builtin::choose(", condition, ", ", ifTrue, ", ", later(*operands[2]), ")");
+  }
+  case Expr::Kind::Convert: return convert(expression, write(*operands[0]));
+  case Expr::Kind::Builtin: return convert(expression, builtin(expression));
+  case Expr::Kind::Call: return call(expression);
+  case Expr::Kind::Build: return build(expression);
+  }
+  return {};
+}
+
+std::string ExpressionWriter::writeDatum(const Expr& expression) {
+  const Expr* innermost = &expression;
+  while (innermost->kind == Expr::Kind::Convert)
+    innermost = innermost->operands[0];
+  return innermost->kind == Expr::Kind::Literal ? concat("Datum(", write(expression), ")")
+                                                : write(expression);
+}
+
+std::string ExpressionWriter::writeLet(sema::VariableId variable) {
+  return concat("Lazy ", nameOf(variable), "(", later(*variables_[variable].definition), ");");
+}
+
+std::string ExpressionWriter::writeAll(std::span<const Expr* const> expressions) {
+  return join(expressions, ", ", [&](const Expr* expression) { return write(*expression); });
+}
+
+std::string ExpressionWriter::later(const Expr& expression) {
+  return concat("[&] { return ", writeDatum(expression), "; }");
+}
+
+std::string ExpressionWriter::list(const Expr& expression) {
+  const std::vector<const Expr*>& items = expression.operands;
+  if (std::ranges::none_of(items, isSpread)) return applyBuiltin("list", writeAll(items));
+  if (items.size() == 1) return write(*items[0]);
+  return applyBuiltin("concat", join(items, ", ", [&](const Expr* item) {
+                        return isSpread(item) ? write(*item) : applyBuiltin("list", write(*item));
+                      }));
+}
+
+std::string ExpressionWriter::comprehension(const Expr& expression) {
+  const std::string items = names_.take("items");
+  Code code;
+  code.open("[&]");
+  code.line(concat("ListBuilder ", items, "(match);"));
+  for (const sema::Generator& generator : expression.generators) {
+    code.open(concat("for (const Datum ", nameOf(generator.variable), " : ", items, ".over(",
+                     write(*generator.list), "))"));
+    for (const Expr* condition : generator.conditions)
+      code.line(concat("if (!", items, ".keeps(", write(*condition), ")) continue;"));
+  }
+  code.line(concat(items, ".add(", write(*expression.operands[0]), ");"));
+  for (size_t level = 0; level < expression.generators.size(); ++level)
+    code.close();
+  code.line(concat("return ", items, ".finish();"));
+  return code.text() + "}()";
+}
+
+std::string ExpressionWriter::builtin(const Expr& expression) {
+  using enum sema::Builtin;
+  const std::string_view function = plan::functionNameOf(expression.builtin);
+  if (expression.builtin != And && expression.builtin != Or && expression.builtin != Coalesce)
+    return applyBuiltin(function, writeAll(expression.operands));
+  const std::string first = write(*expression.operands[0]);
+  return concat("builtin::", function, "(", first, ", ", later(*expression.operands[1]), ")");
+}
+
+std::string ExpressionWriter::call(const Expr& expression) {
+  const std::string function = globals_.functions.lookup(expression.function);
+  const std::string arguments = writeAll(expression.operands);
+  return expression.function->isNative() ? concat("callNative(match, ", function, ", {", arguments, "})")
+                                         : concat(function, "(match, {", arguments, "})");
+}
+
+std::string ExpressionWriter::build(const Expr& expression) {
+  const sema::Construction& call = expression.construction;
+  std::vector<std::string> arguments;
+  arguments.reserve(call.arguments.size() + call.rests.size() + 1);
+  for (const auto& [parameter, value] : call.arguments)
+    arguments.push_back(
+        concat("{", stringLiteral(parameterName(*call.op.schema, parameter)), ", ", write(*value), "}"));
+  for (const sema::VariableId rest : call.rests)
+    arguments.push_back(concat("{handedOn, ", nameOf(rest), variables_[rest].definition ? "()}" : "}"));
+  if (call.outputCount) arguments.push_back(concat("{outputCount, ", write(*call.outputCount), "}"));
+
+  const Expr* target = targets_ ? targets_->lookup(&expression) : nullptr;
+  return concat(expression.type.is(sema::Type::Kind::List) ? "match.buildAll(" : "match.build(",
+                globals_.operatorFor(call.op), ", {", join(arguments), "}",
+                target ? ", " + write(*target) : "", ")");
+}
+
+} // namespace graft::emit

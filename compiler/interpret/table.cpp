@@ -1,0 +1,100 @@
+#include "compiler/interpret/table.h"
+
+#include "compiler/interpret/machine.h"
+#include "runtime/match/attempt.h"
+
+#include <algorithm>
+
+namespace graft::interpret {
+namespace {
+
+using plan::Question;
+
+class TreeWalk {
+public:
+  explicit TreeWalk(match::Match& match) : match_(match) {}
+
+  /// Follows the answer to a question about a producer.
+  void reach(const Question& question, const Node& node) {
+    const auto found = std::ranges::lower_bound(question.operators, node.op());
+    if (found == question.operators.end() || *found != node.op()) return;
+    nodes_.push_back(&node);
+    enter(question.outcomes[found - question.operators.begin()]);
+    nodes_.pop_back();
+  }
+
+private:
+  void enter(const plan::Tree& tree) {
+    for (const unsigned rule : tree.rules)
+      match_.select(rule);
+    for (const Question& question : tree.questions)
+      ask(question, *nodes_[question.node]);
+  }
+
+  void ask(const Question& question, const Node& node) {
+    switch (question.kind) {
+    case Question::Kind::Producer:
+      if (const Node* producer = match::Match::producerOf(node, question.input)) reach(question, *producer);
+      return;
+    case Question::Kind::Constant:
+      if (match::Match::isConstant(node, question.input)) enter(question.outcomes.front());
+      return;
+    case Question::Kind::Literal:
+      for (auto [index, end] = match_.literalsNear(node, question.input, question.literals); index < end;
+           ++index)
+        enter(question.outcomes[index]);
+      return;
+    }
+  }
+
+  match::Match& match_;
+  llvm::SmallVector<const Node*, 8> nodes_;
+};
+
+} // namespace
+
+InterpretedTable::InterpretedTable(std::shared_ptr<const LinkedPlan> linked, const plan::SetPlan& set)
+    : RuleTable{set.name,
+                set.summary,
+                static_cast<Stage>(set.stage),
+                set.once,
+                {},
+                walkTree,
+                set.tree.operators,
+                set.sidewaysRoots,
+                set.mentioned,
+                set.depth},
+      linked_(std::move(linked)),
+      set_(set) {
+  for (const plan::RulePlan& plan : set.rules) {
+    const sema::Rule& rule = *plan.rule;
+    const RuleInfo info{set.name,
+                        rule.name,
+                        plan::firstLineOf(rule.doc),
+                        rule.span.file->path(),
+                        rule.span.file->locate(rule.span.begin).line,
+                        rule.priority,
+                        static_cast<Precision>(rule.precision)};
+    rules_.push_back({info, rule.size, rule.opsets.bits, rule.namesOpsets, applyRule});
+  }
+  for (const sema::DeclaredOperator* declared : set.operators)
+    operators_.push_back(&linkage().declarationOf(*declared));
+  rules = rules_;
+  operators = operators_;
+}
+
+const InterpretedTable* InterpretedTable::from(const match::RuleTable& table) {
+  return table.select == walkTree ? static_cast<const InterpretedTable*>(&table) : nullptr;
+}
+
+void InterpretedTable::walkTree(match::Match& match, const match::RuleTable& self, const Node& root) {
+  TreeWalk(match).reach(from(self)->set_.tree, root);
+}
+
+bool InterpretedTable::applyRule(match::Match& match, Datum root) {
+  const match::Attempt& attempt = match::Attempt::of(match);
+  const InterpretedTable& table = *from(*attempt.table());
+  return Machine(match, table.linkage(), table.planOf(*attempt.rule())).apply(root);
+}
+
+} // namespace graft::interpret

@@ -1,0 +1,149 @@
+#include "compiler/plan/plan.h"
+
+#include "runtime/support/text.h"
+
+#include <llvm/ADT/StringMap.h>
+
+#include <algorithm>
+
+namespace graft::plan {
+namespace {
+
+using sema::Pattern;
+
+Diagnostic diagnosticAt(Severity severity, const syntax::Span& span, std::string message) {
+  return {severity, span.file ? span.place() : "", std::move(message), span.file ? span.excerpt() : ""};
+}
+
+/// The ways to choose among alternatives, counted up to just past the limit.
+uint64_t combinationsOf(const Pattern& pattern) {
+  const bool isSum = pattern.kind == Pattern::Kind::Alternatives;
+  uint64_t count = isSum ? 0 : 1;
+  for (const Pattern* part : pattern.parts()) {
+    const uint64_t ways = combinationsOf(*part);
+    count = std::min(isSum ? count + ways : count * ways, maxCombinations + 1);
+  }
+  return count;
+}
+
+bool explodes(const sema::Rule& rule) {
+  uint64_t count = 1;
+  for (const sema::Match& clause : rule.matches)
+    count = std::min(count * combinationsOf(*clause.pattern), maxCombinations + 1);
+  return count > maxCombinations;
+}
+
+/// Returns the pattern's depth in nodes.
+unsigned addOperators(const Pattern& pattern, std::vector<Op>& operators) {
+  unsigned depth = 0;
+  for (const Pattern* part : pattern.parts())
+    depth = std::max(depth, addOperators(*part, operators));
+  if (pattern.kind != Pattern::Kind::Node) return depth;
+  operators.push_back(pattern.node.op.schema->op);
+  return depth + 1;
+}
+
+void sortAndUnique(std::vector<Op>& operators) {
+  std::ranges::sort(operators);
+  operators.erase(std::unique(operators.begin(), operators.end()), operators.end());
+}
+
+/// Gathers a set from its parts in several files.
+class SetPlanner {
+public:
+  SetPlanner(const sema::RuleSet& first, std::vector<Diagnostic>& errors)
+      : first_(&first), errors_(&errors), set_{first.name, "", first.stage, first.once} {}
+
+  const std::string& name() const { return set_.name; }
+
+  void addPart(const sema::RuleSet& part, const sema::Program& program) {
+    if (part.stage != set_.stage || part.once != set_.once)
+      report(part.span, concat("ruleset ", quote(part.name), " has other options here than where it starts"),
+             first_->span);
+    if (set_.summary.empty()) set_.summary = firstLineOf(part.doc);
+    for (const sema::DeclaredOperator* declared : program.operators)
+      if (std::ranges::find(set_.operators, declared) == set_.operators.end())
+        set_.operators.push_back(declared);
+  }
+
+  void addRule(const sema::Rule& rule) {
+    const auto [earlier, isNew] = names_.try_emplace(rule.name, rule.span);
+    const bool isNextRow = rule.span == lastSpan_;
+    lastSpan_ = rule.span;
+    if (!isNew && !isNextRow)
+      return report(rule.span,
+                    concat("ruleset ", quote(set_.name), " has a rule ", quote(rule.name), " already"),
+                    earlier->second);
+    if (!explodes(rule)) return set_.rules.push_back(lower(rule));
+    if (!isNextRow)
+      errors_->push_back(
+          diagnosticAt(Severity::Error, rule.span,
+                       concat("the alternatives of rule ", quote(rule.name), " combine in more than ",
+                              maxCombinations, " ways; split it into several rules")));
+  }
+
+  SetPlan finish() && {
+    std::vector<const sema::Rule*> rules;
+    for (const RulePlan& rule : set_.rules) {
+      rules.push_back(rule.rule);
+      if (rule.looksAtUsers)
+        for (const Op op : buildTree({&rule.rule, 1}).operators)
+          set_.sidewaysRoots.push_back(op);
+      unsigned depth = 0;
+      for (const sema::Match& clause : rule.rule->matches)
+        depth += addOperators(*clause.pattern, set_.mentioned);
+      set_.depth = std::max(set_.depth, depth);
+    }
+    sortAndUnique(set_.mentioned);
+    sortAndUnique(set_.sidewaysRoots);
+    set_.tree = buildTree(rules);
+    return std::move(set_);
+  }
+
+private:
+  void report(const syntax::Span& span, std::string message, const syntax::Span& earlier) {
+    Diagnostic& error = errors_->emplace_back(diagnosticAt(Severity::Error, span, std::move(message)));
+    if (earlier.file) error.notes.push_back(diagnosticAt(Severity::Note, earlier, "the first one is here"));
+  }
+
+  const sema::RuleSet* first_;
+  std::vector<Diagnostic>* errors_;
+  SetPlan set_;
+  llvm::StringMap<syntax::Span> names_;
+  syntax::Span lastSpan_;
+};
+
+} // namespace
+
+std::string_view firstLineOf(std::string_view text) { return text.substr(0, text.find('\n')); }
+
+Plan makePlan(std::vector<std::shared_ptr<const sema::Program>> programs) {
+  Plan plan{std::move(programs)};
+  std::vector<SetPlanner> planners;
+  for (const auto& program : plan.programs) {
+    for (const sema::RuleSet& part : program->sets) {
+      auto planner = std::ranges::find(planners, part.name, &SetPlanner::name);
+      if (planner == planners.end()) planner = planners.emplace(planner, part, plan.errors);
+      planner->addPart(part, *program);
+      for (const sema::Rule& rule : part.rules)
+        planner->addRule(rule);
+    }
+  }
+  for (SetPlanner& planner : planners)
+    plan.sets.push_back(std::move(planner).finish());
+  return plan;
+}
+
+Plan makePlan(std::shared_ptr<const sema::Program> program, const sema::Rule& rule) {
+  Plan plan{{std::move(program)}};
+  for (const sema::RuleSet& part : plan.programs.front()->sets) {
+    if (std::ranges::none_of(part.rules, [&](const sema::Rule& other) { return &other == &rule; })) continue;
+    SetPlanner planner(part, plan.errors);
+    planner.addPart(part, *plan.programs.front());
+    planner.addRule(rule);
+    plan.sets.push_back(std::move(planner).finish());
+  }
+  return plan;
+}
+
+} // namespace graft::plan

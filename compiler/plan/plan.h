@@ -1,0 +1,71 @@
+// How a set's rules are matched: one decision tree, and a list of steps for each rule. Generated C++ and the
+// interpreter both follow it.
+#pragma once
+
+#include "compiler/plan/expressions.h"
+#include "compiler/plan/step.h"
+#include "compiler/plan/tree.h"
+#include "graft/result.h"
+
+namespace graft::plan {
+
+/// A rule whose alternatives combine in more ways than this is refused.
+inline constexpr uint64_t maxCombinations = uint64_t{1} << 16;
+
+struct RegisterInfo {
+  /// For generated code: an identifier, but not unique.
+  std::string name;
+  /// For explanations: "transB", "the shape of A".
+  std::string role;
+};
+
+struct RulePlan {
+  const sema::Rule* rule;
+  std::vector<RegisterInfo> registers;
+  /// Holds the first result of the node at which the rule is tried.
+  Register root = 0;
+  Steps steps;
+  ResultTargets targets = ResultTargets();
+  bool looksAtUsers = false;
+};
+
+struct SetPlan {
+  std::string name;
+  /// The first line of its comment.
+  std::string summary;
+  sema::Stage stage = sema::Stage::AfterShapes;
+  bool once = false;
+  /// In source order, file by file.
+  std::vector<RulePlan> rules;
+  Question tree;
+  /// The operators anywhere in a pattern, ascending.
+  std::vector<Op> mentioned;
+  /// The most nodes on a path through a match.
+  unsigned depth = 1;
+  /// The operators at which a match starts that may go on to a value's users, ascending.
+  std::vector<Op> sidewaysRoots;
+  /// All that the set's files declare or import.
+  std::vector<const sema::DeclaredOperator*> operators;
+};
+
+struct Plan {
+  /// They own what the steps point to.
+  std::vector<std::shared_ptr<const sema::Program>> programs;
+  /// In order of first mention. Sets of one name, from any of the programs, are one.
+  std::vector<SetPlan> sets;
+  /// If there are any, the rest is of no use.
+  std::vector<Diagnostic> errors;
+};
+
+Plan makePlan(std::vector<std::shared_ptr<const sema::Program>> programs);
+/// A plan with one set, which holds only this rule of `program`.
+Plan makePlan(std::shared_ptr<const sema::Program> program, const sema::Rule& rule);
+
+RulePlan lower(const sema::Rule& rule);
+
+/// The whole plan as text. It holds no places and no comments, so the layout of the source does not show.
+std::string dump(const Plan& plan);
+
+std::string_view firstLineOf(std::string_view text);
+
+} // namespace graft::plan

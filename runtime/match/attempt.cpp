@@ -1,0 +1,63 @@
+#include "runtime/match/attempt.h"
+
+#include "graft/shapes.h"
+
+namespace graft::match {
+
+void Attempt::begin(rewrite::Transaction& transaction, const RuleTable* table, const Rule* rule) {
+  transaction_ = &transaction;
+  graph_ = &transaction.graph();
+  table_ = table;
+  rule_ = rule;
+  choices_ = items_ = 0;
+  trail.clear();
+  claims.clear();
+  replacements.clear();
+  arena_.Reset();
+}
+
+const Facts& Attempt::facts(const Value& value) {
+  if (!shapes_) shapes_ = &Shapes::of(model_);
+  return shapes_->facts(value);
+}
+
+Datum Attempt::fromDim(Dim dim) {
+  if (dim.isStatic()) return dim.value();
+  if (dim.isUnknown()) return Datum::unknown();
+  return Datum(copy<Dim>({&dim, 1}).data());
+}
+
+Datum Attempt::fromText(std::string_view text) {
+  return std::string_view(copy<char>(text).data(), text.size());
+}
+
+Datum Attempt::fromArgument(const rewrite::Argument& argument) {
+  // Attributes hold floats in single precision.
+  if (const auto* number = argument.get<double>()) return {*number, ElementType::Float};
+  if (const auto* numbers = argument.get<std::vector<double>>())
+    return makeList(numbers->size(),
+                    [&](size_t index) { return Datum((*numbers)[index], ElementType::Float); });
+  if (const auto* value = argument.get<Value*>()) return *value;
+  if (const auto* values = argument.get<std::vector<Value*>>()) return listOf(*values);
+  if (const auto* number = argument.get<int64_t>()) return *number;
+  if (const auto* numbers = argument.get<std::vector<int64_t>>()) return listOf(*numbers);
+  if (const auto* truth = argument.get<bool>()) return *truth;
+  if (const auto* type = argument.get<ElementType>()) return *type;
+  if (const auto* text = argument.get<std::string>()) return fromText(*text);
+  if (const auto* texts = argument.get<std::vector<std::string>>())
+    return makeList(texts->size(), [&](size_t index) { return fromText((*texts)[index]); });
+  if (const auto* opaque = argument.get<const Attribute*>()) return Datum(*opaque);
+  return argument.isAbsent() ? Datum::none() : Datum::unknown();
+}
+
+void Attempt::noteRefusal() {
+  if (onRefusal && rule_) onRefusal(rule_->info, transaction_->refusal());
+}
+
+Value* firstResultOf(const Node& node) {
+  for (Value* output : node.outputs())
+    if (output) return output;
+  return nullptr;
+}
+
+} // namespace graft::match

@@ -1,0 +1,150 @@
+// What lies behind Match.
+#pragma once
+
+#include "graft/detail/match.h"
+#include "runtime/rewrite/transaction.h"
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/Support/Allocator.h>
+
+namespace graft {
+struct Facts;
+class Shapes;
+} // namespace graft
+
+namespace graft::match {
+
+/// One rule at one node gives up after so many choices, or so many list items. This bounds time and memory
+/// whatever the rule and the model are.
+inline constexpr size_t maxChoices = size_t{1} << 20, maxItems = size_t{1} << 23;
+
+struct MatchedOperator {
+  Node* node;
+  const OpSchema* written;
+};
+
+/// In the trail, what a variable held before; in a Solution, what it is to hold.
+struct Binding {
+  Datum* variable;
+  Datum datum;
+};
+
+/// A node's part in the match.
+struct Claim {
+  enum class Role : uint8_t { Inner, Shared, Root };
+  Node* node;
+  Role role;
+};
+
+/// One object serves all the attempts of a run.
+class Attempt final : public Match {
+public:
+  explicit Attempt(Model& model) : model_(model) {}
+  static Attempt& of(Match& match) { return static_cast<Attempt&>(match); }
+
+  /// `transaction` has begun. Every earlier Datum dies.
+  void begin(rewrite::Transaction& transaction, const RuleTable* table, const Rule* rule);
+
+  Model& model() const { return model_; }
+  rewrite::Transaction& transaction() const { return *transaction_; }
+  Graph& graph() const { return *graph_; }
+  /// Both are null while a declared operator's body is built on its own.
+  const RuleTable* table() const { return table_; }
+  const Rule* rule() const { return rule_; }
+  const Facts& facts(const Value& value);
+
+  /// Each is false once its limit is passed.
+  bool spendChoices(size_t count) { return (choices_ += count) <= maxChoices; }
+  bool spendItems(size_t count) { return (items_ += std::min(count, maxItems + 1)) <= maxItems; }
+  bool isExhausted() const { return choices_ > maxChoices || items_ > maxItems; }
+
+  /// Uninitialized.
+  template <class T>
+  std::span<T> allocate(size_t count) {
+    return {arena_.Allocate<T>(count), count};
+  }
+  template <class T>
+  std::span<T> copy(std::span<const T> items) {
+    const std::span<T> copied = allocate<T>(items.size());
+    std::uninitialized_copy(items.begin(), items.end(), copied.begin());
+    return copied;
+  }
+  /// The list of item(0), item(1), …; unknown past the limit.
+  template <class Item>
+  Datum makeList(size_t count, Item item) {
+    if (!spendItems(count)) return Datum::unknown();
+    const std::span<Datum> items = allocate<Datum>(count);
+    for (size_t index = 0; index < count; ++index)
+      items[index] = item(index);
+    return Datum(items);
+  }
+  /// Of numbers, values or anything else that a Datum is made from without a copy.
+  template <class Range>
+  Datum listOf(const Range& items) {
+    return makeList(items.size(), [&](size_t index) { return Datum(items[index]); });
+  }
+  Datum fromDim(Dim dim);
+  Datum fromText(std::string_view text);
+  Datum fromArgument(const rewrite::Argument& argument);
+
+  /// Sets the variable until the next backtrack.
+  void assign(Datum& variable, Datum datum) {
+    trail.push_back({&variable, variable});
+    variable = datum;
+  }
+  /// Passes on the transaction's refusal.
+  void noteRefusal();
+  /// The first element of a constant that is not empty.
+  Datum firstElement(const Value& constant);
+
+  llvm::SmallVector<Binding, 32> trail;
+  llvm::SmallVector<Claim, 16> claims;
+  llvm::SmallVector<rewrite::Replacement, 4> replacements;
+  /// What the decision tree has selected.
+  llvm::SmallVector<unsigned, 16> selected;
+  /// The model's revision at which a rule was last tried on the users of a value.
+  llvm::DenseMap<std::pair<const Rule*, const Value*>, uint64_t> visits;
+
+  /// A `once` set does not match nodes with this id or a higher one.
+  size_t firstNewId = SIZE_MAX;
+  bool alwaysOnce = false;
+  /// A call of a declared operator gives its body, where there is one.
+  bool inlinesBodies = false;
+  FunctionRef<void(const RuleInfo&, const rewrite::Refusal&)> onRefusal;
+
+private:
+  Model& model_;
+  Shapes* shapes_ = nullptr;
+  rewrite::Transaction* transaction_ = nullptr;
+  Graph* graph_ = nullptr;
+  const RuleTable* table_ = nullptr;
+  const Rule* rule_ = nullptr;
+  size_t choices_ = 0, items_ = 0;
+  llvm::BumpPtrAllocator arena_;
+  /// Of constants that are costly to read.
+  llvm::DenseMap<const Value*, Datum> firstElements_;
+};
+
+/// Three-valued equality. Values are equal if they are the same, or equal constants.
+Datum areEqual(Datum a, Datum b);
+/// Whether a name may stand for both. Unlike areEqual(), it takes NaN for itself.
+bool areSame(Datum a, Datum b);
+/// Equality as `~` has it.
+bool areClose(Datum a, Datum b);
+
+/// Element `index` of raw data. Unknown for a complex number, or a uint64 past int64.
+Datum elementAt(ElementType type, const std::byte* data, size_t index);
+/// All elements, flat.
+Datum elementsOf(Attempt& attempt, const Tensor& tensor);
+/// A number, a string or a flat list of them as a constant. Null if the type cannot hold it.
+Value* makeConstant(Attempt& attempt, Datum contents, ElementType type);
+
+/// The results of a declared operator's body for these parameters, or nothing.
+std::optional<std::vector<Value*>> buildBody(Attempt& attempt, const DeclaredOperator& declared,
+                                             Datums parameters);
+
+/// The first output that the node does not omit, or null.
+Value* firstResultOf(const Node& node);
+
+} // namespace graft::match

@@ -1,0 +1,155 @@
+// What a rule may ask about values, shapes and element types.
+#include "graft/shapes.h"
+#include "runtime/match/attempt.h"
+
+#include <algorithm>
+
+namespace graft::match::builtin {
+namespace {
+
+constexpr Datum unknown = Datum::unknown();
+
+/// Null unless the datum is a value that is known to be a tensor.
+const Facts* tensorFacts(Match& match, Datum value) {
+  const Facts* facts = value.value() ? &Attempt::of(match).facts(*value.value()) : nullptr;
+  return facts && facts->isTensor() ? facts : nullptr;
+}
+
+const Facts* rankedFacts(Match& match, Datum value) {
+  const Facts* facts = tensorFacts(match, value);
+  return facts && facts->hasRank ? facts : nullptr;
+}
+
+Datum listOfDims(Match& match, Dims dims) {
+  Attempt& attempt = Attempt::of(match);
+  return attempt.makeList(dims.size(), [&](size_t index) { return attempt.fromDim(dims[index]); });
+}
+
+llvm::SmallVector<Dim, 8> dimsIn(Datum list) {
+  llvm::SmallVector<Dim, 8> dims;
+  for (Datum item : list.items())
+    dims.push_back(item.dim());
+  return dims;
+}
+
+/// Null unless it is a constant whose numbers may be taken out of it, which those of an encoded one may not.
+const Tensor* readableConstant(Match& match, Datum value) {
+  if (!Match::isConstant(value) || !Attempt::of(match).model().allowsAbsorbing(*value.value()))
+    return nullptr;
+  return value.value()->constant();
+}
+
+Datum askOfType(Datum type, bool (*question)(ElementType)) {
+  return isKnown(type.elementType()) ? Datum(question(type.elementType())) : unknown;
+}
+
+} // namespace
+
+Datum shape(Match& match, Datums operands) {
+  const Facts* facts = rankedFacts(match, operands[0]);
+  return facts ? listOfDims(match, facts->dims) : unknown;
+}
+
+Datum rank(Match& match, Datums operands) {
+  const Facts* facts = rankedFacts(match, operands[0]);
+  return facts ? Datum(static_cast<int64_t>(facts->dims.size())) : unknown;
+}
+
+Datum numel(Match& match, Datums operands) {
+  const Facts* facts = rankedFacts(match, operands[0]);
+  return facts ? Attempt::of(match).fromDim(facts->elementCount()) : unknown;
+}
+
+Datum dtype(Match& match, Datums operands) {
+  const Facts* facts = tensorFacts(match, operands[0]);
+  return facts ? Datum(facts->elementType) : unknown;
+}
+
+Datum isConst(Match& /*match*/, Datums operands) {
+  return operands[0].value() ? Datum(Match::isConstant(operands[0])) : unknown;
+}
+
+Datum uses(Match& /*match*/, Datums operands) {
+  return operands[0].value() ? Datum(static_cast<int64_t>(operands[0].value()->useCount())) : unknown;
+}
+
+Datum opset(Match& match, Datums /*operands*/) { return Attempt::of(match).graph().opset(); }
+
+Datum ints(Match& match, Datums operands) {
+  const Tensor* tensor = readableConstant(match, operands[0]);
+  if (!tensor || graft::isFloat(tensor->elementType())) return unknown;
+  const Datum elements = elementsOf(Attempt::of(match), *tensor);
+  return graft::isInteger(tensor->elementType()) ? elements : toInt(match, {elements});
+}
+
+Datum floats(Match& match, Datums operands) {
+  const Tensor* tensor = readableConstant(match, operands[0]);
+  if (!tensor) return unknown;
+  const Datum elements = elementsOf(Attempt::of(match), *tensor);
+  return graft::isFloat(tensor->elementType()) ? elements : toFloat(match, {elements});
+}
+
+Datum scalar(Match& match, Datums operands) {
+  const Tensor* tensor = readableConstant(match, operands[0]);
+  if (!tensor || tensor->elementCount() != 1) return unknown;
+  const Datum element = Attempt::of(match).firstElement(*operands[0].value());
+  if (element.isIntegral()) return element.integer();
+  return element.isNumber() ? element : unknown;
+}
+
+Datum dims(Match& match, Datums operands) {
+  if (Match::isConstant(operands[0])) return ints(match, operands);
+  const Facts* facts = tensorFacts(match, operands[0]);
+  const std::optional<Dims> contents = facts ? facts->contents() : std::nullopt;
+  return contents ? listOfDims(match, *contents) : unknown;
+}
+
+Datum axis(Match& match, Datums operands) {
+  const Datum count = rank(match, {operands[1]});
+  if (!operands[0].isIntegral() || count.isUnknown()) return unknown;
+  const int64_t written = operands[0].integer();
+  if (written < -count.integer() || written >= count.integer()) return unknown;
+  return written < 0 ? written + count.integer() : written;
+}
+
+Datum tensor(Match& match, Datums operands) {
+  Value* constant = makeConstant(Attempt::of(match), operands[0], operands[1].elementType());
+  return constant ? Datum(constant) : unknown;
+}
+
+Datum broadcastsInto(Match& /*match*/, Datums operands) {
+  if (!operands[0].is(Datum::Kind::List)) return unknown;
+  // A scalar broadcasts into any shape, known or not.
+  if (operands[0].items().empty()) return true;
+  if (!operands[1].is(Datum::Kind::List)) return unknown;
+  const Truth truth = proveBroadcastsInto(dimsIn(operands[0]), dimsIn(operands[1]));
+  return truth == Truth::Unknown ? unknown : Datum(truth == Truth::True);
+}
+
+Datum isStatic(Match& /*match*/, Datums operands) {
+  const Datum subject = operands[0];
+  if (subject.is(Datum::Kind::List)) return std::ranges::all_of(subject.items(), &Datum::isIntegral);
+  return subject.isUnknown() ? unknown : Datum(subject.isIntegral());
+}
+
+Datum isFloat(Match& /*match*/, Datums operands) { return askOfType(operands[0], graft::isFloat); }
+Datum isInteger(Match& /*match*/, Datums operands) { return askOfType(operands[0], graft::isInteger); }
+
+Datum isSigned(Match& /*match*/, Datums operands) {
+  return askOfType(operands[0], [](ElementType type) {
+    return isSignedInteger(type) || (graft::isFloat(type) && type != ElementType::Float8E8M0);
+  });
+}
+
+Datum bitWidth(Match& /*match*/, Datums operands) {
+  const unsigned bits = graft::bitWidth(operands[0].elementType());
+  return bits == 0 ? unknown : Datum(int64_t{bits});
+}
+
+Datum lossless(Match& /*match*/, Datums operands) {
+  const ElementType from = operands[0].elementType();
+  const ElementType to = operands[1].elementType();
+  return isKnown(from) && isKnown(to) ? Datum(isLosslessCast(from, to)) : unknown;
+}
+
+} // namespace graft::match::builtin

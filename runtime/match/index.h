@@ -1,0 +1,47 @@
+#pragma once
+
+#include "graft/detail/match.h"
+
+namespace graft::match {
+
+/// The tables of a RuleSet, and what follows from all of them together.
+struct Index {
+  explicit Index(std::vector<std::shared_ptr<const RuleTable>> tables);
+
+  struct Entry {
+    const RuleTable* table;
+    const Rule* rule;
+    /// Into `rules` and `qualifiedNames`.
+    unsigned info;
+  };
+
+  struct OperatorRole {
+    /// The tables with a rule that starts there.
+    std::vector<unsigned> rootOf;
+    bool looksAtUsers = false;
+    bool isMentioned = false;
+  };
+  const OperatorRole& roleOf(Op op) const;
+
+  std::vector<std::shared_ptr<const RuleTable>> tables;
+  /// The rules of all tables, the one that wins first.
+  std::vector<Entry> ranking;
+  /// For each table, where its rules are in `ranking`.
+  std::vector<std::vector<unsigned>> ranks;
+  std::vector<RuleInfo> rules;
+  /// "set.rule".
+  std::vector<std::string> qualifiedNames;
+  unsigned depth = 1;
+  bool looksAtUsers = false;
+  /// Whether every table is `once`.
+  bool once = true;
+
+private:
+  OperatorRole& addRole(Op op);
+  void rank();
+
+  std::vector<OperatorRole> roles_;
+  OperatorRole noRole_;
+};
+
+} // namespace graft::match

@@ -1,0 +1,153 @@
+// Literals in patterns.
+#include "graft/shapes.h"
+#include "runtime/ir/numbers.h"
+#include "runtime/match/attempt.h"
+#include "runtime/schema/traits.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace graft::match {
+namespace {
+
+constexpr double relativeTolerance = 1e-4;
+
+/// The gap between the numbers of `type` around `number`. It is 0 for types so fine that the relative
+/// tolerance is wider.
+double unitInLastPlace(ElementType type, double number) {
+  if (bitWidth(type) >= 32) return 0;
+  const uint64_t bits = encodeFloat(type, std::abs(number));
+  const double here = decodeFloat(type, bits);
+  const double above = decodeFloat(type, bits + 1);
+  if (std::isfinite(above) && above > here) return above - here;
+  return std::isfinite(here) && bits != 0 ? here - decodeFloat(type, bits - 1) : 0;
+}
+
+/// No literal that is farther from the element than this matches it, exactly or with `~`.
+double reachOf(Datum element) {
+  // The last term covers the rounding to a subnormal float.
+  return 2 * (std::abs(element.real()) * relativeTolerance +
+              unitInLastPlace(element.precision(), element.real())) +
+         0x1p-148;
+}
+
+struct Literal {
+  Datum written;
+  bool approximate;
+  bool signOfZeroCounts;
+
+  bool matches(Datum element) const {
+    if (!element.is(Datum::Kind::Float) || !written.isNumber()) return areEqual(element, written).isTrue();
+    const double number = element.real();
+    if (std::isnan(written.real())) return std::isnan(number);
+    if (written.real() == 0 || number == 0)
+      return number == written.real() &&
+             (!signOfZeroCounts || std::signbit(number) == std::signbit(written.real()));
+    if (number == written.real()) return true;
+    if (approximate && areClose(element, written)) return true;
+    const ElementType type = element.precision();
+    const std::optional<uint64_t> bits =
+        written.isIntegral() ? encodeLiteral(type, written.integer()) : encodeLiteral(type, written.real());
+    return bits && decodeFloat(type, *bits) == number;
+  }
+};
+
+bool allElements(const Tensor& tensor, FunctionRef<bool(Datum)> holds) {
+  if (tensor.elementType() == ElementType::String)
+    return std::ranges::all_of(tensor.strings(), [&](std::string_view text) { return holds(text); });
+  const Result<Bytes> bytes = tensor.read();
+  if (!bytes) return false;
+  for (int64_t index = 0; index < tensor.elementCount(); ++index)
+    if (!holds(elementAt(tensor.elementType(), bytes->data(), index))) return false;
+  return true;
+}
+
+/// Whether a literal could stand for this value too. Two such operands must not vouch for each other's shape.
+bool mayBeLiteral(Attempt& attempt, const Value& value) {
+  if (!value.constant() || value.constant()->elementCount() == 0) return false;
+  const Datum first = attempt.firstElement(value);
+  const double reach = first.is(Datum::Kind::Float) ? 2 * reachOf(first) : 0;
+  return allElements(*value.constant(), [&](Datum element) {
+    return areSame(element, first) || (reach > 0 && std::abs(element.real() - first.real()) <= reach);
+  });
+}
+
+/// Whether the other operands of `user` give its result every dim that `constant` would.
+bool keepsShape(Attempt& attempt, const Node& user, const Value& constant) {
+  // Elsewhere an operand is broadcast to a shape that it has no say in.
+  if (!hasTrait(user.op(), Trait::Broadcasting)) return true;
+  llvm::SmallVector<Dims, 2> others;
+  for (const Value* input : user.inputs())
+    if (input && input != &constant && !mayBeLiteral(attempt, *input))
+      others.push_back(attempt.facts(*input).dims);
+
+  const Tensor::Dims dims = constant.constant()->dims();
+  for (size_t fromEnd = 1; fromEnd <= dims.size(); ++fromEnd) {
+    const int64_t size = dims[dims.size() - fromEnd];
+    const auto covers = [&](Dims other) {
+      return other.size() >= fromEnd &&
+             (size == 1 || proveEqual(other[other.size() - fromEnd], size) == Truth::True);
+    };
+    if (std::ranges::none_of(others, covers)) return false;
+  }
+  return true;
+}
+
+bool matchesLiteral(Attempt& attempt, Datum subject, Datum written, Datum user, bool approximate) {
+  const Literal literal{written, approximate, attempt.rule()->info.precision == Precision::Exact};
+  const Value* value = subject.value();
+  if (!value) return literal.matches(subject);
+
+  const Tensor* tensor = value->constant();
+  if (!tensor || tensor->elementCount() == 0 || (tensor->rank() != 0 && user.isNone())) return false;
+  if (!literal.matches(attempt.firstElement(*value))) return false;
+  if (tensor->rank() == 0) return true;
+  return keepsShape(attempt, *user.op().node, *value) &&
+         allElements(*tensor, [&](Datum element) { return literal.matches(element); });
+}
+
+Datum readFirstElement(const Tensor& tensor) {
+  if (tensor.elementType() == ElementType::String) return std::string_view(tensor.strings().front());
+  const Result<Bytes> bytes = tensor.read(0, (bitWidth(tensor.elementType()) + 7) / 8);
+  return bytes ? elementAt(tensor.elementType(), bytes->data(), 0) : Datum::unknown();
+}
+
+} // namespace
+
+bool areClose(Datum a, Datum b) {
+  const double x = a.real();
+  const double y = b.real();
+  if (x == 0 || y == 0 || !std::isfinite(x) || !std::isfinite(y)) return x == y;
+  const double gap = std::abs(x - y);
+  return gap <= relativeTolerance * std::abs(y) || gap <= unitInLastPlace(a.precision(), y) ||
+         gap <= unitInLastPlace(b.precision(), x);
+}
+
+Datum Attempt::firstElement(const Value& constant) {
+  const Tensor& tensor = *constant.constant();
+  if (!tensor.fileRange() && !tensor.isDeferred()) return readFirstElement(tensor);
+  const auto [entry, isNew] = firstElements_.try_emplace(&constant);
+  if (isNew) entry->second = readFirstElement(tensor);
+  return entry->second;
+}
+
+bool Match::isLiteral(Datum subject, Datum literal, Datum user) {
+  return matchesLiteral(Attempt::of(*this), subject, literal, user, false);
+}
+
+bool Match::isNear(Datum subject, Datum literal, Datum user) {
+  return matchesLiteral(Attempt::of(*this), subject, literal, user, true);
+}
+
+std::pair<size_t, size_t> Match::literalsNear(const Node& node, size_t input,
+                                              std::span<const double> literals) {
+  const Value* value = node.input(input);
+  if (!value || !value->constant() || value->constant()->elementCount() == 0) return {};
+  const Datum element = Attempt::of(*this).firstElement(*value);
+  if (!element.isNumber() || !std::isfinite(element.real())) return {};
+  const double reach = element.isIntegral() ? 0 : reachOf(element);
+  return {std::ranges::lower_bound(literals, element.real() - reach) - literals.begin(),
+          std::ranges::upper_bound(literals, element.real() + reach) - literals.begin()};
+}
+
+} // namespace graft::match

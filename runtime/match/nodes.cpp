@@ -1,0 +1,142 @@
+// The tests on nodes, their parameters and their outputs.
+#include "runtime/match/attempt.h"
+#include "runtime/match/declared.h"
+#include "runtime/rewrite/node_view.h"
+#include "runtime/schema/traits.h"
+
+#include <algorithm>
+
+namespace graft::match {
+namespace {
+
+rewrite::NodeView viewOf(Datum node) { return {*node.op().node, *node.op().written}; }
+
+/// Where a parameter, as the pattern numbers it, is on the node; or the reverse.
+ParameterIndex reordered(Datum node, ParameterIndex parameter) {
+  return node.isSwapped() && parameter < 2 ? 1 - parameter : parameter;
+}
+
+rewrite::ParameterSet reordered(Datum node, uint64_t parameters) {
+  const bool differ = ((parameters ^ parameters >> 1) & 1) != 0;
+  return node.isSwapped() && differ ? parameters ^ 3 : parameters;
+}
+
+/// The signature to read `node` with, or null if it is not a call of `op`.
+const OpSchema* signatureFor(const Attempt& attempt, const Node& node, const Operator& op) {
+  if (node.op() != op.op) return nullptr;
+  if (op.op == Op::Unknown) return isCallOf(node, *op.known) ? op.known : nullptr;
+  const OpSchema& actual = *node.schema();
+  if (actual.sinceVersion == op.version) return &actual;
+  const bool meansTheSame = meaningSince(op.op, actual.sinceVersion) == meaningSince(op.op, op.version);
+  return meansTheSame || attempt.rule()->namesOpsets ? &op.schema() : nullptr;
+}
+
+} // namespace
+
+const OpSchema& Operator::schema() const { return known ? *known : *findSchema(op, version); }
+
+void Match::select(unsigned rule) { Attempt::of(*this).selected.push_back(rule); }
+
+const Node* Match::producerOf(const Node& node, size_t input) {
+  const Value* value = node.input(input);
+  return value ? value->producer() : nullptr;
+}
+
+bool Match::isConstant(const Node& node, size_t input) { return isConstant(node.input(input)); }
+
+Datum Match::node(Datum result, const Operator& op, unsigned flags) {
+  Attempt& attempt = Attempt::of(*this);
+  Node* node = result.value() ? result.value()->producer() : nullptr;
+  const OpSchema* written = node ? signatureFor(attempt, *node, op) : nullptr;
+  if (!written || !node->isLive() || &node->graph() != &attempt.graph()) return Datum::unknown();
+  if (node->id() >= attempt.firstNewId && (attempt.alwaysOnce || attempt.table()->once))
+    return Datum::unknown();
+  if ((flags & NamesOutputs) == 0) {
+    const auto isUsed = [](const Value* output) { return output && output->isUsed(); };
+    if (result.value()->outputIndex() != 0 || std::ranges::any_of(node->outputs().subspan(1), isUsed))
+      return Datum::unknown();
+  }
+  attempt.claims.push_back({node, (flags & Shared) != 0 ? Claim::Role::Shared : Claim::Role::Inner});
+  const MatchedOperator matched{node, written};
+  return {attempt.copy<MatchedOperator>({&matched, 1}).data(), false};
+}
+
+Datum Match::parameter(Datum node, unsigned parameter) {
+  Attempt& attempt = Attempt::of(*this);
+  const MatchedOperator& op = node.op();
+  parameter = reordered(node, parameter);
+  if (parameter >= op.written->inputs.size()) return attempt.fromArgument(viewOf(node).read(parameter));
+  if (op.written->inputs[parameter].arity == OperandSchema::Arity::Variadic)
+    return attempt.listOf(viewOf(node).readVariadic(parameter));
+  const std::optional<Value*> input = viewOf(node).readInput(parameter);
+  return input ? Datum(*input) : Datum::unknown();
+}
+
+Datum Match::outputs(Datum node) { return Attempt::of(*this).listOf(node.op().node->outputs()); }
+
+bool Match::othersAreIgnorable(Datum node) { return viewOf(node).foreignParameter().empty(); }
+
+bool Match::othersAreDefault(Datum node, uint64_t mentioned) {
+  return !viewOf(node).firstNonDefault(reordered(node, mentioned)) && othersAreIgnorable(node);
+}
+
+Datum Match::others(Datum node, uint64_t mentioned) {
+  Attempt& attempt = Attempt::of(*this);
+  const auto rest = viewOf(node).rest(reordered(node, mentioned));
+  if (!rest || !othersAreIgnorable(node)) return Datum::unknown();
+  const OpSchema& written = *node.op().written;
+  return attempt.makeList(rest->size(), [&](size_t index) {
+    auto& [name, argument] = (*rest)[index];
+    const std::string_view shown =
+        node.isSwapped() ? parameterName(written, reordered(node, *findParameter(written, name))) : name;
+    const Datum pair[] = {shown, attempt.fromArgument(argument)};
+    return Datum(attempt.copy<Datum>(pair));
+  });
+}
+
+bool Match::claimRoot(Datum result) {
+  Attempt& attempt = Attempt::of(*this);
+  Node* node = result.value()->producer();
+  for (const Claim& claim : attempt.claims)
+    if (claim.role == Claim::Role::Root && claim.node == node) return false;
+  attempt.claims.push_back({node, Claim::Role::Root});
+  return true;
+}
+
+bool Match::isFirstVisit(Datum value) {
+  Attempt& attempt = Attempt::of(*this);
+  // The users in one graph say nothing of those in another.
+  if (!value.value() || &value.value()->graph() != &attempt.graph()) return true;
+  const uint64_t revision = attempt.model().revision();
+  const auto [visit, isNew] = attempt.visits.try_emplace({attempt.rule(), value.value()}, revision);
+  return std::exchange(visit->second, revision) != revision || isNew;
+}
+
+bool Match::bind(Datum& variable, Datum datum) {
+  if (!variable.isUnbound()) return areSame(variable, datum);
+  Attempt::of(*this).assign(variable, datum);
+  return true;
+}
+
+bool Match::isConstant(Datum value) { return value.value() && value.value()->constant(); }
+
+bool Match::isUnused(Datum outputs) {
+  return outputs.value() ? !outputs.value()->isUsed() : std::ranges::all_of(outputs.items(), isUnused);
+}
+
+bool Match::hasLength(Datum list, size_t length) {
+  return list.is(Datum::Kind::List) && list.items().size() == length;
+}
+
+bool Match::hasAtLeast(Datum list, size_t length) {
+  return list.is(Datum::Kind::List) && list.items().size() >= length;
+}
+
+Datum Match::elements(Datum value, size_t limit) {
+  if (!isConstant(value)) return Datum::unknown();
+  const Tensor& tensor = *value.value()->constant();
+  if (tensor.rank() != 1 || static_cast<size_t>(tensor.elementCount()) > limit) return Datum::unknown();
+  return elementsOf(Attempt::of(*this), tensor);
+}
+
+} // namespace graft::match

@@ -1,0 +1,114 @@
+#include "runtime/match/declared.h"
+#include "runtime/match/index.h"
+#include "runtime/match/run.h"
+#include "runtime/support/text.h"
+
+#include <algorithm>
+
+namespace graft {
+namespace match {
+
+Index::Index(std::vector<std::shared_ptr<const RuleTable>> allTables) : tables(std::move(allTables)) {
+  for (unsigned number = 0; number < tables.size(); ++number) {
+    const RuleTable& table = *tables[number];
+    depth = std::max(depth, table.depth);
+    looksAtUsers |= !table.sidewaysRoots.empty();
+    once &= table.once;
+    for (const Op op : table.roots)
+      addRole(op).rootOf.push_back(number);
+    for (const Op op : table.sidewaysRoots)
+      addRole(op).looksAtUsers = true;
+    for (const Op op : table.mentioned)
+      addRole(op).isMentioned = true;
+    for (const Rule& rule : table.rules) {
+      if (&rule == table.rules.data() || rules.back().name != rule.info.name) {
+        rules.push_back(rule.info);
+        qualifiedNames.push_back(concat(rule.info.set, ".", rule.info.name));
+      }
+      ranking.push_back({&table, &rule, static_cast<unsigned>(rules.size() - 1)});
+    }
+    ranks.emplace_back(table.rules.size());
+  }
+  rank();
+}
+
+void Index::rank() {
+  std::ranges::stable_sort(ranking, std::greater(), [](const Entry& entry) {
+    return std::pair(entry.rule->info.priority, entry.rule->size);
+  });
+  for (unsigned place = 0; place < ranking.size(); ++place)
+    for (size_t number = 0; number < tables.size(); ++number)
+      if (tables[number].get() == ranking[place].table)
+        ranks[number][ranking[place].rule - tables[number]->rules.data()] = place;
+}
+
+Index::OperatorRole& Index::addRole(Op op) {
+  const auto number = static_cast<size_t>(op);
+  if (number >= roles_.size()) roles_.resize(number + 1);
+  return roles_[number];
+}
+
+const Index::OperatorRole& Index::roleOf(Op op) const {
+  const auto number = static_cast<size_t>(op);
+  return number < roles_.size() ? roles_[number] : noRole_;
+}
+
+RuleSetPtr makeRuleSet(const RuleTable& table) {
+  const std::shared_ptr<const RuleTable> unowned(std::shared_ptr<void>(), &table);
+  return std::make_shared<RuleSet>(std::string(table.name), std::vector{unowned});
+}
+
+} // namespace match
+
+namespace {
+
+using Tables = std::vector<std::shared_ptr<const match::RuleTable>>;
+
+PassInfo describe(std::string name, const Tables& tables) {
+  const auto nameOfTable = [](const auto& table) { return std::string(table->name); };
+  PassInfo info{std::move(name)};
+  info.summary = tables.size() == 1 ? std::string(tables.front()->summary)
+                                    : concat("The rules of ", join(tables, ", ", nameOfTable), ".");
+  info.idempotent = std::ranges::none_of(tables, [](const auto& table) { return table->once; });
+  return info;
+}
+
+Tables tablesOf(std::span<const RuleSetPtr> sets) {
+  Tables tables;
+  for (const RuleSetPtr& set : sets)
+    tables.insert(tables.end(), set->index().tables.begin(), set->index().tables.end());
+  return tables;
+}
+
+} // namespace
+
+bool RuleInfo::isNamed(std::string_view text) const {
+  return text == name || (text.size() == set.size() + 1 + name.size() && text.starts_with(set) &&
+                          text[set.size()] == '.' && text.ends_with(name));
+}
+
+RuleSet::RuleSet(std::string name, Tables tables)
+    : Pass(describe(std::move(name), tables)), index_(std::make_unique<match::Index>(std::move(tables))) {}
+
+RuleSet::~RuleSet() = default;
+
+RuleSetPtr RuleSet::merge(std::string name, std::span<const RuleSetPtr> sets) {
+  return std::make_shared<RuleSet>(std::move(name), tablesOf(sets));
+}
+
+Stage RuleSet::stage() const {
+  return index_->tables.empty() ? Stage::AfterShapes : index_->tables.front()->stage;
+}
+bool RuleSet::once() const { return index_->once; }
+std::span<const RuleInfo> RuleSet::rules() const { return index_->rules; }
+
+Result<PassResult> RuleSet::run(Model& model, PassContext& context) const {
+  GRAFT_ASSIGN(const size_t changes, match::runRules(*this, model, context));
+  return PassResult{changes};
+}
+
+Result<size_t> addDeclaredFunctions(Model& model, std::span<const RuleSetPtr> sets) {
+  return match::defineCalls(model, tablesOf(sets), [](const Node& call) { return !call.callee(); });
+}
+
+} // namespace graft

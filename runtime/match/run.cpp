@@ -1,0 +1,152 @@
+// Hands a rule set to the worklist driver.
+#include "runtime/match/run.h"
+
+#include "graft/pass_context.h"
+#include "runtime/match/attempt.h"
+#include "runtime/match/declared.h"
+#include "runtime/match/index.h"
+#include "runtime/rewrite/driver.h"
+
+#include <algorithm>
+#include <chrono>
+
+namespace graft::match {
+namespace {
+
+struct Tally {
+  bool isEnabled = true;
+  uint64_t tries = 0, hits = 0;
+  std::chrono::duration<double> time{};
+};
+
+bool isEnabled(const RuleInfo& rule, const Settings& settings, std::string_view only) {
+  if (rule.precision == Precision::Fast && !settings.fastMath) return false;
+  if (!only.empty() && !rule.isNamed(only)) return false;
+  return std::ranges::none_of(
+      settings.skip, [&](const std::string& name) { return name == rule.set || rule.isNamed(name); });
+}
+
+class SetRewriter final : public rewrite::Rewriter {
+public:
+  SetRewriter(const Index& index, Model& model, const Settings& settings, const RunOptions& options)
+      : index_(index), attempt_(model), isTimed_(settings.timeRules) {
+    attempt_.firstNewId = model.nodeIdLimit();
+    attempt_.alwaysOnce = options.once;
+    attempt_.onRefusal = options.onRefusal;
+    tallies_.reserve(index.rules.size());
+    for (const RuleInfo& rule : index.rules)
+      tallies_.push_back({isEnabled(rule, settings, options.only)});
+  }
+
+  bool startsAt(Op op) const override { return !index_.roleOf(op).rootOf.empty(); }
+  bool mentions(Op op) const override { return index_.roleOf(op).isMentioned; }
+  unsigned depth() const override { return index_.depth; }
+  bool looksAtUsers() const override { return index_.looksAtUsers; }
+  bool looksAtUsersFrom(Op op) const override { return index_.roleOf(op).looksAtUsers; }
+
+  std::string_view rewriteAt(Node& node, rewrite::Transaction& transaction) override {
+    selectAt(node);
+    Value* root = attempt_.selected.empty() ? nullptr : firstResultOf(node);
+    if (!root) return {};
+    const uint64_t opset = opsetBit(node.graph());
+    for (const unsigned rank : attempt_.selected) {
+      const Index::Entry& entry = index_.ranking[rank];
+      if (!tallies_[entry.info].isEnabled || (entry.rule->opsets & opset) == 0) continue;
+      attempt_.begin(transaction, entry.table, entry.rule);
+      if (apply(*entry.rule, root, tallies_[entry.info])) return index_.qualifiedNames[entry.info];
+    }
+    return {};
+  }
+
+  void addTo(std::vector<RuleStatistics>& statistics) const {
+    // A set that has run before has its entries in a row.
+    auto next = statistics.end();
+    for (size_t number = 0; number < tallies_.size(); ++number) {
+      const RuleInfo& rule = index_.rules[number];
+      const auto isIt = [&](const RuleStatistics& entry) {
+        return entry.rule == rule.name && entry.set == rule.set;
+      };
+      const bool startsSet = number == 0 || index_.rules[number - 1].set != rule.set;
+      if (startsSet || (next != statistics.end() && !isIt(*next)))
+        next = std::ranges::find_if(statistics, isIt);
+      if (next == statistics.end())
+        next = statistics.insert(next, {std::string(rule.set), std::string(rule.name)});
+      next->tries += tallies_[number].tries;
+      next->hits += tallies_[number].hits;
+      next->seconds += tallies_[number].time.count();
+      ++next;
+    }
+  }
+
+private:
+  /// Leaves in `selected` the ranks of the rules that may match, in order.
+  void selectAt(const Node& node) {
+    auto& selected = attempt_.selected;
+    selected.clear();
+    for (const unsigned number : index_.roleOf(node.op()).rootOf) {
+      const RuleTable& table = *index_.tables[number];
+      size_t position = selected.size();
+      table.select(attempt_, table, node);
+      for (; position < selected.size(); ++position)
+        selected[position] = index_.ranks[number][selected[position]];
+    }
+    if (selected.size() < 2) return;
+    std::sort(selected.begin(), selected.end());
+    selected.erase(std::unique(selected.begin(), selected.end()), selected.end());
+  }
+
+  uint64_t opsetBit(const Graph& graph) {
+    if (&graph != lastGraph_) {
+      const int64_t opset = graph.opset();
+      // A function that imports no opset calls none of ONNX's operators, and a rule may match the others.
+      lastOpsetBit_ = opset == 0 ? ~uint64_t{0} : opset > 0 && opset < 64 ? uint64_t{1} << opset : 0;
+      lastGraph_ = &graph;
+    }
+    return lastOpsetBit_;
+  }
+
+  bool apply(const Rule& rule, Value* root, Tally& tally) {
+    using Clock = std::chrono::steady_clock;
+    const Clock::time_point start = isTimed_ ? Clock::now() : Clock::time_point();
+    const bool fired = rule.apply(attempt_, root);
+    if (isTimed_) tally.time += Clock::now() - start;
+    ++tally.tries;
+    tally.hits += fired ? 1 : 0;
+    return fired;
+  }
+
+  const Index& index_;
+  Attempt attempt_;
+  std::vector<Tally> tallies_;
+  bool isTimed_;
+  const Graph* lastGraph_ = nullptr;
+  uint64_t lastOpsetBit_ = 0;
+};
+
+} // namespace
+
+std::unique_ptr<rewrite::Rewriter> makeRewriter(const RuleSet& set, Model& model, const Settings& settings,
+                                                const RunOptions& options) {
+  return std::make_unique<SetRewriter>(set.index(), model, settings, options);
+}
+
+Result<size_t> runRules(const RuleSet& set, Model& model, PassContext& context, const RunOptions& options) {
+  const Index& index = set.index();
+  const size_t firstNewId = model.nodeIdLimit();
+  addShapeFunctions(model, index.tables);
+  SetRewriter rewriter(index, model, context.settings, options);
+  const Result<size_t> rewrites =
+      rewrite::runToFixedPoint(model, rewriter, context, {set.info().scope, index.once || options.once});
+  rewriter.addTo(context.statistics.rules);
+  GRAFT_TRY(rewrites);
+
+  const bool emits = context.settings.emitFunctions;
+  if (!emits && (*rewrites == 0 || model.functions().empty())) return rewrites;
+  // A function that was written for earlier calls need not suit a new one.
+  GRAFT_ASSIGN(const size_t defined, defineCalls(model, index.tables, [&](const Node& call) {
+                 return call.callee() ? rewrite::isNew(call, firstNewId) : emits;
+               }));
+  return *rewrites + defined;
+}
+
+} // namespace graft::match
