@@ -17,6 +17,7 @@ Result<PassRegistry> handWrittenPasses(std::span<const PassRegistration> added) 
   GRAFT_TRY(registry.add(fold::createFoldConstantsPass()));
   GRAFT_TRY(registry.add(createInferShapesPass()));
   GRAFT_TRY(registry.add(createRepairValueInfoPass()));
+  GRAFT_TRY(registry.add(createSimplifyShapesPass()));
   for (const PassRegistration& pass : added)
     GRAFT_TRY(registry.add(pass));
   return registry;

@@ -33,7 +33,8 @@ public:
 private:
   Passes beforeShapes() {
     return Passes{pass("inline", "best-effort")} +
-           passes({"lift-constants", "remove-dropout", "remove-identity", "dead-code"}) +
+           passes(
+               {"lift-constants", "remove-dropout", "remove-identity", "dead-code", "dedup-initializers"}) +
            standardRules(Stage::BeforeShapes, "early-rules") + added(Stage::BeforeShapes);
   }
 
@@ -65,7 +66,7 @@ private:
   }
 
   Passes canonicalization() {
-    return passes({"fold-constants", "remove-identity", "cse", "dead-code"});
+    return passes({"fold-constants", "remove-identity", "simplify-shapes", "cse", "dead-code"});
   }
 
   static PassPtr stage(Stage which, Passes contents) {

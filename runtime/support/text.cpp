@@ -7,6 +7,20 @@
 #include <charconv>
 
 namespace graft {
+namespace {
+
+/// The edit distance, without regard to case, where one swap of neighbours counts as a single error.
+unsigned typingErrors(llvm::StringRef typed, llvm::StringRef meant, unsigned limit) {
+  for (size_t at = 1; typed.size() == meant.size() && at < typed.size(); ++at) {
+    std::string swapped = typed.str();
+    std::swap(swapped[at - 1], swapped[at]);
+    if (meant.equals_insensitive(swapped) && !meant.equals_insensitive(typed)) return 1;
+  }
+  return typed.edit_distance_insensitive(meant, /*AllowReplacements=*/true, limit);
+}
+
+} // namespace
+
 namespace detail {
 
 template <class Number>
@@ -54,11 +68,11 @@ std::string counted(uint64_t count, std::string_view noun) {
 }
 
 std::string_view closestName(std::string_view typed, std::span<const std::string_view> candidates) {
-  // As in Clang, a third of the letters may be wrong; two swapped letters count as two.
-  unsigned least = std::max<unsigned>((typed.size() + 2) / 3, typed.size() > 3 ? 2 : 1) + 1;
+  // As in Clang, a third of the letters may be wrong.
+  unsigned least = (typed.size() + 2) / 3 + 1;
   std::string_view closest;
   for (std::string_view candidate : candidates) {
-    const unsigned distance = llvm::StringRef(typed).edit_distance_insensitive(candidate, true, least);
+    const unsigned distance = typingErrors(typed, candidate, least);
     if (distance < least && distance < typed.size()) {
       least = distance;
       closest = candidate;
