@@ -11,6 +11,7 @@
 #include "runtime/fold/growth.h"
 #include "runtime/fold/inline_branch.h"
 #include "runtime/fold/kernels/kernels.h"
+#include "runtime/fold/load_failures.h"
 #include "runtime/schema/traits.h"
 
 #include <llvm/ADT/DenseSet.h>
@@ -41,19 +42,27 @@ public:
   Folder(Model& model, const Settings& settings) : model_(model), settings_(settings) {}
 
   size_t run() {
-    do
-      walk(model_, [&](Node& node) { visit(node); });
-    while (foldCandidates());
+    while (sweep()) {
+    }
     return changes_;
   }
 
 private:
   using Constants = llvm::SmallVector<Value*, 2>;
 
+  /// Returns whether another might find more.
+  bool sweep() {
+    loadFailures_ = {};
+    heldBack_ = inlined_ = false;
+    walk(model_, [&](Node& node) { visit(node); });
+    // What was held back for the sake of a branch is free once that branch is gone.
+    return foldCandidates() || (heldBack_ && inlined_);
+  }
+
   const Tensor* known(const Value& value) const {
     if (const Tensor* constant = value.constant()) return constant;
-    const auto found = candidateResults_.find(&value);
-    return found == candidateResults_.end() ? nullptr : &found->second;
+    const auto found = remembered_.find(&value);
+    return found == remembered_.end() ? nullptr : &found->second;
   }
 
   void visit(Node& node) {
@@ -62,7 +71,9 @@ private:
       if (hasTrait(node.op(), Trait::ShapeReader)) foldShapeReader(node);
     } else if (node.is(Op::If)) {
       Graph* branch = node.input(0) ? takenBranch(node, *known(*node.input(0))) : nullptr;
-      if (branch && inliner_.inlineBranch(node, *branch)) ++changes_;
+      if (!branch || !inliner_.inlineBranch(node, *branch)) return;
+      inlined_ = true;
+      ++changes_;
     } else if (!(node.is(Op::Identity) && forward(node))) {
       compute(node);
     }
@@ -71,14 +82,15 @@ private:
   void foldShapeReader(Node& node) {
     if (node.inputs().size() != 1 || node.outputs().size() != 1 || node.hasReferenceAttribute()) return;
     if (!shapes_) shapes_ = &Shapes::of(model_);
-    if (Tensor dims = readStaticDims(node, shapes_->facts(*node.input(0)))) replace(node, {std::move(dims)});
+    if (Tensor dims = readStaticDims(node, shapes_->facts(*node.input(0))))
+      settle(node, {std::move(dims)}, /*isFree=*/true);
   }
 
   /// Exporters share a weight through Identity nodes; a constant for each would undo that.
   bool forward(Node& identity) {
     Value *input = identity.input(0), *output = identity.output();
     if (!input || !output || replacingNeedsIdentity(*output, *input) ||
-        !model_.allowsReplacing(*output, *input))
+        !model_.allowsReplacing(*output, *input) || loadFailures_.wouldExpose(*output, *known(*input)))
       return false;
     replaceAllUses(*output, *input);
     eraseIfDead(identity);
@@ -95,21 +107,38 @@ private:
     }
     auto results = foldNode(node, inputs, settings_, byteLimit);
     if (!results) return;
-    if (paysForItself(node, *results))
-      replace(node, *results);
-    else if (draftsFor(node, *results))
-      addCandidate(node, *std::move(results));
+    const bool isFree = paysForItself(node, *results);
+    settle(node, *std::move(results), isFree);
+  }
+
+  void settle(Node& node, Tensors results, bool isFree) {
+    const auto mustStay = [&](const Value* output) {
+      return output && loadFailures_.wouldExpose(*output, results[output->outputIndex()]);
+    };
+    if (std::ranges::any_of(node.outputs(), mustStay)) {
+      heldBack_ = true;
+      remember(node, results);
+    } else if (isFree) {
+      replace(node, results);
+    } else if (draftsFor(node, results)) {
+      addCandidate(node, std::move(results));
+    }
+  }
+
+  /// Lets later nodes be computed from the results of one that is still there.
+  void remember(const Node& node, const Tensors& results) {
+    const auto mayVanish = [&](const Value* value) { return !value || model_.allowsAbsorbing(*value); };
+    if (!std::ranges::all_of(node.inputs(), mayVanish) || !std::ranges::all_of(node.outputs(), mayVanish))
+      return;
+    for (size_t position = 0; position < results.size(); ++position)
+      if (node.output(position)) remembered_[node.output(position)] = results[position];
   }
 
   void addCandidate(Node& node, Tensors results) {
     for (const Value* input : node.inputs())
       if (input && input->constant() && candidateOperands_.insert(input).second)
         candidateOperandBytes_ += input->constant()->byteSize();
-    const auto mayVanish = [&](const Value* value) { return !value || model_.allowsAbsorbing(*value); };
-    if (std::ranges::all_of(node.inputs(), mayVanish) && std::ranges::all_of(node.outputs(), mayVanish)) {
-      for (size_t position = 0; position < results.size(); ++position)
-        if (node.output(position)) candidateResults_[node.output(position)] = results[position];
-    }
+    remember(node, results);
     candidates_.push_back({&node, std::move(results)});
   }
 
@@ -121,7 +150,7 @@ private:
     for (size_t index = 0; index < candidates_.size(); ++index)
       if (chosen[index]) replace(*candidates_[index].node, candidates_[index].results);
     candidates_.clear();
-    candidateResults_.clear();
+    remembered_.clear();
     candidateOperands_.clear();
     candidateOperandBytes_ = 0;
     return changes_ != before;
@@ -161,8 +190,11 @@ private:
   Shapes* shapes_ = nullptr;
   BranchInliner inliner_;
 
+  // Of the current sweep.
+  LoadFailures loadFailures_;
+  bool heldBack_ = false, inlined_ = false;
   std::vector<Candidate> candidates_;
-  llvm::DenseMap<const Value*, Tensor> candidateResults_;
+  llvm::DenseMap<const Value*, Tensor> remembered_;
   /// The constants that candidates read. What is computed from candidates may be as large as these together.
   llvm::DenseSet<const Value*> candidateOperands_;
   uint64_t candidateOperandBytes_ = 0;

@@ -36,7 +36,7 @@ Groups groupsOf(std::span<const Candidate> candidates) {
     for (const Value* input : node->inputs()) {
       if (!input) continue;
       if (!input->constant()) {
-        groups.ofCandidate.join(index, producers.lookup(input));
+        groups.ofCandidate.join(index, producers.lookup_or(input, index));
       } else if (storedBytes(*input->constant()) > nodeBytes && dies(*input)) {
         // Small constants, such as axes, are shared all over a model and would join every group.
         const auto [first, isNew] = dying.try_emplace(input, index);

@@ -255,6 +255,21 @@ bool softmax(Call& call) {
   });
 }
 
+bool lpNormalization(Call& call) {
+  const auto axis = call.axis();
+  const int64_t p = call.intAttribute("p");
+  if (!axis || (p != 1 && p != 2)) return false;
+  const AroundAxis shape(call.dims(), *axis);
+  return call.produce(call.type(), call.dims(), [&](std::byte* target) {
+    Rows(call.dims(), Ints{*axis}).forEach<double>(call, [&](int64_t row, std::span<double> elements) {
+      const double norm = total(p == 1 ? Op::ReduceL1 : Op::ReduceL2, elements);
+      for (double& x : elements)
+        x = norm == 0 ? 0 : x / norm;
+      return storeRow(call.type(), shape, row, elements.data(), target);
+    });
+  });
+}
+
 template <class Number>
 bool topK(Call& call) {
   const auto axis = call.axis();
@@ -308,6 +323,7 @@ Kernel reductionKernel(Op op) {
   case Op::Softmax:
   case Op::LogSoftmax:
   case Op::Hardmax: return softmax;
+  case Op::LpNormalization: return lpNormalization;
   case Op::TopK:
     return [](Call& call) { return isFloat(call.type()) ? topK<double>(call) : topK<int64_t>(call); };
   default: return nullptr;
