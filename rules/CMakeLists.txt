@@ -1,2 +1,12 @@
 graft_part(std SOURCES optimizer.cpp pipeline.cpp DEPENDS graft_runtime)
 add_library(Graft::std ALIAS graft_std)
+
+# The sets of the default pipeline, and those that it runs only when asked.
+file(GLOB standard CONFIGURE_DEPENDS *.rules)
+file(GLOB optional CONFIGURE_DEPENDS optional/*.rules)
+if(standard)
+graft_add_rules(graft_std NAME standard NAMESPACE graft::standard LABEL std FILES ${standard})
+endif()
+if(optional)
+graft_add_rules(graft_std NAME optional NAMESPACE graft::optional LABEL std/optional FILES ${optional})
+endif()

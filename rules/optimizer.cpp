@@ -6,6 +6,13 @@
 #include "runtime/fold/fold_constants.h"
 #include "runtime/support/text.h"
 
+#if __has_include("standard.rules.h")
+#include "standard.rules.h"
+#endif
+#if __has_include("optional.rules.h")
+#include "optional.rules.h"
+#endif
+
 #include <algorithm>
 
 namespace graft {
@@ -26,7 +33,14 @@ Result<PassRegistry> handWrittenPasses(std::span<const PassRegistration> added) 
 } // namespace
 
 Optimizer::Optimizer() {
-  // RULES
+#if __has_include("standard.rules.h")
+  for (RuleSetPtr& set : standard::ruleSets())
+    sets_.push_back({std::move(set), Role::Standard});
+#endif
+#if __has_include("optional.rules.h")
+  for (RuleSetPtr& set : optional::ruleSets())
+    sets_.push_back({std::move(set), Role::OptIn});
+#endif
 }
 
 Status Optimizer::add(RuleSetPtr set) {

@@ -82,7 +82,7 @@ private:
     std::vector<RuleSetPtr> sets;
     for (const RuleSetPtr& set : standardSets_)
       if (set->stage() == which) sets.push_back(set);
-    return sets.empty() ? Passes() : Passes{sequence({}, {.name = std::move(name)})};
+    return sets.empty() ? Passes() : Passes{RuleSet::merge(std::move(name), sets)};
   }
 
   Passes added(Stage which) {

@@ -11,6 +11,18 @@ std::string keyOf(const OperatorName& name) {
   return concat(name.domain.size(), ' ', name.type.size(), ' ', name.domain, name.type, name.overload);
 }
 
+/// ONNX Runtime refuses to load an integer division by a constant zero, even in a branch that never runs.
+bool wouldBeZeroDivisor(const Value& old, const Value& replacement) {
+  const Tensor* constant = replacement.constant();
+  if (!constant || !isInteger(constant->elementType()) || old.constant()) return false;
+  for (const Use& use : old.uses()) {
+    if (use.index() != 1 || !use.user() || !(use.user()->is(Op::Div) || use.user()->is(Op::Mod))) continue;
+    const auto numbers = constant->toDoubles();
+    return !numbers || std::ranges::find(*numbers, 0) != numbers->end();
+  }
+  return false;
+}
+
 } // namespace
 
 Function::Function(detail::ModelKey key, Model& model, const OperatorName& name)
@@ -121,6 +133,7 @@ void Model::detach(Extension& extension) {
 }
 
 bool Model::allowsReplacing(const Value& old, const Value& replacement) const {
+  if (wouldBeZeroDivisor(old, replacement)) return false;
   return std::ranges::all_of(
       extensions_, [&](const auto& extension) { return extension->allowsReplacing(old, replacement); });
 }
@@ -131,6 +144,10 @@ bool Model::allowsAbsorbing(const Value& value) const {
 }
 
 bool Model::allowsFolding(const Node& node, std::span<Value* const> constants) const {
+  for (size_t position = 0; position < constants.size(); ++position)
+    if (constants[position] && node.output(position) &&
+        wouldBeZeroDivisor(*node.output(position), *constants[position]))
+      return false;
   return std::ranges::all_of(
       extensions_, [&](const auto& extension) { return extension->allowsFolding(node, constants); });
 }

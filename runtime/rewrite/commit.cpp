@@ -170,7 +170,9 @@ private:
       return refuse(Kind::Unsafe, concat(quote(value.name()), " would lose its encoding"));
     };
     for (const auto& [old, with] : replacements_) {
-      if (!model.allowsReplacing(*old, *with)) return loses(*old);
+      if (!model.allowsReplacing(*old, *with))
+        return refuse(Kind::Unsafe,
+                      concat(quote(old->name()), " would lose its encoding, or become a zero divisor"));
       if (model.allowsAbsorbing(*old)) continue;
       const auto replacesToo = [&](const auto& other) { return other.first != old && other.second == with; };
       if (feedsDraft(with) || llvm::any_of(replacements_, replacesToo)) return loses(*old);

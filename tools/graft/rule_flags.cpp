@@ -18,6 +18,16 @@ Result<Optimizer> RuleFlags::load() {
   Optimizer optimizer;
   for (const std::string& set : splitAtCommas(enabled_))
     GRAFT_TRY(optimizer.enable(set));
+  if (files_.empty()) return optimizer;
+
+  const interpret::LoadedRules loaded = interpret::loadRules(files_, loadOptions_);
+  std::ranges::for_each(loaded.diagnostics, print);
+  if (!loaded.ok) {
+    const auto errors = std::ranges::count(loaded.diagnostics, Severity::Error, &Diagnostic::severity);
+    return failure("", concat(counted(errors, "error"), " in the rules"));
+  }
+  for (const RuleSetPtr& set : loaded.sets)
+    GRAFT_TRY(optimizer.add(set));
   return optimizer;
 }
 

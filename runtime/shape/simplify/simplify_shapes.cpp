@@ -45,7 +45,8 @@ private:
       Value& known = result->isGraphOutput() ? graph_.constant(tensorOf(*contents)) : constant(*contents);
       const bool gainsNothing =
           node.is(Op::Identity) && node.input(0)->constant() && replacingNeedsIdentity(*result, known);
-      if (gainsNothing || !graph_.model().allowsAbsorbing(*result)) continue;
+      const Model& model = graph_.model();
+      if (gainsNothing || !model.allowsAbsorbing(*result) || !model.allowsReplacing(*result, known)) continue;
       replaceAllUses(*result, known);
       ++changes_;
     }
