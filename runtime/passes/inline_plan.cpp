@@ -62,7 +62,7 @@ private:
   }
 
   Status admit(Function& function, bool isSelected) {
-    if (const Status agrees = checkOpsets(function); !agrees) {
+    if (Status agrees = checkOpsets(function); !agrees) {
       if (!options_.bestEffort) return agrees;
       if (options_.onCallsLeft) options_.onCallsLeft(agrees.error());
       return {};
