@@ -35,6 +35,16 @@ bool renameWith(const std::string& from, const std::string& to, unsigned flags) 
 
 } // namespace
 
+/// Some processors copy several times slower between addresses that are nearly the same within their pages,
+/// as they would be when a model is saved with little change. So the bytes start in the middle of a page.
+struct alignas(blockSize) StagedFile::Buffer {
+  char padding[blockSize / 2];
+  char bytes[bufferSize];
+};
+
+StagedFile::StagedFile(std::string path, Progress progress)
+    : path_(std::move(path)), progress_(progress), buffer_(std::make_unique_for_overwrite<Buffer>()) {}
+
 Result<std::unique_ptr<StagedFile>> StagedFile::create(const std::string& path, Progress progress) {
   auto file = std::make_unique<StagedFile>(path, progress);
   GRAFT_TRY(file->open());
@@ -100,13 +110,12 @@ Status StagedFile::write(std::string_view bytes) {
   return {};
 }
 
-Status StagedFile::flush() { return write({buffer_.get(), std::exchange(buffered_, 0)}); }
+Status StagedFile::flush() { return write({buffer_->bytes, std::exchange(buffered_, 0)}); }
 
 Status StagedFile::buffer(uint64_t length, FunctionRef<Status(uint64_t done, std::span<char>)> fill) {
-  if (!buffer_) buffer_ = std::make_unique_for_overwrite<char[]>(bufferSize);
   for (uint64_t done = 0; done < length;) {
     const size_t count = std::min(length - done, bufferSize - size() % bufferSize);
-    GRAFT_TRY(fill(done, {buffer_.get() + buffered_, count}));
+    GRAFT_TRY(fill(done, {buffer_->bytes + buffered_, count}));
     buffered_ += count;
     done += count;
     if (size() % bufferSize == 0) GRAFT_TRY(flush());

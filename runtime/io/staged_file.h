@@ -15,7 +15,7 @@ public:
   /// A device or a pipe at `path` cannot be replaced, and is written directly.
   static Result<std::unique_ptr<StagedFile>> create(const std::string& path, Progress progress);
 
-  StagedFile(std::string path, Progress progress) : path_(std::move(path)), progress_(progress) {}
+  StagedFile(std::string path, Progress progress);
   StagedFile(const StagedFile&) = delete;
   ~StagedFile();
 
@@ -40,6 +40,8 @@ public:
   void revert();
 
 private:
+  struct Buffer;
+
   Status open();
   Status flush();
   Status write(std::string_view bytes);
@@ -54,7 +56,7 @@ private:
   int descriptor_ = -1;
   /// Removed at the end. After a commit that replaced a file, it is that file's.
   std::string hiddenPath_;
-  std::unique_ptr<char[]> buffer_;
+  std::unique_ptr<Buffer> buffer_;
   size_t buffered_ = 0;
   uint64_t written_ = 0;
   bool isDirect_ = false;

@@ -229,7 +229,8 @@ private:
 
 void Source::skip(uint64_t count) {
   constexpr uint64_t interval = uint64_t{16} << 20;
-  if (!file || (skipped += count) < interval) return;
+  skipped += count;
+  if (!file || skipped < interval) return;
   releasePages(bytes);
   skipped = 0;
 }

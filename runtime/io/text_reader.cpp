@@ -6,6 +6,7 @@
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/ConvertUTF.h>
 
 #include <algorithm>
@@ -110,6 +111,7 @@ private:
         return "a name with characters outside ASCII must be in double quotes";
       return {};
     }
+    if (next < ' ' && !llvm::isSpace(next)) return concat("unexpected control character ", quote({&next, 1}));
     if (next == '#') state_ = State::Comment;
     // The parser would read such a list and keep nothing of it.
     if (next == '{' && open_.ends_with('[')) return "a list in text cannot hold tensors or graphs";

@@ -96,7 +96,7 @@ private:
   }
   bool fail() {
     isDamaged_ = true;
-    rest_ = {start_, 0};
+    rest_ = {start_, start_};
     return false;
   }
 

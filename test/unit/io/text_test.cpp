@@ -164,6 +164,7 @@ TEST(Parser, PointsAtTheError) {
   EXPECT_EQ(
       errorIn("g (float x = {1e99}"),
       "m:1:19: error: the number before this is out of range\ng (float x = {1e99}\n                  ^\n");
+  EXPECT_EQ(errorIn("\x1b[1m"), "m:1:1: error: unexpected control character '\\x1b'\n\\x1b[1m\n^\n");
   EXPECT_EQ(errorIn(" \n"), "m: error: not an ONNX model: it is empty\n");
 }
 
