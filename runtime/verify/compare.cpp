@@ -26,7 +26,7 @@ bool drawsRandomNumbers(const Node& root) {
   llvm::SmallPtrSet<const Function*, 4> called;
   while (!pending.empty()) {
     const Node& node = *pending.pop_back_val();
-    if (hasTrait(node.op(), Trait::Random) && !isDeterministic(node)) return true;
+    if (node.op() != Op::Unknown && !node.hasSubgraphs() && !isDeterministic(node)) return true;
     std::vector<Graph*> bodies = node.subgraphs();
     if (const Function* callee = node.callee(); callee && called.insert(callee).second)
       bodies.push_back(&callee->body());

@@ -46,11 +46,7 @@ Difference ofFloats(const Tensor& tensor, std::span<const double> expected, std:
       worstError = error;
     }
   }
-  const auto show = [&](double number) {
-    return bitWidth(tensor.elementType()) > 32 ? concat(number) : concat(static_cast<float>(number));
-  };
-  if (worstError > 0)
-    difference.mismatch = changeAt(tensor, worst, show(expected[worst]), show(actual[worst]));
+  if (worstError > 0) difference.mismatch = describeChange(tensor, worst, expected[worst], actual[worst]);
   return difference;
 }
 
@@ -110,6 +106,14 @@ Difference differenceOf(const Datum& expected, const Datum& actual, const Tolera
         part.mismatch + (expected.kind == Datum::Kind::Sequence ? concat(" in element ", i) : "");
   }
   return total;
+}
+
+std::string describeChange(const Tensor& tensor, size_t flatIndex, double from, double to) {
+  const auto show = [&](double number) {
+    if (std::isnan(number)) return std::string("nan");
+    return bitWidth(tensor.elementType()) > 32 ? concat(number) : concat(static_cast<float>(number));
+  };
+  return changeAt(tensor, static_cast<int64_t>(flatIndex), show(from), show(to));
 }
 
 std::string describeType(const Datum& datum) {

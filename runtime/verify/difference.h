@@ -18,6 +18,9 @@ double defaultRelativeTolerance(ElementType type);
 /// Kinds, lengths, element types and shapes must be equal. NaN equals NaN.
 Difference differenceOf(const Datum& expected, const Datum& actual, const Tolerance& tolerance = {});
 
+/// "1 became 2 at [0,3]".
+std::string describeChange(const Tensor& tensor, size_t flatIndex, double from, double to);
+
 /// "float[2,3]", "a sequence of 2", "none".
 std::string describeType(const Datum& datum);
 

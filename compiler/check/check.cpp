@@ -1,0 +1,160 @@
+#include "compiler/check/check.h"
+
+#include "compiler/check/examination.h"
+#include "compiler/check/mutations.h"
+#include "graft/builder.h"
+#include "runtime/support/text.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/Threading.h>
+
+namespace graft::check {
+namespace {
+
+/// A rule with all its rows.
+struct Entry {
+  std::shared_ptr<const sema::Program> program;
+  const sema::RuleSet* set;
+  std::span<const sema::Rule> rows;
+
+  const std::string& name() const { return rows.front().name; }
+  bool isNamed(std::string_view text) const {
+    return text == name() || text == set->name || text == concat(set->name, '.', name());
+  }
+};
+
+std::vector<Entry> entriesOf(const interpret::LoadedRules& rules) {
+  std::vector<Entry> entries;
+  for (const auto& program : rules.programs) {
+    for (const sema::RuleSet& set : program->sets) {
+      for (std::span<const sema::Rule> left = set.rules; !left.empty();
+           left = left.subspan(entries.back().rows.size())) {
+        const auto end =
+            llvm::find_if(left, [&](const sema::Rule& row) { return row.name != left.front().name; });
+        entries.push_back({program, &set, {left.begin(), end}});
+      }
+    }
+  }
+  return entries;
+}
+
+Result<std::vector<Entry>> chosenEntries(const interpret::LoadedRules& rules,
+                                         std::span<const std::string> only) {
+  std::vector<Entry> entries = entriesOf(rules);
+  std::vector<std::string_view> names;
+  for (const Entry& entry : entries)
+    names.push_back(entry.name());
+  for (const std::string& name : only)
+    if (llvm::none_of(entries, [&](const Entry& entry) { return entry.isNamed(name); }))
+      return failure("", concat("there is no rule ", quote(name), didYouMean(name, names)));
+  llvm::erase_if(entries, [&](const Entry& entry) {
+    return !only.empty() && llvm::none_of(only, [&](const std::string& name) { return entry.isNamed(name); });
+  });
+  return entries;
+}
+
+/// ONNX Runtime sets up its tables in its first session; after this, each job's process starts with them.
+Status warmUpRuntime() {
+  GRAFT_TRY(ort::availability());
+  Model model;
+  model.setOpsets({{"", 13}});
+  const Builder builder = Builder::atEnd(model.graph());
+  model.graph().addOutput(*builder.value(Op::Neg, {builder.scalar(1.0F)}));
+  const ort::Run run = ort::Session(model).run();
+  return run ? Status{} : failure("", concat("ONNX Runtime does not work: ", run.message));
+}
+
+/// The rows of a rule with `for` are alike, so each needs fewer trials than a rule of its own.
+Report examineRows(const Entry& entry, Examination examination, const Options& options, Sandbox& sandbox) {
+  constexpr uint64_t mostSharers = 8;
+  const uint64_t sharers = std::min<uint64_t>(entry.rows.size(), mostSharers);
+  examination.program = entry.program;
+  examination.set = entry.set;
+  examination.natives = &options.load.natives;
+  examination.seed = options.seed;
+  examination.trials = options.trials / sharers + (options.trials % sharers != 0 ? 1 : 0);
+  std::optional<Report> report;
+  for (const sema::Rule& row : entry.rows) {
+    examination.row = &row;
+    if (report)
+      report->merge(examine(examination, sandbox));
+    else
+      report = examine(examination, sandbox);
+    if (report->status == Report::Status::Failed) break;
+  }
+  return *report;
+}
+
+Report untested(const Entry& entry, std::string message) {
+  Report report = blankReport(*entry.set, entry.rows.front());
+  report.status = Report::Status::Untested;
+  report.message = std::move(message);
+  return report;
+}
+
+Status examineAll(size_t count, const Options& options, FunctionRef<const Entry&(size_t)> entryAt,
+                  FunctionRef<Report(size_t, Sandbox&)> examineOne,
+                  FunctionRef<void(size_t, Report)> onReport) {
+  GRAFT_TRY(warmUpRuntime());
+  const auto job = [&](size_t index, Sandbox& sandbox) {
+    const Report report = examineOne(index, sandbox);
+    return toJson({&report, 1});
+  };
+  const unsigned jobs = llvm::hardware_concurrency(options.jobs).compute_thread_count();
+  runJobs(count, jobs, job, [&](size_t index, const Result<std::string>& json) {
+    const std::vector<Report> reports = json ? reportsFromJson(*json) : std::vector<Report>{};
+    onReport(index, !reports.empty()
+                        ? reports.front()
+                        : untested(entryAt(index), json ? "the check gave no report" : json.error().message));
+  });
+  return {};
+}
+
+Report examineMutant(const Entry& original, const Mutation& mutation, const Options& options,
+                     Sandbox& sandbox) {
+  const interpret::LoadedRules loaded =
+      interpret::loadRulesFromText(mutation.span.file->path(), mutation.apply(), options.load);
+  if (loaded.ok)
+    for (const Entry& entry : entriesOf(loaded))
+      if (entry.set->name == original.set->name && entry.name() == original.name())
+        return examineRows(entry, {.wantsCounterexample = false}, options, sandbox);
+  return untested(original, "it is not a valid rule");
+}
+
+} // namespace
+
+Status checkRules(const interpret::LoadedRules& rules, const Options& options,
+                  FunctionRef<void(const Report&)> onReport) {
+  GRAFT_ASSIGN(const std::vector<Entry> entries, chosenEntries(rules, options.only));
+  const auto examineOne = [&](size_t index, Sandbox& sandbox) {
+    const Entry& entry = entries[index];
+    const auto company =
+        llvm::find_if(rules.sets, [&](const RuleSetPtr& set) { return set->info().name == entry.set->name; });
+    return examineRows(entry, {.company = company != rules.sets.end() ? *company : nullptr}, options,
+                       sandbox);
+  };
+  return examineAll(
+      entries.size(), options, [&](size_t index) -> const Entry& { return entries[index]; }, examineOne,
+      [&](size_t, const Report& report) { onReport(report); });
+}
+
+Status checkMutants(const interpret::LoadedRules& rules, const Options& options,
+                    FunctionRef<void(const MutantReport&)> onReport) {
+  GRAFT_ASSIGN(const std::vector<Entry> entries, chosenEntries(rules, options.only));
+  std::vector<std::pair<const Entry*, Mutation>> mutants;
+  for (const Entry& entry : entries)
+    for (Mutation& mutation : mutationsOf(entry.rows.front()))
+      mutants.emplace_back(&entry, std::move(mutation));
+  const auto examineOne = [&](size_t index, Sandbox& sandbox) {
+    return examineMutant(*mutants[index].first, mutants[index].second, options, sandbox);
+  };
+  return examineAll(
+      mutants.size(), options, [&](size_t index) -> const Entry& { return *mutants[index].first; },
+      examineOne,
+      [&](size_t index, Report report) {
+        report.place = mutants[index].second.span.place();
+        onReport({std::move(report), mutants[index].second.description});
+      });
+}
+
+} // namespace graft::check

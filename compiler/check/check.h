@@ -1,0 +1,40 @@
+// Tests rules against ONNX Runtime, on instances that are generated from their own patterns and guards.
+#pragma once
+
+#include "compiler/check/report.h"
+#include "compiler/interpret/load.h"
+
+namespace graft::check {
+
+struct Options {
+  uint64_t seed = 0;
+  /// The instances to run for each rule; the rows of a rule with `for` share them.
+  uint64_t trials = 300;
+  /// If not empty, only these rules or sets: "name", "set.name" or "set".
+  std::vector<std::string> only;
+  /// How many rules are checked at once; 0 is one for each core.
+  unsigned jobs = 0;
+  /// As the rules were loaded.
+  interpret::LoadOptions load;
+};
+
+/// Gives `onReport` a report for each rule, in source order. Fails if ONNX Runtime is missing, or if a name
+/// in `only` is not there.
+Status checkRules(const interpret::LoadedRules& rules, const Options& options,
+                  FunctionRef<void(const Report&)> onReport);
+
+/// A rule with one condition dropped or one constant changed.
+struct MutantReport {
+  /// Of the mutant; its place is that of the change. It is caught if it has failed, and untested if it is not
+  /// a valid rule or never fires.
+  Report report;
+  /// "without 'rank(x) == 2'", "with 3 for 2".
+  std::string change;
+};
+
+/// Checks the mutants of each rule. One that passes shows a condition that is not there for correctness, or a
+/// blind spot of the check.
+Status checkMutants(const interpret::LoadedRules& rules, const Options& options,
+                    FunctionRef<void(const MutantReport&)> onReport);
+
+} // namespace graft::check

@@ -1,0 +1,102 @@
+#include "compiler/check/counterexample.h"
+
+#include "graft/clone.h"
+#include "graft/io.h"
+#include "graft/shapes.h"
+#include "runtime/support/text.h"
+#include "runtime/verify/difference.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+
+namespace graft::check {
+namespace {
+
+constexpr unsigned maxRetries = 300, maxRounds = 3;
+
+/// Roughly, the effort of reading it.
+int64_t weightOf(const Instance& instance) {
+  const Graph& graph = instance.model->graph();
+  auto weight = static_cast<int64_t>(8 * (graph.nodeCount() + graph.outputs().size()));
+  for (const Input& input : instance.inputs)
+    weight += 1 + input.shape.count() + input.shape.rank() + llvm::count_if(input.symbols, std::identity()) +
+              (input.type != ElementType::Float ? 2 : 0);
+  for (const Value* constant : graph.initializers())
+    weight += constant->initializer()->elementCount() + static_cast<int64_t>(constant->initializer()->rank());
+  for (const Node& node : graph.nodes())
+    weight += std::ssize(node.attributes());
+  return weight;
+}
+
+std::string elementsOf(const Tensor& tensor) {
+  if (tensor.elementType() == ElementType::String) return join(tensor.strings(), ", ", quote);
+  if (const auto integers = tensor.toInts()) return join(*integers);
+  return join(tensor.toDoubles().value_or(std::vector<double>{}), ", ", [&](double number) {
+    if (std::isnan(number)) return std::string("nan");
+    return bitWidth(tensor.elementType()) > 32 ? concat(number) : concat(static_cast<float>(number));
+  });
+}
+
+std::string resultLines(std::string_view when, const Graph& graph, std::span<const Datum> results) {
+  std::string lines;
+  for (const auto& [output, result] : llvm::zip(graph.outputs(), results)) {
+    const auto show = [](const Tensor& tensor) {
+      return concat(verification::describeType(tensor), " {", elementsOf(tensor), '}');
+    };
+    lines += concat("# ", when, output->name(), " = ", join(result.tensors, ", ", show), '\n');
+  }
+  return lines;
+}
+
+/// The text syntax wants a type for every output.
+std::string textOf(const Model& model, const Feed& defaults) {
+  const std::unique_ptr<Model> copy = *clone(model);
+  Graph& graph = copy->graph();
+  for (Value* output : graph.outputs())
+    if (!output->type()) output->setType(Shapes::of(*copy).facts(*output).toType());
+  for (const auto& [input, given] : llvm::zip(graph.inputs(), defaults))
+    graph.setInitializer(*input, given.datum.tensor());
+  const Result<std::string> text = printModel(*copy);
+  return text ? *text : concat("# ", text.error().message, '\n');
+}
+
+} // namespace
+
+Failure shrink(const Subject& subject, Failure failure, FunctionRef<Trial(Case&)> retry) {
+  unsigned retries = 0;
+  const auto improves = [&](ChoiceKey key, uint32_t draw) {
+    Tape tape = failure.failed.tape;
+    tape.overrides[key] = draw;
+    std::optional<Case> simpler = caseOf(subject, tape);
+    if (!simpler || weightOf(simpler->instance) >= weightOf(failure.failed.instance) ||
+        ++retries > maxRetries)
+      return false;
+    Trial trial = retry(*simpler);
+    if (trial.outcome != Trial::Outcome::Differed) return false;
+    failure = {*std::move(simpler), std::move(trial)};
+    return true;
+  };
+  bool hasShrunk = true;
+  for (unsigned round = 0; round < maxRounds && std::exchange(hasShrunk, false); ++round) {
+    for (const ChoiceKey key : std::vector(failure.failed.choices)) {
+      const uint32_t draw = failure.failed.tape.draw(key);
+      hasShrunk |= draw != 0 && (improves(key, 0) || improves(key, draw / 4) || improves(key, draw / 2));
+    }
+  }
+  return failure;
+}
+
+std::string counterexampleText(const Failure& failure) {
+  const auto& [failed, trial] = failure;
+  const Graph& graph = failed.instance.model->graph();
+  std::string text = textOf(*failed.instance.model, trial.feed);
+  text += resultLines("before: ", graph, trial.before) + resultLines("after:  ", graph, trial.after);
+  if (!failed.rewritten) return text;
+  text += "# rewritten to:\n";
+  const std::string rewritten = textOf(*failed.rewritten, {});
+  for (const llvm::StringRef line : llvm::split(llvm::StringRef(rewritten).rtrim(), '\n'))
+    text += concat("#   ", std::string_view(line), '\n');
+  return text;
+}
+
+} // namespace graft::check

@@ -1,0 +1,153 @@
+#include "compiler/check/examination.h"
+
+#include "compiler/check/counterexample.h"
+#include "graft/pass_context.h"
+#include "runtime/match/run.h"
+#include "runtime/support/text.h"
+
+#include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/Support/xxhash.h>
+
+namespace graft::check {
+namespace {
+
+using Outcome = Trial::Outcome;
+
+/// How many instances may be generated: to find the first that runs, and then for each trial.
+constexpr uint64_t attemptsToStart = 30000, attemptsPerTrial = 40;
+/// How many instances that cannot be run may come for each trial.
+constexpr uint64_t notRunPerTrial = 3;
+
+class Examiner {
+public:
+  Examiner(const Examination& examination, const Subject& subject, Sandbox& sandbox)
+      : examination_(examination),
+        subject_(subject),
+        sandbox_(sandbox),
+        search_(subject, examination.seed ^ llvm::xxh3_64bits(subject.rule.name + subject.rule.row)),
+        report_(blankReport(*examination.set, subject.rule)) {}
+
+  Report run() {
+    const uint64_t trials = examination_.trials;
+    while (report_.tested < trials && report_.notRun < notRunPerTrial * trials + 100) {
+      const bool hasEnough = report_.tested >= std::min<uint64_t>(trials, 10);
+      std::optional<Case> found = search_.next(attemptsPerTrial * trials + (hasEnough ? 0 : attemptsToStart));
+      if (!found) break;
+      if (!tryCase(*std::move(found))) return report_;
+    }
+    if (report_.tested == 0)
+      reportUntested();
+    else
+      noteMissedBranches();
+    return report_;
+  }
+
+private:
+  /// False if the rule has failed.
+  bool tryCase(Case found) {
+    Trial trial = compare(found);
+    if (trial.outcome == Outcome::Differed)
+      return reportFailure({std::move(found), std::move(trial)},
+                           [&](Case& simpler) { return compare(simpler); });
+    if (Trial loop = runToEnd(found); loop.outcome == Outcome::Differed)
+      return reportFailure({std::move(found), std::move(loop)},
+                           [&](Case& simpler) { return runToEnd(simpler); });
+    if (trial.outcome == Outcome::NotRun) {
+      ++report_.notRun;
+      if (whyNotRun_.empty()) whyNotRun_ = trial.reason;
+      return true;
+    }
+    ++report_.tested;
+    search_.keep(found);
+    branches_.insert_range(found.instance.branches);
+    return true;
+  }
+
+  Trial compare(Case& tried) {
+    Trial trial{.reason = "ONNX Runtime crashed"};
+    sandbox_.attempt([&] { trial = runTrial(subject_, tried); });
+    return trial;
+  }
+
+  /// Differs if the whole set does not come to an end.
+  Trial runToEnd(const Case& tried) const {
+    if (!examination_.company) return {};
+    const std::unique_ptr<Model> model = generate(subject_, tried.tape).instance->model;
+    PassContext context({.fastMath = subject_.rule.precision == sema::Precision::Fast});
+    const Result<size_t> rewrites = match::runRules(*examination_.company, *model, context);
+    return rewrites ? Trial{} : Trial{.outcome = Outcome::Differed, .reason = rewrites.error().message};
+  }
+
+  bool reportFailure(Failure failure, FunctionRef<Trial(Case&)> retry) {
+    if (examination_.wantsCounterexample) {
+      failure = shrink(subject_, std::move(failure), retry);
+      report_.counterexample = counterexampleText(failure);
+    }
+    report_.status = Report::Status::Failed;
+    report_.message = withRow(failure.trial.reason);
+    return false;
+  }
+
+  void reportUntested() {
+    report_.status = Report::Status::Untested;
+    if (report_.notRun > 0) {
+      report_.message = withRow(concat("none of its ", counted(report_.notRun, "instance"), " could be run"));
+      report_.notes.push_back({Severity::Note, "", whyNotRun_});
+      return;
+    }
+    report_.message = withRow("it fired on no instance; an 'example' clause can show one");
+    if (std::optional<Diagnostic> obstacle = search_.obstacle())
+      report_.notes.push_back(*std::move(obstacle));
+  }
+
+  /// A named pattern's alternative counts as reached if it is at any of its uses.
+  void noteMissedBranches() {
+    std::vector<sema::Span> settled;
+    for (const sema::Pattern* branch : branches_)
+      settled.push_back(branch->span);
+    forEachPattern(subject_.rule, [&](const sema::Pattern& pattern) {
+      if (pattern.kind != sema::Pattern::Kind::Alternatives) return;
+      for (const sema::Pattern* branch : pattern.children) {
+        if (llvm::is_contained(settled, branch->span)) continue;
+        settled.push_back(branch->span);
+        report_.notes.push_back({Severity::Note, branch->span.place(), "no instance took this alternative",
+                                 branch->span.excerpt()});
+      }
+    });
+  }
+
+  std::string withRow(std::string message) const {
+    return subject_.rule.row.empty() ? std::move(message) : concat("for ", subject_.rule.row, ", ", message);
+  }
+
+  const Examination& examination_;
+  const Subject& subject_;
+  Sandbox& sandbox_;
+  Search search_;
+  Report report_;
+  std::string whyNotRun_;
+  llvm::SmallPtrSet<const sema::Pattern*, 16> branches_;
+};
+
+} // namespace
+
+Report blankReport(const sema::RuleSet& set, const sema::Rule& row) {
+  return {.set = set.name, .rule = row.name, .place = row.span.place()};
+}
+
+Report examine(const Examination& examination, Sandbox& sandbox) {
+  const Result<RuleSetPtr> alone =
+      interpret::loadRow(examination.program, *examination.row, *examination.natives);
+  if (!alone) {
+    Report report = blankReport(*examination.set, *examination.row);
+    report.status = Report::Status::Untested;
+    report.message = alone.error().message;
+    return report;
+  }
+  interpret::Linkage linkage;
+  linkage.add(*examination.program, *examination.natives);
+  const Subject subject(*examination.row, **alone, linkage);
+  return Examiner(examination, subject, sandbox).run();
+}
+
+} // namespace graft::check

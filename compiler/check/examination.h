@@ -1,0 +1,28 @@
+// Checks one row of one rule.
+#pragma once
+
+#include "compiler/check/report.h"
+#include "compiler/check/sandbox.h"
+#include "compiler/interpret/load.h"
+
+namespace graft::check {
+
+struct Examination {
+  std::shared_ptr<const sema::Program> program;
+  const sema::RuleSet* set = nullptr;
+  const sema::Rule* row = nullptr;
+  /// The set that the rule runs in, which must come to an end on its instances. May be null.
+  RuleSetPtr company;
+  const Natives* natives = nullptr;
+  uint64_t seed = 0;
+  /// The number of instances to run.
+  uint64_t trials = 0;
+  bool wantsCounterexample = true;
+};
+
+/// With the rule's names, and nothing found.
+Report blankReport(const sema::RuleSet& set, const sema::Rule& row);
+
+Report examine(const Examination& examination, Sandbox& sandbox);
+
+} // namespace graft::check

@@ -1,0 +1,118 @@
+#include "compiler/check/check.h"
+
+#include "runtime/support/text.h"
+#include "tools/graft/command.h"
+#include "tools/graft/rule_flags.h"
+
+#include <llvm/Support/raw_ostream.h>
+
+#include <array>
+
+namespace graft::cli {
+namespace {
+
+using check::Report;
+
+struct Flags {
+  std::vector<std::string> files, rules;
+  interpret::LoadOptions load;
+  std::optional<uint64_t> seed, trials, jobs;
+  std::optional<double> leastCaught;
+  bool json = false, mutants = false;
+};
+
+class Tally {
+public:
+  explicit Tally(bool json) : json_(json) {}
+
+  /// For people, `text` is printed at once.
+  void add(Report report, std::string_view text) {
+    ++counts_[static_cast<size_t>(report.status)];
+    reports_.push_back(std::move(report));
+    if (!json_) (llvm::outs() << text).flush();
+  }
+  void finish(std::string_view summary) const {
+    if (json_) (llvm::outs() << check::toJson(reports_)).flush();
+    llvm::errs() << summary << '\n';
+  }
+
+  uint64_t count(Report::Status status) const { return counts_[static_cast<size_t>(status)]; }
+  uint64_t total() const { return reports_.size(); }
+
+private:
+  bool json_;
+  std::array<uint64_t, 3> counts_{};
+  std::vector<Report> reports_;
+};
+
+ExitStatus checkRules(const interpret::LoadedRules& rules, const check::Options& options,
+                      const Flags& flags) {
+  using enum Report::Status;
+  Tally tally(flags.json);
+  if (const Status done =
+          check::checkRules(rules, options, [&](const Report& report) { tally.add(report, report.str()); });
+      !done)
+    return exitWith(done);
+  tally.finish(concat(counted(tally.total(), "rule"), ": ", tally.count(Passed), " passed, ",
+                      tally.count(Failed), " failed, ", tally.count(Untested), " untested"));
+  return tally.count(Passed) == tally.total() ? Done : ExitStatus::Failed;
+}
+
+ExitStatus checkMutants(const interpret::LoadedRules& rules, const check::Options& options,
+                        const Flags& flags) {
+  using enum Report::Status;
+  Tally tally(flags.json);
+  const auto onReport = [&](const check::MutantReport& mutant) {
+    Report report = mutant.report;
+    report.message = concat(mutant.change, report.message.empty() ? "" : ": ", report.message);
+    tally.add(report, report.status != Passed
+                          ? ""
+                          : concat(report.place, ": ", report.rule, " still passes ", mutant.change, '\n'));
+  };
+  if (const Status done = check::checkMutants(rules, options, onReport); !done) return exitWith(done);
+  const uint64_t tested = tally.count(Failed) + tally.count(Passed);
+  const uint64_t percent = tested == 0 ? 100 : 100 * tally.count(Failed) / tested;
+  tally.finish(concat(tally.count(Failed), " of ", counted(tested, "mutant"), " caught (", percent, "%); ",
+                      tally.count(Untested), " more are invalid or never fire"));
+  return static_cast<double>(percent) >= flags.leastCaught.value_or(0) ? Done : ExitStatus::Failed;
+}
+
+ExitStatus run(const Flags& flags) {
+  constexpr uint64_t mostTrials = 1'000'000'000, mostJobs = 1024;
+  check::Options options{
+      .seed = flags.seed.value_or(0), .only = splitAtCommas(flags.rules), .load = flags.load};
+  options.trials = std::min(flags.trials.value_or(options.trials), mostTrials);
+  options.jobs = std::min(flags.jobs.value_or(0), mostJobs);
+  if (options.trials == 0) return badUsage("--trials must be at least 1");
+  if (flags.leastCaught && !flags.mutants) return badUsage("--min-caught needs --mutants");
+
+  const interpret::LoadedRules rules = interpret::loadRules(flags.files, options.load);
+  for (const Diagnostic& diagnostic : rules.diagnostics)
+    print(diagnostic);
+  if (!rules.ok) return Failed;
+  return flags.mutants ? checkMutants(rules, options, flags) : checkRules(rules, options, flags);
+}
+
+} // namespace
+
+void defineCheck(Command& command) {
+  command.describe("Test rules on generated instances, against ONNX Runtime",
+                   "graft check my.rules\n"
+                   "graft check my.rules --rule fold_scale --trials 5000 --seed 7\n"
+                   "graft check my.rules --mutants");
+  auto& flags = command.own<Flags>();
+  command.positional("RULES", flags.files, "The .rules files");
+  command.option("-I", "DIR", flags.load.importPaths, "Look for imported .rules files here too");
+  command.option("--rule", "NAME,...", flags.rules, "Check only these rules or sets");
+  command.option("--trials", "N", flags.trials,
+                 concat("Instances to run for each rule (default: ", check::Options().trials, ')'));
+  command.option("--seed", "N", flags.seed, "Generate other instances");
+  command.option("-j,--jobs", "N", flags.jobs, "Rules to check at once (default: one for each core)");
+  command.flag("--json", flags.json, "Print a list with an object for each rule");
+  command.flag("--mutants", flags.mutants,
+               "Drop each guard and change each number in turn, and list what still passes");
+  command.option("--min-caught", "PERCENT", flags.leastCaught, "With --mutants, fail if fewer are caught");
+  command.onRun([&flags] { return run(flags); });
+}
+
+} // namespace graft::cli
