@@ -72,7 +72,7 @@ private:
   /// Differs if the whole set does not come to an end.
   Trial runToEnd(const Case& tried) const {
     if (!examination_.company) return {};
-    const std::unique_ptr<Model> model = generate(subject_, tried.tape).instance->model;
+    const std::unique_ptr<Model> model = (*generate(subject_, tried.tape).instance).model;
     PassContext context({.fastMath = subject_.rule.precision == sema::Precision::Fast});
     const Result<size_t> rewrites = match::runRules(*examination_.company, *model, context);
     return rewrites ? Trial{} : Trial{.outcome = Outcome::Differed, .reason = rewrites.error().message};

@@ -65,7 +65,7 @@ public:
   /// To be called when `pipe` can be read.
   void receive() {
     char buffer[4096];
-    const ssize_t size = llvm::sys::RetryAfterSignal(-1, read, pipe, buffer, sizeof buffer);
+    const ssize_t size = llvm::sys::RetryAfterSignal(-1, read, pipe, &buffer[0], sizeof buffer);
     if (size > 0)
       received_.append(buffer, size);
     else
