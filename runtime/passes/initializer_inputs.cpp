@@ -22,8 +22,9 @@ size_t addInitializersToInputs(Model& model) {
 size_t removeInitializersFromInputs(Model& model) {
   Graph& graph = model.graph();
   size_t changes = 0;
-  for (Value* initializer : graph.initializers())
-    if (initializer->isGraphInput()) changes += graph.removeInput(*initializer);
+  // From the back, so that few inputs have to close up.
+  for (size_t position = graph.inputs().size(); position-- > 0;)
+    if (Value& input = *graph.inputs()[position]; input.isInitializer()) changes += graph.removeInput(input);
   // Older versions require every initializer to be an input.
   if (changes != 0) model.irVersion = std::max<int64_t>(model.irVersion, 4);
   return changes;
