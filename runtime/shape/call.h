@@ -55,6 +55,7 @@ public:
   Dim requireEqual(Dim a, Dim b);
   /// The node fails if `size` is 0.
   void requirePositive(Dim size) { positiveSymbols_ |= symbolsPositiveWith(size); }
+  void assumePositive(uint64_t symbols) { positiveSymbols_ |= symbols; }
   bool isPositive(Dim dim) const { return dim.lowerBound() >= 1 || shape::isPositive(dim, positiveSymbols_); }
   /// Broadcasts `shape` and `other` against each other, into `shape`.
   void broadcast(DimVector& shape, Dims other);

@@ -15,6 +15,7 @@ public:
     if (!queue_.empty()) catchUp();
     return solver_;
   }
+  void catchUp();
   const ShapeRegistry& registry() const { return solver_.registry; }
 
   Verdict infer(const Node& node);
@@ -30,7 +31,6 @@ public:
   void sourceChanged(Value& value);
 
 private:
-  void catchUp();
   void enqueue(const Node* node, Update update);
   void enqueueCallers(const Function* function);
   /// Queues the users of the values in `graph` that the solver has changed.

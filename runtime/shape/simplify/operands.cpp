@@ -8,11 +8,13 @@
 namespace graft::shape {
 namespace {
 
-using Targets = llvm::SmallVector<DimVector, 2>;
+using Targets = OperandForms::Targets;
 
 /// They are meant without `allowzero`, so 0 copies the input's dim.
-Targets reshapeTargets(const Facts& data, const Facts& result) {
-  const auto isPositiveHere = [&](Dim dim) { return isPositive(dim, result.positiveSymbols); };
+Targets reshapeTargets(const Facts& data, Dims given, const Facts& result, uint64_t positiveSymbols) {
+  const auto isPositiveHere = [&](Dim dim) {
+    return isPositive(dim, positiveSymbols | result.positiveSymbols);
+  };
   DimVector explicitTarget;
   for (size_t axis = 0; axis < result.dims.size(); ++axis) {
     const Dim dim = result.dims[axis];
@@ -25,9 +27,12 @@ Targets reshapeTargets(const Facts& data, const Facts& result) {
   Targets targets{explicitTarget};
   // A -1 has no answer where another dim is 0.
   const size_t mayBeZero = result.dims.size() - llvm::count_if(result.dims, isPositiveHere);
-  for (size_t axis = 0; axis < result.dims.size(); ++axis)
-    if (mayBeZero == (isPositiveHere(result.dims[axis]) ? 0 : 1))
-      targets.emplace_back(explicitTarget)[axis] = -1;
+  for (size_t axis = 0; axis < result.dims.size(); ++axis) {
+    if (mayBeZero != (isPositiveHere(result.dims[axis]) ? 0 : 1)) continue;
+    targets.emplace_back(explicitTarget)[axis] = -1;
+    // A -1 is best left where it is, since it goes on proving that.
+    if (axis < given.size() && given[axis] == -1) std::swap(targets.front(), targets.back());
+  }
   llvm::erase_if(targets, [](Dims target) { return std::ranges::any_of(target, &Dim::isUnknown); });
   return targets;
 }
@@ -51,6 +56,7 @@ bool takeTheSame(const SliceRange& a, const SliceRange& b) {
 }
 
 void simplifyBounds(const Call& call, Dim size, Dim& start, Dim& end, int64_t step) {
+  if (step > 0 && !end.isStatic() && call.isPositive(end - size + 1)) end = highest;
   const SliceRange original = sliceRange(call, size, start, end, step);
   const auto tryNumbers = [&](Dim& bound, Dim extreme) {
     const Dim given = bound;
@@ -67,13 +73,19 @@ void simplifyBounds(const Call& call, Dim size, Dim& start, Dim& end, int64_t st
 
 } // namespace
 
-Targets equivalentTargets(const Node& node, Solver& solver) {
+OperandForms::OperandForms(const Graph& graph, Solver& solver) : solver_(solver) {
+  for (const Value* output : graph.outputs())
+    positiveSymbols_ |= solver.require(*output).positiveSymbols;
+}
+
+Targets OperandForms::targets(const Node& node) const {
   if (!(node.is(Op::Reshape) || node.is(Op::Expand)) || !node.input(0) || !node.input(1) || !node.output())
     return {};
-  const Facts& data = solver.require(*node.input(0));
-  const Facts& result = solver.require(*node.output());
+  const Facts& data = solver_.require(*node.input(0));
+  const Facts& result = solver_.require(*node.output());
   if (!result.hasRank || node.hasReferenceAttribute()) return {};
-  return node.is(Op::Reshape) ? reshapeTargets(data, result) : expandTargets(data, result);
+  if (node.is(Op::Expand)) return expandTargets(data, result);
+  return reshapeTargets(data, solver_.require(*node.input(1)).elements, result, positiveSymbols_);
 }
 
 void setTarget(Node& node, Value& target) {
@@ -81,8 +93,9 @@ void setTarget(Node& node, Value& target) {
   if (node.intAttribute("allowzero").value_or(0) != 0) node.removeAttribute("allowzero");
 }
 
-std::optional<SliceBounds> simplestBounds(const Node& slice, Solver& solver) {
-  Call call(solver, slice);
+std::optional<OperandForms::Bounds> OperandForms::bounds(const Node& slice) const {
+  Call call(solver_, slice);
+  call.assumePositive(positiveSymbols_);
   const std::optional<DimVector> starts = call.list(1), ends = call.list(2);
   if (!starts || !ends || starts->size() != ends->size()) return std::nullopt;
   const size_t count = starts->size();
@@ -91,7 +104,7 @@ std::optional<SliceBounds> simplestBounds(const Node& slice, Solver& solver) {
   const auto steps = call.has(4) ? call.staticList("steps", 4) : IntVector(count, 1);
   if (!axes || !steps || axes->size() != count || steps->size() != count || llvm::is_contained(*steps, 0))
     return std::nullopt;
-  SliceBounds bounds{*starts, *ends};
+  Bounds bounds{*starts, *ends};
   for (size_t i = 0; i < count; ++i)
     simplifyBounds(call, call.dim(0, (*axes)[i]), bounds.starts[i], bounds.ends[i], (*steps)[i]);
   return bounds;

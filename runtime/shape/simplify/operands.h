@@ -5,18 +5,29 @@
 
 namespace graft::shape {
 
-/// Targets that could stand as input 1 of a Reshape or an Expand, the most explicit first. Their entries are
-/// all known. None for other nodes.
-llvm::SmallVector<DimVector, 2> equivalentTargets(const Node& node, Solver& solver);
-/// Gives the node one of its equivalentTargets().
-void setTarget(Node& node, Value& target);
+class OperandForms {
+public:
+  using Targets = llvm::SmallVector<DimVector, 2>;
+  struct Bounds {
+    DimVector starts, ends;
+  };
 
-struct SliceBounds {
-  DimVector starts, ends;
+  /// For the nodes of `graph`. Sizes at which the graph fails, wherever in it, need not be served.
+  OperandForms(const Graph& graph, Solver& solver);
+
+  /// Targets that could stand as input 1 of a Reshape or an Expand, best first. Their entries are all known.
+  /// None for other nodes.
+  Targets targets(const Node& node) const;
+  /// A Slice's bounds, with numbers for as many as can be. Nothing if its axes or steps are not known.
+  std::optional<Bounds> bounds(const Node& slice) const;
+
+private:
+  Solver& solver_;
+  uint64_t positiveSymbols_ = 0;
 };
 
-/// A Slice's bounds, with numbers for as many as can be. Nothing if its axes or steps are not known.
-std::optional<SliceBounds> simplestBounds(const Node& slice, Solver& solver);
+/// Gives the node one of its OperandForms::targets().
+void setTarget(Node& node, Value& target);
 
 /// The constant that has these facts, whose elements are all numbers.
 Tensor tensorOf(const Facts& facts);

@@ -14,7 +14,11 @@ using StepId = Plan::StepId;
 class Rebuilder {
 public:
   Rebuilder(Graph& graph, Tracker& tracker)
-      : graph_(graph), tracker_(tracker), solver_(tracker.solver()), plan_(solver_.store(), graph.opset()) {}
+      : graph_(graph),
+        tracker_(tracker),
+        solver_(tracker.solver()),
+        forms_(graph, solver_),
+        plan_(solver_.store(), graph.opset()) {}
 
   bool run() {
     for (const Graph* scope = &graph_; scope; scope = scope->parent())
@@ -117,7 +121,7 @@ private:
   /// Null if the node's own target costs no more than any other.
   const Facts* cheaperTarget(const Node& node) {
     if (plan_.find(*contentsOf(*node.input(1), solver_))) return nullptr;
-    const auto targets = equivalentTargets(node, solver_);
+    const auto targets = forms_.targets(node);
     if (targets.empty()) return nullptr;
     const size_t stepCount = plan_.steps().size();
     provide(*node.input(1));
@@ -162,6 +166,7 @@ private:
   Graph& graph_;
   Tracker& tracker_;
   Solver& solver_;
+  OperandForms forms_;
   Plan plan_;
   std::vector<Node*> absorbed_;
   /// For each absorbed result, the nodes that compute it, counted as a tree.

@@ -14,18 +14,17 @@ namespace {
 class ConstantMaker {
 public:
   ConstantMaker(Graph& graph, Tracker& tracker)
-      : graph_(graph), tracker_(tracker), solver_(tracker.solver()) {}
+      : graph_(graph), tracker_(tracker), solver_(tracker.solver()), forms_(graph, solver_) {}
 
   size_t run() {
+    // Bounds come first and in order, since each may sharpen the shapes that follow.
+    for (Node& node : graph_.nodes())
+      if (node.is(Op::Slice)) replaceBounds(node);
     // From the end, so that what only fed a new constant is gone before its turn.
     for (Node& node : graph_.reversedNodes()) {
       if (node.is(Op::Constant)) continue;
       replaceResults(node);
-      if (!node.isLive() || !node.input(1)) continue;
-      if (node.is(Op::Slice))
-        replaceBounds(node);
-      else if (!node.input(1)->constant())
-        replaceTarget(node);
+      if (node.isLive() && node.input(1) && !node.input(1)->constant()) replaceTarget(node);
     }
     return changes_;
   }
@@ -37,11 +36,23 @@ private:
     return *value;
   }
 
+  /// Runtimes check constant operands when they load a model, even in a branch that never runs.
+  bool wouldExposeFailure(const Value& value, const Facts& contents) {
+    for (const Use& use : value.uses()) {
+      const Node* user = use.user();
+      if (!user || !user->graph().parent()) continue;
+      const bool isDivisor = (user->is(Op::Div) || user->is(Op::Mod)) && use.index() == 1;
+      if (isDivisor && llvm::is_contained(contents.elements, Dim(0))) return true;
+      if (!user->hasSubgraphs() && tracker_.infer(*user).isContradiction()) return true;
+    }
+    return false;
+  }
+
   void replaceResults(Node& node) {
     const size_t before = changes_;
     for (Value* result : node.outputs()) {
       const Facts* contents = result && result->isUsed() ? contentsOf(*result, solver_) : nullptr;
-      if (!contents || !areStatic(contents->elements)) continue;
+      if (!contents || !areStatic(contents->elements) || wouldExposeFailure(*result, *contents)) continue;
       Value& known = result->isGraphOutput() ? graph_.constant(tensorOf(*contents)) : constant(*contents);
       const bool gainsNothing =
           node.is(Op::Identity) && node.input(0)->constant() && replacingNeedsIdentity(*result, known);
@@ -70,7 +81,7 @@ private:
 
   void replaceTarget(Node& node) {
     if (!(node.is(Op::Reshape) || node.is(Op::Expand)) || isStatic(*node.input(1))) return;
-    for (const DimVector& target : equivalentTargets(node, solver_))
+    for (const DimVector& target : forms_.targets(node))
       if (areStatic(target)) return replaceOperand(node, 1, target);
   }
 
@@ -81,16 +92,17 @@ private:
              !isStatic(*bound);
     };
     const bool startsAreComputed = isComputed(1), endsAreComputed = isComputed(2);
-    const auto bounds = startsAreComputed || endsAreComputed ? simplestBounds(slice, solver_) : std::nullopt;
+    const auto bounds = startsAreComputed || endsAreComputed ? forms_.bounds(slice) : std::nullopt;
     if (!bounds) return;
-    // The new ends were tried with the new starts, which take the same elements as the old.
     if (startsAreComputed && areStatic(bounds->starts)) replaceOperand(slice, 1, bounds->starts);
     if (endsAreComputed && areStatic(bounds->ends)) replaceOperand(slice, 2, bounds->ends);
+    tracker_.catchUp();
   }
 
   Graph& graph_;
   Tracker& tracker_;
   Solver& solver_;
+  OperandForms forms_;
   llvm::DenseMap<const Facts*, Value*> constants_;
   size_t changes_ = 0;
 };
