@@ -8,6 +8,7 @@
 #include "graft/shapes.h"
 #include "graft/traversal.h"
 #include "runtime/fold/control_flow.h"
+#include "runtime/fold/deferred.h"
 #include "runtime/fold/growth.h"
 #include "runtime/fold/inline_branch.h"
 #include "runtime/fold/kernels/kernels.h"
@@ -21,6 +22,14 @@ namespace {
 
 /// A result may pass the margin by this much, since what is computed from it may be small again.
 constexpr uint64_t intermediateBytes = uint64_t{16} << 20;
+
+/// The memory, beyond the margin and the weights that they come from, that candidates' large results may
+/// take.
+constexpr uint64_t heldBytesLimit = uint64_t{64} << 20;
+
+bool takesMuchMemory(const Tensor& tensor) {
+  return tensor && tensor.byteSize() >= leastDeferredBytes && !tensor.isDeferred() && !tensor.fileRange();
+}
 
 /// The result of a Shape or Size, if the dims that it reads are static.
 Tensor readStaticDims(const Node& node, const Facts& input) {
@@ -130,8 +139,13 @@ private:
     const auto mayVanish = [&](const Value* value) { return !value || model_.allowsAbsorbing(*value); };
     if (!std::ranges::all_of(node.inputs(), mayVanish) || !std::ranges::all_of(node.outputs(), mayVanish))
       return;
-    for (size_t position = 0; position < results.size(); ++position)
+    for (size_t position = 0; position < results.size(); ++position) {
+      if (takesMuchMemory(results[position])) {
+        heldBytes_ += results[position].byteSize();
+        if (heldBytes_ > heldBytesLimit + growthMargin(settings_) + candidateOperandBytes_) return;
+      }
       if (node.output(position)) remembered_[node.output(position)] = results[position];
+    }
   }
 
   void addCandidate(Node& node, Tensors results) {
@@ -152,7 +166,7 @@ private:
     candidates_.clear();
     remembered_.clear();
     candidateOperands_.clear();
-    candidateOperandBytes_ = 0;
+    candidateOperandBytes_ = heldBytes_ = 0;
     return changes_ != before;
   }
 
@@ -198,6 +212,7 @@ private:
   /// The constants that candidates read. What is computed from candidates may be as large as these together.
   llvm::DenseSet<const Value*> candidateOperands_;
   uint64_t candidateOperandBytes_ = 0;
+  uint64_t heldBytes_ = 0;
 };
 
 } // namespace

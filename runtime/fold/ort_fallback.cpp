@@ -69,6 +69,11 @@ bool ortFollowsSpecification(const Node& node) {
 }
 
 std::optional<Tensors> runInOrt(const Node& node, std::span<const Tensor> inputs, uint64_t byteLimit) {
+  // Several of its kernels divide by the size of their data, and would take this process down.
+  const auto isEmptyData = [&](const Tensor& input) {
+    return input && input.elementCount() == 0 && (&input == inputs.data() || input.rank() > 1);
+  };
+  if (std::ranges::any_of(inputs, isEmptyData)) return std::nullopt;
   Model model;
   if (!mayFit(isolate(node, inputs, model), byteLimit)) return std::nullopt;
   const ort::Run run = ort::Session(model).run();

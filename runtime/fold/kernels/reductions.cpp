@@ -258,7 +258,7 @@ bool softmax(Call& call) {
 bool lpNormalization(Call& call) {
   const auto axis = call.axis();
   const int64_t p = call.intAttribute("p");
-  if (!axis || (p != 1 && p != 2)) return false;
+  if (!axis || (p != 1 && p != 2) || call.input(0).elementCount() == 0) return false;
   const AroundAxis shape(call.dims(), *axis);
   return call.produce(call.type(), call.dims(), [&](std::byte* target) {
     Rows(call.dims(), Ints{*axis}).forEach<double>(call, [&](int64_t row, std::span<double> elements) {
