@@ -1,5 +1,6 @@
 graft_part(std SOURCES optimizer.cpp pipeline.cpp DEPENDS graft_runtime)
 add_library(Graft::std ALIAS graft_std)
+include(llm/CMakeLists.txt)
 
 # The sets of the default pipeline, and those that it runs only when asked.
 file(GLOB standard CONFIGURE_DEPENDS *.rules)

@@ -2,6 +2,7 @@
 
 #include "graft/passes.h"
 #include "graft/shape_inference.h"
+#include "rules/llm/passes.h"
 #include "rules/pipeline.h"
 #include "runtime/fold/fold_constants.h"
 #include "runtime/support/text.h"
@@ -25,6 +26,7 @@ Result<PassRegistry> handWrittenPasses(std::span<const PassRegistration> added) 
   GRAFT_TRY(registry.add(createInferShapesPass()));
   GRAFT_TRY(registry.add(createRepairValueInfoPass()));
   GRAFT_TRY(registry.add(createSimplifyShapesPass()));
+  GRAFT_TRY(llm::registerAcceleratorPasses(registry));
   for (const PassRegistration& pass : added)
     GRAFT_TRY(registry.add(pass));
   return registry;
