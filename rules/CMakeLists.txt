@@ -1,4 +1,4 @@
-graft_part(std SOURCES optimizer.cpp pipeline.cpp DEPENDS graft_runtime)
+graft_part(std SOURCES optimizer.cpp pipeline.cpp upgrade.cpp DEPENDS graft_runtime)
 add_library(Graft::std ALIAS graft_std)
 include(llm/CMakeLists.txt)
 

@@ -4,6 +4,7 @@
 #include "graft/shape_inference.h"
 #include "rules/llm/passes.h"
 #include "rules/pipeline.h"
+#include "rules/upgrade.h"
 #include "runtime/fold/fold_constants.h"
 #include "runtime/support/text.h"
 
@@ -27,6 +28,7 @@ Result<PassRegistry> handWrittenPasses(std::span<const PassRegistration> added) 
   GRAFT_TRY(registry.add(createRepairValueInfoPass()));
   GRAFT_TRY(registry.add(createSimplifyShapesPass()));
   GRAFT_TRY(llm::registerAcceleratorPasses(registry));
+  GRAFT_TRY(registry.add(standard::upgradeOpsetPass(optional::upgradeRules())));
   for (const PassRegistration& pass : added)
     GRAFT_TRY(registry.add(pass));
   return registry;

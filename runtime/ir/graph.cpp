@@ -17,6 +17,12 @@ std::optional<int64_t> versionIn(std::span<const OpsetImport> opsets, std::strin
   return std::nullopt;
 }
 
+/// Weights are listed last, so removing them last first takes linear time.
+void eraseFromBack(std::vector<Value*>& values, const Value& value) {
+  const auto found = std::find(values.rbegin(), values.rend(), &value);
+  if (found != values.rend()) values.erase(std::prev(found.base()));
+}
+
 } // namespace
 
 bool Graph::encloses(const Graph& other) const {
@@ -95,7 +101,7 @@ void Graph::addInput(Value& initializer) {
 
 bool Graph::removeInput(Value& input) {
   if (!input.isInitializer_ && input.isUsed()) return false;
-  std::erase(inputs_, &input);
+  eraseFromBack(inputs_, input);
   input.isInput_ = false;
   if (input.isInitializer_)
     model_->notify(&Listener::sourceChanged, input);
@@ -143,7 +149,7 @@ bool Graph::removeInitializer(Value& initializer) {
     return true;
   }
   if (initializer.isUsed()) return false;
-  if (initializer.isInput_) std::erase(inputs_, &initializer);
+  if (initializer.isInput_) eraseFromBack(inputs_, initializer);
   retire(initializer);
   return true;
 }

@@ -41,7 +41,7 @@ Bytes Bytes::make(size_t size, FunctionRef<void(std::span<std::byte>)> fill) {
   };
   auto buffer = std::make_shared_for_overwrite<Block[]>(size / sizeof(Block) + 1);
   const std::span bytes(reinterpret_cast<std::byte*>(buffer.get()), size);
-  #ifdef MADV_HUGEPAGE
+#ifdef MADV_HUGEPAGE
   // Faulting in a weight page by page takes longer than reading or computing it.
   if (constexpr size_t hugePage = size_t{2} << 20; size >= 2 * hugePage) {
     const size_t head = -reinterpret_cast<uintptr_t>(bytes.data()) % hugePage;

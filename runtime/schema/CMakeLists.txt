@@ -10,5 +10,5 @@ add_custom_target(graft_schema_table DEPENDS ${tables})
 add_dependencies(generated-sources graft_schema_table)
 add_dependencies(graft_options graft_schema_table)
 
-graft_runtime_part(schema SOURCES element_type.cpp optional_outputs.cpp parameters.cpp schema.cpp traits.cpp DEPENDS graft_support)
+graft_runtime_part(schema SOURCES element_type.cpp history.cpp optional_outputs.cpp parameters.cpp schema.cpp traits.cpp DEPENDS graft_support)
 graft_part(schema_docs SOURCES documentation.cpp)

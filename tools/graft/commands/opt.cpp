@@ -16,6 +16,7 @@ struct OptFlags {
   RuleFlags rules;
   std::vector<std::string> passes, skip, inputShapes, dims;
   std::string maxFoldGrowth;
+  std::optional<uint64_t> opset;
 };
 
 Status checkSkipped(std::span<const std::string> skipped, const Optimizer& optimizer) {
@@ -50,7 +51,8 @@ Result<PassPtr> configure(const OptFlags& flags, const Optimizer& optimizer, Set
   settings.skip = splitAtCommas(flags.skip);
   GRAFT_TRY(checkSkipped(settings.skip, optimizer));
   GRAFT_TRY(readFoldGrowth(flags.maxFoldGrowth, settings));
-  return optimizer.pipeline(flags.passes.empty() ? "default" : join(flags.passes, ","));
+  const std::string upgrade = flags.opset ? concat("upgrade-opset{to=", *flags.opset, "},") : "";
+  return optimizer.pipeline(upgrade + (flags.passes.empty() ? "default" : join(flags.passes, ",")));
 }
 
 ExitStatus optimize(ModelCommand& command, OptFlags& flags) {
@@ -95,6 +97,7 @@ void defineOpt(Command& command) {
   command.option("--passes", "NAME,...", flags.passes,
                  "Run only these passes and sets; `graft list` names them");
   command.option("--skip", "NAME,...", flags.skip, "Leave out these passes, sets or rules");
+  command.option("--opset", "N", flags.opset, "First upgrade the model to this opset");
   command.option("--input-shape", "NAME=DIMS", flags.inputShapes,
                  "Fix an input's shape, as in x=1,3,224,224");
   command.option("--dim", "NAME=SIZE", flags.dims, "Fix a named dim, as in batch=1");
