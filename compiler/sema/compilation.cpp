@@ -70,7 +70,10 @@ Module& Compilation::load(const FoundFile& file) {
       importing_.push_back(&item);
       Module* imported = import(module, item);
       importing_.pop_back();
-      if (imported) module.imports.push_back(imported);
+      if (imported) {
+        module.imports.push_back(imported);
+        refer({item.name, {imported->source}});
+      }
       module.incomplete |= !imported;
     } else if (item.kind != Item::Kind::Rule && item.kind != Item::Kind::Ruleset && item.name.file) {
       declare(module, item);

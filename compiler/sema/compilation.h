@@ -77,6 +77,7 @@ public:
 
   /// The file that was checked.
   const Module& root() const { return modules_.front(); }
+  Module& root() { return modules_.front(); }
   void refer(Reference reference);
 
   syntax::Messages messages;

@@ -157,7 +157,7 @@ private:
   }
 
   OpSchema makeSchema() {
-    OpSchema schema{domainName(item_.domain),
+    OpSchema schema{keep(domainName(item_.domain)),
                     item_.name.text(),
                     Op::Unknown,
                     static_cast<int>(version_),

@@ -56,7 +56,7 @@ void reportRecursion(Compilation& compilation, const Definition& definition, Spa
 std::optional<Type> readType(const Node& written, syntax::Messages& messages) {
   using enum Type::Kind;
   if (written.is(Node::Kind::Name)) {
-    static constexpr std::string_view names[] = {"int", "float", "bool", "string", "dtype", "dim", "value"};
+    const std::vector<std::string_view> names = typeNames();
     for (const Type::Kind kind : {Int, Float, Bool, String, DType, Dim, Value})
       if (written.name() == Type(kind).str()) return kind;
     const std::string advice = didYouMean(written.name(), names);

@@ -75,6 +75,10 @@ std::optional<Literal> readLiteral(const Node& node, Messages& messages) {
   }
 }
 
+std::vector<std::string_view> typeNames() {
+  return {"int", "float", "bool", "string", "dtype", "dim", "value"};
+}
+
 std::vector<std::string_view> elementTypeNames() {
   std::vector<std::string_view> names;
   for (int type = 1; type < elementTypeCount; ++type)

@@ -17,6 +17,8 @@ bool isLiteral(const syntax::Node& node);
 bool isConstant(const syntax::Node& node);
 std::optional<Literal> readLiteral(const syntax::Node& node, syntax::Messages& messages);
 
+/// Those of the language: "int", "value".
+std::vector<std::string_view> typeNames();
 std::vector<std::string_view> elementTypeNames();
 /// "; did you mean 'float'?" for `float32` and other near misses, or "".
 std::string suggestElementType(std::string_view typed);

@@ -76,9 +76,20 @@ void reportUnknown(Compilation& compilation, Module& module, const Node& node, c
 
 } // namespace
 
-std::string_view domainName(Span domain) {
-  std::string_view name = domain.text();
-  if (name.starts_with('"')) name = name.substr(1, name.size() - 2);
+std::string spellingOf(Span name) {
+  std::string spelling;
+  bool inComment = false;
+  for (const char character : name.text()) {
+    inComment = character == '#' || (inComment && character != '\n');
+    if (!inComment && character > ' ') spelling += character;
+  }
+  return spelling;
+}
+
+std::string domainName(Span domain) {
+  const std::string_view text = domain.text();
+  const std::string name =
+      text.starts_with('"') ? std::string(text.substr(1, text.size() - 2)) : spellingOf(domain);
   return name == "ai.onnx" ? "" : name;
 }
 

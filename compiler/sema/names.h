@@ -14,8 +14,10 @@ struct Callee {
   const BuiltinFunction* builtin = nullptr;
 };
 
+/// A name of several tokens, such as `com.acme`, without the white space and comments between them.
+std::string spellingOf(Span name);
 /// Without quotes.
-std::string_view domainName(Span domain);
+std::string domainName(Span domain);
 /// "Relu", "com.acme::Gate".
 std::string qualifiedName(Span domain, Span name);
 std::string qualifiedName(const OpSchema& schema);

@@ -65,6 +65,11 @@ void readOpsets(const Option& option, Rule& rule, Messages& messages) {
 
 } // namespace
 
+Words optionWords(syntax::Item::Kind kind, std::string_view option) {
+  if (option.empty()) return kind == syntax::Item::Kind::Rule ? Words(ruleOptions) : Words(setOptions);
+  return option == "stage" ? Words(stages) : option == "precision" ? Words(precisions) : Words();
+}
+
 void readOptions(const syntax::Item& item, RuleSet& set, Messages& messages) {
   for (const Option* option : knownOptions(item, setOptions, messages)) {
     if (option->name.text() == "once")

@@ -9,4 +9,7 @@ void readOptions(const syntax::Item& item, RuleSet& set, syntax::Messages& messa
 /// Leaves in `rule.opsets` the range that the author allows.
 void readOptions(const syntax::Item& item, Rule& rule, syntax::Messages& messages);
 
+/// The options of a rule or a set, or with `option` the words that it takes.
+std::span<const std::string_view> optionWords(syntax::Item::Kind kind, std::string_view option);
+
 } // namespace graft::sema

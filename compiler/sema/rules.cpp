@@ -238,9 +238,8 @@ std::vector<RuleSet> checkRuleSets(Compilation& compilation, Module& module) {
   UniqueNames ruleNames;
   for (const Item& item : module.syntax.items) {
     if (item.kind == Item::Kind::Ruleset) {
-      RuleSet& set = sets.emplace_back(RuleSet{std::string(item.name.text()), item.doc, item.span});
-      if (set.name.find_first_of(" \t\n\f") != std::string::npos)
-        compilation.messages.error(item.name, "a set's name has no spaces");
+      RuleSet& set = sets.emplace_back(RuleSet{spellingOf(item.name), item.doc, item.span});
+
       setNames.add(set.name, item, compilation.messages);
       readOptions(item, set, compilation.messages);
       ruleNames = {};

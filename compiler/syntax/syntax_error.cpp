@@ -79,6 +79,8 @@ std::string describeChoices(const Expectation& expected, bool inRule) {
                   : "'rule', 'ruleset', 'pattern', 'fn', 'native fn', 'ops', 'op' or 'import'";
   std::vector<std::string> needed = expected.choices;
   llvm::erase_if(needed, [](const std::string& choice) { return llvm::is_contained(continuations, choice); });
+  // Any name in a call could have been a parameter's.
+  if (llvm::is_contained(needed, "')'")) llvm::erase(needed, "'='");
   return oneOf(needed.empty() ? expected.choices : needed);
 }
 
@@ -148,9 +150,12 @@ void reportSyntaxError(std::span<const Token> tokens, size_t start, const Expect
     const size_t previous = expected.at - 1 - (tokens[expected.at - 1].kind == Token::Kind::ResultMark);
     place.begin = place.end = tokens[previous].span.end;
   }
-  Message& message = messages.error(place, concat("expected ", describeChoices(expected, inRule), ", found ",
-                                                  atEnd ? "the end of the file" : quote(found.text()),
-                                                  adviceFor(tokens, expected, inRule)));
+  const std::string advice = adviceFor(tokens, expected, inRule);
+  const bool adviceIsEnough = !advice.empty() && found.kind == Token::Kind::Symbol;
+  const std::string opening =
+      adviceIsEnough ? "unexpected " : concat("expected ", describeChoices(expected, inRule), ", found ");
+  Message& message =
+      messages.error(place, concat(opening, atEnd ? "the end of the file" : quote(found.text()), advice));
   const Token* open = unclosedBracket(tokens.subspan(start, expected.at - start));
   if (open && (atEnd || found.startsLine || found.closes()) &&
       llvm::is_contained(expected.choices, open->is("(")   ? "')'"
