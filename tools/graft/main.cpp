@@ -1,4 +1,5 @@
 #include "tools/graft/command.h"
+#include "tools/graft/heap.h"
 
 namespace graft::cli {
 
@@ -13,4 +14,7 @@ constexpr CommandEntry commands[] = {
 
 } // namespace graft::cli
 
-int main(int argc, char** argv) { return graft::cli::runCommandLine(argc, argv, graft::cli::commands); }
+int main(int argc, char** argv) {
+  graft::cli::tuneHeap();
+  return graft::cli::runCommandLine(argc, argv, graft::cli::commands);
+}
