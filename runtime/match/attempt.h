@@ -15,8 +15,8 @@ class Shapes;
 
 namespace graft::match {
 
-/// One rule at one node gives up after so many choices, or so many list items. This bounds time and memory
-/// whatever the rule and the model are.
+/// One rule at one node gives up after so many choices, and its lists are unknown once they hold so many
+/// items in all. This bounds time and memory whatever the rule and the model are.
 inline constexpr size_t maxChoices = size_t{1} << 20, maxItems = size_t{1} << 23;
 
 struct MatchedOperator {
@@ -54,10 +54,14 @@ public:
   const Rule* rule() const { return rule_; }
   const Facts& facts(const Value& value);
 
-  /// Each is false once its limit is passed.
-  bool spendChoices(size_t count) { return (choices_ += count) <= maxChoices; }
-  bool spendItems(size_t count) { return (items_ += std::min(count, maxItems + 1)) <= maxItems; }
-  bool isExhausted() const { return choices_ > maxChoices || items_ > maxItems; }
+  void spendChoices(size_t count) { choices_ += count; }
+  bool isExhausted() const { return choices_ > maxChoices; }
+  /// False, and nothing is spent, if there is no room for so many.
+  bool spendItems(size_t count) {
+    if (count > maxItems - items_) return false;
+    items_ += count;
+    return true;
+  }
 
   /// Uninitialized.
   template <class T>

@@ -237,13 +237,12 @@ bool Match::replace(Datum target, Datum with) {
 
 bool Match::commit() {
   Attempt& attempt = Attempt::of(*this);
-  // Past a limit, a list may have been cut short.
-  const bool isWhole = !attempt.replacements.empty() && !attempt.isExhausted();
+  if (attempt.replacements.empty()) return false;
   llvm::SmallVector<rewrite::MatchedNode, 16> matched;
   for (const Claim& claim : attempt.claims)
     if (claim.role != Claim::Role::Root) matched.push_back({claim.node, claim.role == Claim::Role::Shared});
-  const bool committed = isWhole && attempt.transaction().commit(matched, attempt.replacements);
-  if (isWhole && !committed) attempt.noteRefusal();
+  const bool committed = attempt.transaction().commit(matched, attempt.replacements);
+  if (!committed) attempt.noteRefusal();
   attempt.replacements.clear();
   return committed;
 }

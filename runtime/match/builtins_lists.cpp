@@ -134,6 +134,20 @@ Datum builtin::reversed(Match& match, Datums operands) {
   return slice(match, {operands[0], Datum::none(), Datum::none(), -1});
 }
 
+Datum builtin::chars(Match& match, Datums operands) {
+  if (!operands[0].is(Datum::Kind::String)) return unknown;
+  ListBuilder characters(match);
+  for (std::string_view text = operands[0].text(); !text.empty();) {
+    size_t length = 1;
+    // In UTF-8, the bytes after a character's first start with the bits 10.
+    while (length < text.size() && (text[length] & 0xC0) == 0x80)
+      ++length;
+    characters.add(text.substr(0, length));
+    text.remove_prefix(length);
+  }
+  return characters.finish();
+}
+
 Datum builtin::indexOf(Match& /*match*/, Datums operands) {
   int64_t position = 0;
   for (Datum item : operands[0].items()) {

@@ -73,6 +73,14 @@ Datum uses(Match& /*match*/, Datums operands) {
   return operands[0].value() ? Datum(static_cast<int64_t>(operands[0].value()->useCount())) : unknown;
 }
 
+Datum producer(Match& match, Datums operands) {
+  const Value* value = operands[0].value();
+  if (!value) return unknown;
+  if (!value->producer() || value->constant()) return "";
+  const OperatorName& name = value->producer()->operatorName();
+  return name.domain.empty() ? Datum(name.type) : Attempt::of(match).fromText(name.str());
+}
+
 Datum opset(Match& match, Datums /*operands*/) { return Attempt::of(match).graph().opset(); }
 
 Datum ints(Match& match, Datums operands) {

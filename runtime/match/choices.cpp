@@ -26,7 +26,7 @@ Solution* record(const Mark& mark) {
     binding.datum = *binding.variable;
   const Solution solution{bindings,
                           attempt.copy(std::span<const Claim>(attempt.claims).subspan(mark.claims))};
-  attempt.spendItems(bindings.size() + solution.claims.size());
+  attempt.spendChoices(1 + (bindings.size() + solution.claims.size()) / 8);
   return attempt.copy<Solution>({&solution, 1}).data();
 }
 

@@ -17,10 +17,10 @@ Function min, max, sum, prod, close, isFinite;
 
 Function equal, notEqual, less, lessEqual, greater, greaterEqual, isIn, negation, isNone, proven, all, any;
 
-Function list, concat, repeat, index, slice, len, range, zip, enumerate, sorted, reversed, indexOf;
+Function list, concat, repeat, index, slice, len, range, zip, enumerate, sorted, reversed, indexOf, chars;
 
 Function shape, rank, dtype, numel, isConst, uses, opset, ints, floats, scalar, dims, axis, tensor;
-Function broadcastsInto, isStatic, isFloat, isInteger, isSigned, bitWidth, lossless;
+Function producer, broadcastsInto, isStatic, isFloat, isInteger, isSigned, bitWidth, lossless;
 
 /// Conversions. The first two reach into lists; the third makes `none` unknown.
 Function toInt, toFloat, required;

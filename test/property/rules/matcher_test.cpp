@@ -1,0 +1,105 @@
+#include "compiler/interpret/load.h"
+#include "graft/builder.h"
+#include "graft/pass_context.h"
+#include "random.rules.h"
+#include "runtime/match/run.h"
+#include "test/property/rules/naive_matcher.h"
+#include "test/unit/support/models.h"
+
+#include <gtest/gtest.h>
+
+#include <random>
+
+namespace graft::test {
+namespace {
+
+/// Its constants are scalars, two of each number.
+std::unique_ptr<Model> randomGraph(unsigned seed) {
+  auto model = modelFrom("g (float[N] a, float[N] b) => () <float k0 = {0}, float k1 = {1}, float k2 = {2}, "
+                         "float l0 = {0}, float l1 = {1}, float l2 = {2}> {}");
+  Graph& graph = model->graph();
+  const std::vector<Value*> constants = graph.initializers();
+  std::vector<Value*> values(graph.inputs().begin(), graph.inputs().end());
+  std::mt19937 random(seed);
+  const auto recent = [&] {
+    return values[values.size() - 1 - random() % std::min<size_t>(values.size(), 4)];
+  };
+  for (int count = 0; count < 40; ++count) {
+    const RandomOperator& op = randomOperators[random() % std::size(randomOperators)];
+    const bool joins = random() % 8 == 0;
+    std::vector<Value*> inputs{recent()};
+    while (inputs.size() < op.operands)
+      inputs.insert(inputs.begin() + random() % (inputs.size() + 1),
+                    !joins && random() % 2 == 0 ? constants[random() % constants.size()] : recent());
+    const Builder builder = Builder::atEnd(graph);
+    values.push_back(joins ? builder.value(Op::Concat, inputs, {Attribute("axis", int64_t{0})})
+                           : builder.value(opNamed(op.name), inputs));
+  }
+  for (Value* value : values)
+    if (value->producer() && (!value->isUsed() || random() % 10 == 0)) graph.addOutput(*value);
+  return model;
+}
+
+/// Tries the set at each node, last first, and holds each outcome against the naive matcher's.
+void compareAtEachNode(const RuleSet& set, unsigned ruleSeed, unsigned graphSeed, size_t& firings) {
+  SCOPED_TRACE("rules " + std::to_string(ruleSeed) + ", graph " + std::to_string(graphSeed));
+  const std::vector<RandomRule> rules = randomRules(ruleSeed);
+  const std::unique_ptr<Model> model = randomGraph(graphSeed);
+  PassContext context;
+  rewrite::Transaction transaction(*model, context);
+  const auto rewriter = match::makeRewriter(set, *model, context.settings);
+  for (Node& node : model->graph().reversedNodes()) {
+    if (node.op() == Op::Unknown) continue;
+    const std::optional<Firing> expected = matchNaively(rules, node);
+    const Use& use = *node.output()->uses().begin();
+    transaction.begin(model->graph());
+    ASSERT_EQ(rewriter->rewriteAt(node, transaction),
+              expected ? set.info().name + ".r" + std::to_string(expected->rule) : "");
+    if (!expected) continue;
+    const std::span<Value* const> marked = use.value()->producer()->inputs().subspan(1);
+    ASSERT_EQ(std::vector(marked.begin(), marked.end()), expected->values);
+    ++firings;
+  }
+}
+
+RuleSetPtr interpreted(unsigned seed) {
+  const auto loaded = interpret::loadRulesFromText("random.rules", textOfRandomSets(seed, seed + 1));
+  if (!loaded.ok) throw std::runtime_error(loaded.diagnostics.back().str());
+  return loaded.sets.back();
+}
+
+TEST(Matcher, InterpretedRulesAgreeWithTheNaiveMatcher) {
+  size_t firings = 0;
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    const RuleSetPtr set = interpreted(seed);
+    for (unsigned graph = 0; graph < 4; ++graph)
+      compareAtEachNode(*set, seed, seed * 4 + graph, firings);
+  }
+  EXPECT_GT(firings, 1000U);
+}
+
+TEST(Matcher, CompiledRulesAgreeWithTheNaiveMatcher) {
+  size_t firings = 0;
+  for (unsigned seed = 0; seed < compiledSeeds; ++seed)
+    for (unsigned graph = 0; graph < 40; ++graph)
+      compareAtEachNode(*random_rules::ruleSets().at(seed), seed, graph, firings);
+  EXPECT_GT(firings, 500U);
+}
+
+TEST(Matcher, BothBackEndsReachTheSameBytes) {
+  const auto optimized = [](const RuleSet& set, unsigned graph) {
+    const std::unique_ptr<Model> model = randomGraph(graph);
+    PassContext context;
+    EXPECT_GT(valueOf(set.run(*model, context)).changes, 0U);
+    return valueOf(encodeModel(*model));
+  };
+  for (unsigned seed = 0; seed < compiledSeeds; ++seed) {
+    const RuleSetPtr set = interpreted(seed);
+    for (unsigned graph = 0; graph < 40; ++graph)
+      EXPECT_EQ(optimized(*set, graph), optimized(*random_rules::ruleSets().at(seed), graph))
+          << seed << " " << graph;
+  }
+}
+
+} // namespace
+} // namespace graft::test

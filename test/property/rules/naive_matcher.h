@@ -1,0 +1,17 @@
+// What the language says, with no plan and no shared code: rule by rule, and every way to match in turn.
+#pragma once
+
+#include "graft/ir.h"
+#include "test/property/rules/random_rules.h"
+
+namespace graft::test {
+
+struct Firing {
+  size_t rule;
+  /// Of the rule's certain names, in alphabetical order.
+  std::vector<Value*> values;
+};
+
+std::optional<Firing> matchNaively(const std::vector<RandomRule>& rules, Node& root);
+
+} // namespace graft::test

@@ -1,0 +1,63 @@
+// Random rule sets, as trees and as text. A rule's replacement is a node that tells which rule fired, and
+// what its names were bound to.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace graft::test {
+
+struct RandomPattern {
+  enum class Kind : uint8_t {
+    Wildcard,
+    /// `text`.
+    Name,
+    /// `const text`.
+    ConstantName,
+    /// `text`, an integer.
+    Literal,
+    /// `text(children…)`.
+    Operator,
+    /// `Concat(*_, children[0], *_, axis = 0)`.
+    AmongOperands,
+    /// `children[0] | children[1]`.
+    Either,
+    /// `shared children[0]`.
+    Shared,
+  };
+  Kind kind = Kind::Wildcard;
+  std::string text;
+  std::vector<RandomPattern> children;
+
+  /// The names that every match binds.
+  std::set<std::string> certainNames() const;
+};
+
+struct RandomRule {
+  RandomPattern pattern;
+  int priority = 0;
+  /// If not empty, `where not is_const(guarded)`.
+  std::string guarded;
+};
+
+struct RandomOperator {
+  const char* name;
+  unsigned operands;
+  bool commutes;
+};
+inline constexpr RandomOperator randomOperators[] = {{"Relu", 1, false}, {"Neg", 1, false}, {"Sub", 2, false},
+                                                     {"Add", 2, true},   {"Mul", 2, true},  {"Max", 2, true},
+                                                     {"Max", 3, true}};
+
+/// The seeds below this are compiled into the test.
+inline constexpr unsigned compiledSeeds = 3;
+
+std::vector<RandomRule> randomRules(unsigned seed);
+
+/// A file with a set for each seed from `first` up to `end`. Rule n is called `r` and that number, and builds
+/// `test::Mark` over a zero and its certain names.
+std::string textOfRandomSets(unsigned first, unsigned end);
+
+} // namespace graft::test
