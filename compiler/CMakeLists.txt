@@ -1,5 +1,5 @@
 # Each phase may depend on those before it.
-foreach(phase syntax sema plan emit interpret check format lsp)
+foreach(phase syntax sema library plan emit interpret check format lsp)
   file(GLOB list CONFIGURE_DEPENDS ${phase}/CMakeLists.txt)
   if(list)
     add_subdirectory(${phase})

@@ -27,6 +27,8 @@ struct Binding {
   std::optional<VariableId> variable;
   const Expr* expression = nullptr;
   const syntax::Node* node = nullptr;
+  /// The argument may match by a number, which has to fit the broadcasting of each place that it stands in.
+  bool isNumber = false;
 };
 
 struct Scope {

@@ -8,8 +8,8 @@ namespace graft::sema {
 struct BuiltinFunction {
   std::string_view name;
   Builtin builtin;
-  /// One letter for each parameter's type, then for the result's: value, int, float, bool, dtype as `t`, dim;
-  /// a capital is a list. Empty for one whose types vary.
+  /// One letter for each parameter's type, then for the result's: value, int, float, bool, dtype as `t`, dim,
+  /// string; a capital is a list. Empty for one whose types vary.
   std::string_view types;
   /// For authors: what follows the name.
   std::string_view signature;

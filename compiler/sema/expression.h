@@ -62,6 +62,9 @@ enum class Builtin : uint8_t {
   Numel,          ///< (value) -> dim
   IsConst,        ///< (value) -> bool
   Uses,           ///< (value) -> int
+  Producer,       ///< (value) -> string
+  Users,          ///< (value) -> [value], only in guards
+  Chars,          ///< (string) -> [string]
   Opset,          ///< () -> int
   Ints,           ///< (value) -> [int]
   Floats,         ///< (value) -> [float]

@@ -31,6 +31,13 @@ void addOwnNames(const Pattern& pattern, std::vector<VariableId>& variables) {
   }
 }
 
+/// Whether the pattern, and not an operand of it, may match a constant by a literal.
+bool holdsNumber(const Pattern& pattern) {
+  return pattern.type.is(Value) &&
+         (pattern.kind == Pattern::Kind::Literal ||
+          llvm::any_of(pattern.children, [](const Pattern* child) { return holdsNumber(*child); }));
+}
+
 /// The literal in the type of what it is matched against, if it can match that.
 std::optional<Literal> adapt(const Literal& literal, const Type& subject) {
   const Type type = typeOf(literal);
@@ -171,10 +178,11 @@ Pattern* PatternChecker::name(const Node& written, const Subject& subject, Scope
 }
 
 Pattern* PatternChecker::argument(Binding& parameter, const Node& use, const Subject& subject, Scope& scope) {
-  const bool isMatched =
-      parameter.variable && names.bound.always.contains(names.current(*parameter.variable));
+  const bool isMatched = !parameter.isNumber && parameter.variable &&
+                         names.bound.always.contains(names.current(*parameter.variable));
   Pattern* pattern = isMatched ? make(Pattern::Kind::Wildcard, subject.type, use.span)
                                : check(*parameter.node, subject, *scope.caller);
+  parameter.isNumber |= holdsNumber(*pattern);
   parameter.variable = parameter.variable ? names.rebind(*parameter.variable, subject.type, use.span)
                                           : names.declare(use.name(), subject.type, parameter.span);
   body_.facts[*parameter.variable].used = true;

@@ -44,6 +44,9 @@ private:
 };
 
 bool callsBuilder(const Expr& expr) { return expr.kind == Expr::Kind::Call && expr.function->takesBuilder(); }
+bool readsUsers(const Expr& expr) {
+  return expr.kind == Expr::Kind::Builtin && expr.builtin == Builtin::Users;
+}
 bool makesValue(const Expr& expr) {
   return expr.kind == Expr::Kind::Build || callsBuilder(expr) ||
          (expr.kind == Expr::Kind::Builtin && expr.builtin == Builtin::Tensor);
@@ -188,6 +191,11 @@ private:
       return;
     }
 
+    // Those nodes are no part of the match, and may lie outside its graph.
+    for (const Expr* side : {target, with})
+      if (const Expr* call = Search(readsUsers).in(side, body_.variables))
+        body_.error(side->span, "a replacement cannot depend on 'users', which is only for guards")
+            .note(call->span, "it is called here");
     for (const Replacement& earlier : rule_.replacements)
       if (earlier.target == target ||
           (target->kind == Expr::Kind::Variable && earlier.target->kind == target->kind &&

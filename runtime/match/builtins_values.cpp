@@ -81,6 +81,18 @@ Datum producer(Match& match, Datums operands) {
   return name.domain.empty() ? Datum(name.type) : Attempt::of(match).fromText(name.str());
 }
 
+Datum users(Match& match, Datums operands) {
+  const Value* value = operands[0].value();
+  if (!value) return unknown;
+  llvm::SmallVector<const Node*, 8> nodes;
+  for (const Use& use : value->uses())
+    if (const Node* node = use.userIn(value->graph()); node && firstResultOf(*node)) nodes.push_back(node);
+  std::ranges::sort(nodes, [](const Node* a, const Node* b) { return a->isBefore(*b); });
+  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  return Attempt::of(match).makeList(nodes.size(),
+                                     [&](size_t index) { return firstResultOf(*nodes[index]); });
+}
+
 Datum opset(Match& match, Datums /*operands*/) { return Attempt::of(match).graph().opset(); }
 
 Datum ints(Match& match, Datums operands) {

@@ -20,7 +20,7 @@ Function equal, notEqual, less, lessEqual, greater, greaterEqual, isIn, negation
 Function list, concat, repeat, index, slice, len, range, zip, enumerate, sorted, reversed, indexOf, chars;
 
 Function shape, rank, dtype, numel, isConst, uses, opset, ints, floats, scalar, dims, axis, tensor;
-Function producer, broadcastsInto, isStatic, isFloat, isInteger, isSigned, bitWidth, lossless;
+Function producer, users, broadcastsInto, isStatic, isFloat, isInteger, isSigned, bitWidth, lossless;
 
 /// Conversions. The first two reach into lists; the third makes `none` unknown.
 Function toInt, toFloat, required;
