@@ -2,6 +2,8 @@
 #include "runtime/shape/ops/functions.h"
 #include "runtime/support/text.h"
 
+#include <llvm/ADT/Sequence.h>
+
 #include <numeric>
 
 namespace graft::shape {
@@ -57,13 +59,18 @@ void inferConcat(Call& call) {
   }
   const auto axis = rank ? call.axis(call.integer("axis"), *rank) : std::nullopt;
   if (!axis) return;
+  // ONNX Runtime does not hold an empty operand to the shape of the others.
+  const auto isEmpty = [&](size_t i) { return llvm::is_contained(call.input(i).dims, Dim(0)); };
+  const bool areAllEmpty = llvm::all_of(llvm::seq(call.inputCount()), isEmpty);
   DimVector result = unknownDims(*rank);
   result[*axis] = 0;
   for (size_t i = 0; i < call.inputCount(); ++i) {
     const std::optional<Dims> shape = call.shape(i, *rank, *rank);
     if (!shape) result[*axis] = Dim::unknown();
-    for (size_t k = 0; shape && k < *rank; ++k)
-      result[k] = k == *axis ? result[k] + (*shape)[k] : call.requireEqual(result[k], (*shape)[k]);
+    for (size_t k = 0; shape && k < *rank; ++k) {
+      if (k == *axis) result[k] = result[k] + (*shape)[k];
+      else if (!isEmpty(i) || areAllEmpty) result[k] = call.requireEqual(result[k], (*shape)[k]);
+    }
   }
   const auto element = [&](Index index) { return concatenatedElement(call, *axis, index); };
   call.set(0, result, hasElements ? generate(result, element) : DimVector());

@@ -111,14 +111,15 @@ void inferConvTranspose(Call& call) {
               });
 }
 
-Dim pooledSize(Dim size, const Window& window, bool roundsUp) {
+Dim pooledSize(const Call& call, Dim size, const Window& window, bool roundsUp) {
   const Dim room = travel(size, window);
   // Rounding up may not start a window in the padding at the end.
   if (roundsUp)
     return minOf(ceilDiv(room, window.stride) + 1, ceilDiv(size + window.padBefore, window.stride));
-  // ONNX and its runtime round toward zero, so a window that just fails to fit still counts. No pool takes an
-  // empty axis, which often rules that out.
-  const Dim leastRoom = travel(std::max<int64_t>(size.lowerBound(), 1), window);
+  // ONNX and its runtime round toward zero, so a window that just fails to fit still counts. Only in an empty
+  // batch may a pooled axis be empty.
+  const bool isFilled = call.isPositive(size) || call.isPositive(call.dim(0, 0));
+  const Dim leastRoom = travel(std::max<int64_t>(size.lowerBound(), isFilled), window);
   if (leastRoom.lowerBound() >= 0) return floorDiv(room, window.stride) + 1;
   if ((leastRoom + window.stride).lowerBound() > 0) return maxOf(floorDiv(room, window.stride), 0) + 1;
   return truncDiv(room, window.stride) + 1;
@@ -128,7 +129,7 @@ void inferPool(Call& call) {
   const bool roundsUp = call.integer("ceil_mode") != 0;
   setWindowed(call, call.dim(0, 1), std::nullopt,
               [&](size_t, Dim size, const Window& window, bool padsToSame) {
-                if (!padsToSame) return pooledSize(size, window, roundsUp);
+                if (!padsToSame) return pooledSize(call, size, window, roundsUp);
                 // ONNX Runtime pads as if there were no dilation.
                 return window.isDilated ? Dim::unknown() : ceilDiv(size, window.stride);
               });

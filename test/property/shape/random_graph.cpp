@@ -99,11 +99,11 @@ Value* RandomGraph::reshape(Value* x) {
   return builder_.value(Op::Reshape, {x, target}, {{"allowzero", int64_t{below(3) == 0}}});
 }
 
-Value* RandomGraph::slice(Value* x) {
+Value* RandomGraph::slice(Value* x, int64_t axis) {
   const int64_t step = std::array{1, 1, 1, 2, 3, -1, -2}[below(7)];
   const auto bound = [&](int64_t) { return below(5) ? number() : integer(below(2) ? INT64_MAX : INT64_MIN); };
   return builder_.value(
-      Op::Slice, {x, listOf(1, bound), listOf(1, bound), builder_.list({axisOf(x)}), builder_.list({step})});
+      Op::Slice, {x, listOf(1, bound), listOf(1, bound), builder_.list({axis}), builder_.list({step})});
 }
 
 Value* RandomGraph::window(Value* x) {
@@ -128,7 +128,11 @@ Value* RandomGraph::operation(Value* x) {
   const auto numberOrOne = [&](int64_t) { return below(2) ? number() : integer(1); };
   switch (below(20)) {
   case 0: return builder_.value(Op::Add, {x, anyTensor()});
-  case 1: return builder_.value(Op::Concat, {x, anyTensor()}, {{"axis", axisOf(x)}});
+  case 1: {
+    // ONNX Runtime lets empty operands disagree, and then leaves part of the result unwritten.
+    const int64_t axis = axisOf(x);
+    return builder_.value(Op::Concat, {x, slice(x, axis)}, {{"axis", axis}});
+  }
   case 2: return builder_.value(Op::Transpose, {x});
   case 3: return builder_.value(Op::Flatten, {x}, {{"axis", axisOf(x)}});
   case 4: return builder_.value(Op::Unsqueeze, {x, builder_.list({axisOf(x)})});
@@ -150,7 +154,7 @@ Value* RandomGraph::operation(Value* x) {
   case 13: return window(rank == 3 ? x : tensors_[0]);
   case 14:
   case 15:
-  case 16: return slice(x);
+  case 16: return slice(x, axisOf(x));
   default: return reshape(x);
   }
 }

@@ -28,7 +28,7 @@ private:
   void grow();
   Value* operation(Value* x);
   Value* reshape(Value* x);
-  Value* slice(Value* x);
+  Value* slice(Value* x, int64_t axis);
   Value* window(Value* x);
   Value* dimOf(Value* x, int64_t axis);
   Value* number();
