@@ -11,12 +11,6 @@
 namespace graft::check {
 namespace {
 
-/// What a few roundings may add up to, in any result of the type.
-double roundingOf(ElementType type) {
-  if (type == ElementType::Double) return 1e-12;
-  return type == ElementType::Float ? 1e-5 : 2 * epsilonOf(type);
-}
-
 bool floatsAgree(double a, double b, double allowed, const Leeway& leeway) {
   if (a == b) return std::signbit(a) == std::signbit(b) || !leeway.isExact || leeway.ignoresSignOfZero;
   if (std::isfinite(a) && std::isfinite(b)) return std::abs(a - b) <= allowed;
@@ -33,9 +27,7 @@ std::string ofElements(const Tensor& before, const Tensor& after, const Leeway& 
   if (!a || !b || (!isFloat(type) && llvm::none_of(slack, std::identity())))
     return verification::differenceOf(before, after).mismatch;
 
-  double largest = 0;
-  for (const double number : *a)
-    if (std::isfinite(number)) largest = std::max(largest, std::abs(number));
+  const double largest = verification::largestFinite(*a);
   const double relative = leeway.isExact || !isFloat(type) ? 0 : std::max(leeway.relative, roundingOf(type));
   for (size_t i = 0; i < a->size(); ++i) {
     const double size = std::isfinite((*a)[i]) ? std::abs((*a)[i]) : 0;
@@ -48,6 +40,11 @@ std::string ofElements(const Tensor& before, const Tensor& after, const Leeway& 
 }
 
 } // namespace
+
+double roundingOf(ElementType type) {
+  if (!isFloat(type)) return 0;
+  return type == ElementType::Double ? 1e-12 : type == ElementType::Float ? 1e-5 : 2 * epsilonOf(type);
+}
 
 std::string disagreement(std::span<const Datum> before, std::span<const Datum> after, const Leeway& leeway) {
   size_t next = 0;

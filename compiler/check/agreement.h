@@ -21,6 +21,9 @@ struct Leeway {
   std::vector<std::vector<double>> slack;
 };
 
+/// The relative error that a few roundings add up to; 0 if the type is not a float.
+double roundingOf(ElementType type);
+
 /// The first difference, in words, or "".
 std::string disagreement(std::span<const Datum> before, std::span<const Datum> after, const Leeway& leeway);
 

@@ -6,6 +6,7 @@
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/Support/MathExtras.h>
 #include <llvm/Support/Threading.h>
 
 namespace graft::check {
@@ -72,7 +73,7 @@ Report examineRows(const Entry& entry, Examination examination, const Options& o
   examination.set = entry.set;
   examination.natives = &options.load.natives;
   examination.seed = options.seed;
-  examination.trials = options.trials / sharers + (options.trials % sharers != 0 ? 1 : 0);
+  examination.trials = llvm::divideCeil(examination.trials, sharers);
   std::optional<Report> report;
   for (const sema::Rule& row : entry.rows) {
     examination.row = &row;
@@ -83,6 +84,11 @@ Report examineRows(const Entry& entry, Examination examination, const Options& o
     if (report->status == Report::Status::Failed) break;
   }
   return *report;
+}
+
+uint64_t trialsFor(const Options& options, size_t ruleCount) {
+  constexpr uint64_t inAll = 12000, fewest = 400, most = 3000;
+  return options.trials.value_or(std::clamp(inAll / ruleCount, fewest, most));
 }
 
 Report untested(const Entry& entry, std::string message) {
@@ -110,14 +116,14 @@ Status examineAll(size_t count, const Options& options, FunctionRef<const Entry&
   return {};
 }
 
-Report examineMutant(const Entry& original, const Mutation& mutation, const Options& options,
+Report examineMutant(const Entry& original, const Mutation& mutation, uint64_t trials, const Options& options,
                      Sandbox& sandbox) {
   const interpret::LoadedRules loaded =
       interpret::loadRulesFromText(mutation.span.file->path(), mutation.apply(), options.load);
   if (loaded.ok)
     for (const Entry& entry : entriesOf(loaded))
       if (entry.set->name == original.set->name && entry.name() == original.name())
-        return examineRows(entry, {.wantsCounterexample = false}, options, sandbox);
+        return examineRows(entry, {.trials = trials, .wantsCounterexample = false}, options, sandbox);
   return untested(original, "it is not a valid rule");
 }
 
@@ -130,8 +136,10 @@ Status checkRules(const interpret::LoadedRules& rules, const Options& options,
     const Entry& entry = entries[index];
     const auto company =
         llvm::find_if(rules.sets, [&](const RuleSetPtr& set) { return set->info().name == entry.set->name; });
-    return examineRows(entry, {.company = company != rules.sets.end() ? *company : nullptr}, options,
-                       sandbox);
+    return examineRows(entry,
+                       {.company = company != rules.sets.end() ? *company : nullptr,
+                        .trials = trialsFor(options, entries.size())},
+                       options, sandbox);
   };
   return examineAll(
       entries.size(), options, [&](size_t index) -> const Entry& { return entries[index]; }, examineOne,
@@ -146,7 +154,8 @@ Status checkMutants(const interpret::LoadedRules& rules, const Options& options,
     for (Mutation& mutation : mutationsOf(entry.rows.front()))
       mutants.emplace_back(&entry, std::move(mutation));
   const auto examineOne = [&](size_t index, Sandbox& sandbox) {
-    return examineMutant(*mutants[index].first, mutants[index].second, options, sandbox);
+    return examineMutant(*mutants[index].first, mutants[index].second, trialsFor(options, mutants.size()),
+                         options, sandbox);
   };
   return examineAll(
       mutants.size(), options, [&](size_t index) -> const Entry& { return *mutants[index].first; },

@@ -8,8 +8,9 @@ namespace graft::check {
 
 struct Options {
   uint64_t seed = 0;
-  /// The instances to run for each rule; the rows of a rule with `for` share them.
-  uint64_t trials = 300;
+  /// The instances to run for each rule; the rows of a rule with `for` share them. By default there are 400,
+  /// and up to 3000 if the rules are few.
+  std::optional<uint64_t> trials;
   /// If not empty, only these rules or sets: "name", "set.name" or "set".
   std::vector<std::string> only;
   /// How many rules are checked at once; 0 is one for each core.

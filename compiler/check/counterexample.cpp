@@ -12,7 +12,7 @@
 namespace graft::check {
 namespace {
 
-constexpr unsigned maxRetries = 300, maxRounds = 3;
+constexpr unsigned maxRetries = 400;
 
 /// Roughly, the effort of reading it.
 int64_t weightOf(const Instance& instance) {
@@ -21,6 +21,8 @@ int64_t weightOf(const Instance& instance) {
   for (const Input& input : instance.inputs)
     weight += 1 + input.shape.count() + input.shape.rank() + llvm::count_if(input.symbols, std::identity()) +
               (input.type != ElementType::Float ? 2 : 0);
+  for (const Value* input : graph.inputs())
+    weight += input->type()->shape ? 0 : 8;
   for (const Value* constant : graph.initializers())
     weight += constant->initializer()->elementCount() + static_cast<int64_t>(constant->initializer()->rank());
   for (const Node& node : graph.nodes())
@@ -64,23 +66,28 @@ std::string textOf(const Model& model, const Feed& defaults) {
 
 Failure shrink(const Subject& subject, Failure failure, FunctionRef<Trial(Case&)> retry) {
   unsigned retries = 0;
-  const auto improves = [&](ChoiceKey key, uint32_t draw) {
+  const auto improves = [&](std::span<const ChoiceKey> keys, double factor) {
     Tape tape = failure.failed.tape;
-    tape.overrides[key] = draw;
+    for (const ChoiceKey key : keys)
+      tape.overrides[key] = static_cast<uint32_t>(tape.draw(key) * factor);
     std::optional<Case> simpler = caseOf(subject, tape);
     if (!simpler || weightOf(simpler->instance) >= weightOf(failure.failed.instance) ||
         ++retries > maxRetries)
       return false;
     Trial trial = retry(*simpler);
-    if (trial.outcome != Trial::Outcome::Differed) return false;
+    // Two results that differ say more than an error does.
+    if (trial.outcome != Trial::Outcome::Differed || (trial.after.empty() && !failure.trial.after.empty()))
+      return false;
     failure = {*std::move(simpler), std::move(trial)};
     return true;
   };
-  bool hasShrunk = true;
-  for (unsigned round = 0; round < maxRounds && std::exchange(hasShrunk, false); ++round) {
-    for (const ChoiceKey key : std::vector(failure.failed.choices)) {
-      const uint32_t draw = failure.failed.tape.draw(key);
-      hasShrunk |= draw != 0 && (improves(key, 0) || improves(key, draw / 4) || improves(key, draw / 2));
+  for (const size_t width : {32, 8, 1, 4, 1, 1}) {
+    const std::vector<ChoiceKey> choices = failure.failed.choices;
+    for (size_t first = 0; first < choices.size(); first += width) {
+      const std::span<const ChoiceKey> keys =
+          std::span(choices).subspan(first, std::min(width, choices.size() - first));
+      for (const double factor : {0.0, 0.25, 0.5})
+        if (improves(keys, factor)) break;
     }
   }
   return failure;

@@ -10,7 +10,7 @@ struct Failure {
   Trial trial;
 };
 
-/// Simplifies one choice after another, as long as `retry` still fails and the instance does not grow.
+/// Simplifies the choices, wherever that makes the instance smaller and `retry` still fails.
 Failure shrink(const Subject& subject, Failure failure, FunctionRef<Trial(Case&)> retry);
 
 /// The instance in ONNX's text syntax, with the trial's feed as the defaults of its inputs, and in comments

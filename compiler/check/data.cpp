@@ -35,7 +35,7 @@ int64_t randomInteger(ElementType type, const DataPlan& plan, Random& random) {
   if (plan.flavor == Flavor::Positive)
     number = random.between(1, 4);
   else if (plan.flavor == Flavor::Wide && !isNarrow)
-    number = std::llround(wideNumber(plan, random));
+    number = std::llround(wideNumber(plan, random) * (bitWidth(type) >= 32 ? random.pick({1, 1, 1, 40}) : 1));
   else if (plan.flavor != Flavor::Small)
     number = isNarrow ? random.between(-5, 5) : random.between(-9, 9);
   return isSignedInteger(type) && plan.domain != Domain::Positive ? number : std::abs(number);

@@ -39,6 +39,8 @@ public:
       reportUntested();
     else
       noteMissedBranches();
+    if (report_.notRun > 2 * report_.tested)
+      report_.notes.push_back({Severity::Note, "", concat("why one was not run: ", whyNotRun_)});
     return report_;
   }
 
@@ -54,7 +56,7 @@ private:
                            [&](Case& simpler) { return runToEnd(simpler); });
     if (trial.outcome == Outcome::NotRun) {
       ++report_.notRun;
-      if (whyNotRun_.empty()) whyNotRun_ = trial.reason;
+      whyNotRun_ = trial.reason;
       return true;
     }
     ++report_.tested;
@@ -92,7 +94,7 @@ private:
     report_.status = Report::Status::Untested;
     if (report_.notRun > 0) {
       report_.message = withRow(concat("none of its ", counted(report_.notRun, "instance"), " could be run"));
-      report_.notes.push_back({Severity::Note, "", whyNotRun_});
+
       return;
     }
     report_.message = withRow("it fired on no instance; an 'example' clause can show one");

@@ -8,6 +8,7 @@ namespace graft::check {
 namespace {
 
 constexpr unsigned otherSizeCount = 4;
+constexpr int64_t leastElements = 4;
 
 /// The numbers in small constants and in attributes, where an input may meet a bound.
 std::vector<double> landmarksOf(const Graph& graph) {
@@ -57,9 +58,10 @@ private:
     Shape shape = input.shape;
     for (auto [size, symbol] : llvm::zip(shape, input.symbols))
       if (symbol != 0)
-        size =
-            sizes_.try_emplace(symbol, random_.pick<int64_t>({size, size, size, 1, 1, 2, 3, 4, size + 1, 0}))
-                .first->second;
+        size = sizes_
+                   .try_emplace(symbol, random_.pick<int64_t>({size, size, size, 1, 1, 2, 3, 4, size + 1,
+                                                               options_.empty ? 0 : 1}))
+                   .first->second;
     return shape;
   }
 
@@ -84,8 +86,13 @@ std::vector<Feed> feedsFor(const Instance& instance, const FeedOptions& options)
 
   FeedMaker maker(instance, options);
   std::vector<Feed> feeds;
+  // Tiny inputs take several feeds to show what a flavor has to offer.
+  int64_t elements = 1;
+  for (const Input& input : instance.inputs)
+    elements = std::max(elements, input.shape.count());
   for (const Flavor flavor : flavors)
-    feeds.push_back(maker.make(flavor, false));
+    for (int64_t shown = 0; shown < leastElements; shown += elements)
+      feeds.push_back(maker.make(flavor, false));
   const auto hasSymbols = [](const Input& input) { return llvm::any_of(input.symbols, std::identity()); };
   for (unsigned count = llvm::any_of(instance.inputs, hasSymbols) ? otherSizeCount : 0; count > 0; --count)
     feeds.push_back(maker.make(Flavor::Normal, true));

@@ -12,6 +12,8 @@ struct FeedOptions {
   bool extremeFloats = false, extremeIntegers = false;
   /// Only numbers of modest size.
   bool tame = false;
+  /// Whether a symbolic dim may be 0.
+  bool empty = true;
 };
 
 /// Inputs of each flavor, the plainest first, and then at other sizes of the symbolic dims. The instance need

@@ -1,6 +1,7 @@
 // The generator's inputs, constants and nodes.
 #include "compiler/check/data.h"
 #include "compiler/check/generator.h"
+#include "compiler/check/numerics.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -129,7 +130,10 @@ std::span<Value* const> Generator::append(const OperatorName& name, std::span<Va
   if (hasFailed_) return {};
   Node& node = graph().createNode(name, inputs, std::move(attributes), outputCount);
   const auto isTooLarge = [&](const Value* output) { return shapeOf(output).count() > maxElements; };
-  if ((name.domain.empty() && !node.schema()) || shapes_.infer(node).isContradiction() ||
+  const auto isEmpty = [&](const Value* value) { return shapeOf(value).count() == 0; };
+  const bool mayDie =
+      diesOnEmptyTensors(node.op()) && (llvm::any_of(inputs, isEmpty) || isEmpty(node.output()));
+  if (mayDie || (name.domain.empty() && !node.schema()) || shapes_.infer(node).isContradiction() ||
       llvm::any_of(node.outputs(), isTooLarge)) {
     fail(inputs);
     return {};

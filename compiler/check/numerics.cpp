@@ -3,8 +3,11 @@
 #include "runtime/schema/traits.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <cmath>
+#include <map>
 
 namespace graft::check {
 namespace {
@@ -39,6 +42,37 @@ bool castsOutOfRange(const graft::Tensor& from, ElementType to) {
   return anyElement(from, [&](double number) { return !(std::trunc(number) >= least && number < limit); });
 }
 
+bool windowOverhangs(const Operands& pool) {
+  if (pool.node.stringAttribute("auto_pad").value_or("").starts_with("SAME")) return false;
+  const auto entry = [&](std::string_view name, size_t index, int64_t usual) {
+    const auto list = pool.node.intsAttribute(name);
+    return list && index < list->size() ? (*list)[index] : usual;
+  };
+  const graft::Tensor::Dims sizes = pool.inputs[0].dims().subspan(2);
+  for (size_t axis = 0; axis < sizes.size(); ++axis) {
+    const int64_t padded = entry("pads", axis, 0) + sizes[axis] + entry("pads", sizes.size() + axis, 0);
+    if ((entry("kernel_shape", axis, 1) - 1) * entry("dilations", axis, 1) >= padded) return true;
+  }
+  return false;
+}
+
+bool hasLabelOfTwoSizes(const Operands& einsum) {
+  const llvm::StringRef terms =
+      llvm::StringRef(einsum.node.stringAttribute("equation").value_or("")).split("->").first;
+  std::map<char, int64_t> sizes;
+  for (const auto& [term, operand] : llvm::zip(llvm::to_vector(llvm::split(terms, ',')), einsum.inputs)) {
+    const auto differs = [&](auto&& labels, auto&& dims) {
+      for (const auto& [label, size] : llvm::zip(llvm::make_filter_range(labels, llvm::isAlpha), dims))
+        if (sizes.try_emplace(label, size).first->second != size) return true;
+      return false;
+    };
+    const auto [leading, trailing] = term.split("...");
+    if (differs(leading, operand.dims()) || differs(llvm::reverse(trailing), llvm::reverse(operand.dims())))
+      return true;
+  }
+  return false;
+}
+
 } // namespace
 
 Arithmetic arithmeticOf(Op op) {
@@ -69,6 +103,8 @@ bool handlesEmptyTensors(Op op) {
          (arithmeticOf(op) == Arithmetic::None && !llvm::is_contained({ArgMax, ArgMin, Pad, TopK}, op));
 }
 
+bool diesOnEmptyTensors(Op op) { return hasTrait(op, Trait::SlidingWindow) || llvm::is_contained({Einsum, GRU, LSTM, RNN}, op); }
+
 bool isUnspecified(const Operands& operands) {
   const Op op = operands.node.op();
   const auto isEmpty = [](const graft::Tensor& tensor) { return tensor && tensor.elementCount() == 0; };
@@ -86,6 +122,15 @@ bool isUnspecified(const Operands& operands) {
   case Cast:
   case CastLike: return castsOutOfRange(first, operands.outputs[0].elementType());
   case Clip: return anyElement(operands.inputs.subspan(1), [](double bound) { return std::isnan(bound); });
+  // ONNX Runtime accepts these operands though they do not fit.
+  case Conv:
+  case ConvTranspose:
+    return operands.inputs.size() > 2 && operands.inputs[2] &&
+           operands.inputs[2].elementCount() != operands.outputs[0].dims()[1];
+  case AveragePool:
+ case LpPool:
+ case MaxPool: return windowOverhangs(operands);
+ case Einsum: return hasLabelOfTwoSizes(operands);
   case BitShift: return anyElement(operands.inputs[1], [&](double count) { return count >= bitWidth(type); });
   case Pow:
     return isInteger(type) &&

@@ -31,6 +31,8 @@ bool isUnspecified(const Operands& operands);
 bool overflows(const Operands& operands);
 /// Whether ONNX Runtime does right by the operator where an operand is empty.
 bool handlesEmptyTensors(Op op);
+/// Whether it may even crash or hang.
+bool diesOnEmptyTensors(Op op);
 
 bool hasNonFinite(const Tensor& tensor);
 

@@ -6,12 +6,15 @@
 #include "graft/clone.h"
 #include "graft/shape_inference.h"
 #include "runtime/ir/numbers.h"
+#include "runtime/verify/difference.h"
 #include "runtime/verify/random.h"
 
 #include <llvm/ADT/STLExtras.h>
 
 namespace graft::check {
 namespace {
+
+using verification::largestFinite;
 
 constexpr unsigned noisyRuns = 10;
 /// In units in the last place.
@@ -21,7 +24,7 @@ constexpr double roundedNoise = 2, approximatedNoise = 8;
 bool isShort(double number) {
   int exponent = 0;
   const double scaled = std::ldexp(std::frexp(number, &exponent), 7);
-  return scaled == std::trunc(scaled);
+  return std::isnan(number) || scaled == std::trunc(scaled);
 }
 
 std::vector<double> numbersOf(const Tensor& tensor) {
@@ -155,18 +158,25 @@ bool Probe::hasOverflow() const {
 }
 
 Tensor Probe::noiseFor(const Value& result, FunctionRef<double()> draw) const {
+  const Node& node = *result.producer();
   const Tensor tensor = tensorOf(&result);
   std::vector<double> numbers = numbersOf(tensor);
-  const bool isApproximated = arithmeticOf(result.producer()->op()) == Arithmetic::Approximated;
-  // An approximation errs by a share of its range, and a sum by a share of its terms.
-  double scale = 1;
-  for (const double number : numbers)
-    if (std::isfinite(number)) scale = std::max(scale, std::abs(number));
+  std::vector<double> operands;
+  for (const Value* input : node.inputs())
+    if (const Tensor operand = tensorOf(input)) llvm::append_range(operands, numbersOf(operand));
+
+  // An approximation errs by a share of its range, and a sum by a share of its terms, which may have been
+  // rounded when they were folded.
+  double ulps = approximatedNoise;
+  double floor = std::max(1.0, largestFinite(numbers));
+  if (arithmeticOf(node.op()) != Arithmetic::Approximated) {
+    ulps = llvm::all_of(operands, isShort) && llvm::all_of(numbers, isShort) ? 0 : roundedNoise;
+    floor = node.is(Op::Add) || node.is(Op::Sub) ? largestFinite(operands) : 0;
+  }
+  const double share = ulps * epsilonOf(tensor.elementType());
   for (double& number : numbers) {
-    const double size = isApproximated    ? approximatedNoise * scale
-                        : isShort(number) ? 0
-                                          : roundedNoise * std::abs(number);
-    number = std::isfinite(number) && size != 0 ? size * epsilonOf(tensor.elementType()) * draw() : -0.0;
+    const double size = share * std::max(floor, std::abs(number));
+    number = std::isfinite(number) && size != 0 ? size * draw() : -0.0;
   }
   return floatsOf(tensor.elementType(), tensor.dims(), numbers);
 }

@@ -16,7 +16,7 @@ using Recipe = void (*)(Site&);
 Recipe layoutRecipe(Op op);
 /// Operators that pick or pad by positions.
 Recipe indexingRecipe(Op op);
-/// Products, convolutions, pools, normalizations and attention.
+/// Products, convolutions, pools, normalizations, recurrences and attention.
 Recipe networkRecipe(Op op);
 
 /// For an operand that has the shape of the node's result, which has at least `minRank` axes.

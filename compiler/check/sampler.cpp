@@ -17,8 +17,7 @@ constexpr Weighted<ElementType> typeWeights[] = {
     {ElementType::Double, 36},  {ElementType::Float16, 36},     {ElementType::Bool, 16},
     {ElementType::Int8, 14},    {ElementType::UInt8, 14},       {ElementType::Int16, 5},
     {ElementType::UInt16, 5},   {ElementType::UInt32, 7},       {ElementType::UInt64, 5},
-    {ElementType::BFloat16, 5}, {ElementType::Float8E4M3FN, 1}, {ElementType::Float8E5M2, 1},
-    {ElementType::String, 1}};
+    {ElementType::BFloat16, 5}, {ElementType::Float8E4M3FN, 1}, {ElementType::Float8E5M2, 1}};
 constexpr Weighted<Flavor> constantWeights[] = {{Flavor::Small, 30},
                                                 {Flavor::Normal, 34},
                                                 {Flavor::Positive, 20},

@@ -22,7 +22,7 @@ namespace graft::check {
 namespace {
 
 constexpr size_t maxCrashes = 8;
-constexpr time_t trialCpuSeconds = 10;
+constexpr time_t trialCpuSeconds = 2;
 
 /// Set only in a job's own process, which can afford what the jump leaks.
 sigjmp_buf* divisionTrap = nullptr;

@@ -33,7 +33,9 @@ struct Makeup {
   Arithmetic arithmetic = Arithmetic::None;
   std::set<Op> approximated;
   bool selects = false, isRandom = false, hasFloatAttribute = false, hasNonFiniteConstant = false;
-  bool isElementwise = true;
+  bool isElementwise = true, mayDie = false;
+  /// Of the least precise float among its constants, which a rule may fold in their own type.
+  double rounding = 0;
 };
 
 Makeup::Makeup(const Model& model) {
@@ -41,6 +43,7 @@ Makeup::Makeup(const Model& model) {
     const Arithmetic own = arithmeticOf(node.op());
     arithmetic = std::max(arithmetic, own);
     if (own == Arithmetic::Approximated) approximated.insert(node.op());
+    mayDie = mayDie || diesOnEmptyTensors(node.op());
     selects = selects || own == Arithmetic::Selecting;
     isRandom = isRandom || (node.op() != Op::Unknown && !isDeterministic(node));
     isElementwise =
@@ -52,8 +55,10 @@ Makeup::Makeup(const Model& model) {
     hasFloatAttribute =
         hasFloatAttribute || !node.schema() || llvm::any_of(node.schema()->attributes, isFloatAttribute);
   });
-  for (const Value* constant : model.graph().initializers())
+  for (const Value* constant : model.graph().initializers()) {
     hasNonFiniteConstant = hasNonFiniteConstant || hasNonFinite(*constant->initializer());
+    rounding = std::max(rounding, roundingOf(constant->initializer()->elementType()));
+  }
 }
 
 /// The operator that ONNX Runtime blames for a failed run.
@@ -100,11 +105,13 @@ private:
   Arithmetic arithmetic() const { return std::max(before_.arithmetic, after_.arithmetic); }
 
   FeedOptions feedOptions() const {
-    if (precision() == Precision::Fast) return {.nonFinite = false, .tame = true};
+    const bool empty = !before_.mayDie && !after_.mayDie;
+    if (precision() == Precision::Fast) return {.nonFinite = false, .tame = true, .empty = empty};
     const Arithmetic withinLimits =
         precision() == Precision::Exact ? Arithmetic::Rounded : Arithmetic::Selecting;
     return {.extremeFloats = arithmetic() <= withinLimits,
-            .extremeIntegers = arithmetic() == Arithmetic::None};
+            .extremeIntegers = arithmetic() == Arithmetic::None,
+            .empty = empty};
   }
 
   Leeway leewayFor(const Feed& feed) const {
@@ -119,7 +126,8 @@ private:
                              (!hasNonFiniteInput || before_.hasNonFiniteConstant);
     if (before_.hasFloatAttribute || after_.hasFloatAttribute) leeway.relative = attributeError;
     if (subject_.hasApproximateLiteral) leeway.relative = approximateError;
-    if (precision() == Precision::Fast) leeway.relative = fastError;
+    leeway.relative =
+        std::max(leeway.relative, precision() == Precision::Fast ? fastError : before_.rounding);
     return leeway;
   }
 

@@ -9,7 +9,8 @@ namespace graft::verification {
 namespace {
 
 std::string typeOf(const Tensor& tensor) {
-  return concat(nameOf(tensor.elementType()), '[', join(tensor.dims(), ","), ']');
+  const std::string dims = tensor.rank() == 0 ? "" : concat('[', join(tensor.dims(), ","), ']');
+  return concat(nameOf(tensor.elementType()), dims);
 }
 
 std::string changeAt(const Tensor& tensor, int64_t flatIndex, std::string_view from, std::string_view to) {
@@ -22,13 +23,6 @@ std::string changeAt(const Tensor& tensor, int64_t flatIndex, std::string_view f
 double distance(double a, double b) {
   if (a == b || (std::isnan(a) && std::isnan(b))) return 0;
   return std::isfinite(a) && std::isfinite(b) ? std::abs(a - b) : INFINITY;
-}
-
-double largestFinite(std::span<const double> numbers) {
-  double largest = 0;
-  for (const double number : numbers)
-    if (std::isfinite(number)) largest = std::max(largest, std::abs(number));
-  return largest;
 }
 
 Difference ofFloats(const Tensor& tensor, std::span<const double> expected, std::span<const double> actual,
@@ -83,6 +77,13 @@ Difference ofTensors(const Tensor& expected, const Tensor& actual, const Toleran
 }
 
 } // namespace
+
+double largestFinite(std::span<const double> numbers) {
+  double largest = 0;
+  for (const double number : numbers)
+    if (std::isfinite(number)) largest = std::max(largest, std::abs(number));
+  return largest;
+}
 
 double defaultRelativeTolerance(ElementType type) {
   switch (type) {

@@ -12,6 +12,9 @@ struct Difference {
   std::string mismatch;
 };
 
+/// The largest magnitude among the finite numbers, or 0.
+double largestFinite(std::span<const double> numbers);
+
 /// The relative error that rounding explains in a whole model's result of this type; 0 if it is not a float.
 double defaultRelativeTolerance(ElementType type);
 

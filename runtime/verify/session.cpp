@@ -28,6 +28,15 @@ bool mentionsAny(llvm::StringRef message, std::initializer_list<llvm::StringRef>
 bool refusesOpset(const Run& run) { return mentionsAny(run.message, {"is under development"}); }
 bool refusesIrVersion(const Run& run) { return mentionsAny(run.message, {"Unsupported model IR version"}); }
 
+/// Leaves out the file, function and condition that a failed assertion starts with, if more is said after
+/// them.
+std::string withoutAssertion(llvm::StringRef message) {
+  const auto [assertion, explanation] = message.split(" was false. ");
+  const size_t file = assertion.find(": /");
+  if (explanation.empty() || file == llvm::StringRef::npos) return message.str();
+  return (assertion.take_front(file) + ": " + explanation).str();
+}
+
 /// ONNX Runtime's error codes do not tell its own limits from faults of the model, but its words do.
 Run troubleFrom(const Status& status) {
   const llvm::StringRef message = llvm::StringRef(status.error().message).trim();
@@ -37,7 +46,7 @@ Run troubleFrom(const Status& status) {
                             "not supported", "not implemented", "is deprecated", "not currently",
                             "only supports", "Failed to allocate memory", "bad_alloc"});
   return {.outcome = unsupported ? Run::Outcome::Unsupported : Run::Outcome::Failed,
-          .message = message.str()};
+          .message = withoutAssertion(message)};
 }
 
 Result<Owned<OrtSessionOptions>> plainOptions() {

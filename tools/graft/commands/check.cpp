@@ -81,9 +81,9 @@ ExitStatus run(const Flags& flags) {
   constexpr uint64_t mostTrials = 1'000'000'000, mostJobs = 1024;
   check::Options options{
       .seed = flags.seed.value_or(0), .only = splitAtCommas(flags.rules), .load = flags.load};
-  options.trials = std::min(flags.trials.value_or(options.trials), mostTrials);
+  if (flags.trials) options.trials = std::min(*flags.trials, mostTrials);
   options.jobs = std::min(flags.jobs.value_or(0), mostJobs);
-  if (options.trials == 0) return badUsage("--trials must be at least 1");
+  if (options.trials == 0U) return badUsage("--trials must be at least 1");
   if (flags.leastCaught && !flags.mutants) return badUsage("--min-caught needs --mutants");
 
   const interpret::LoadedRules rules = interpret::loadRules(flags.files, options.load);
@@ -105,7 +105,7 @@ void defineCheck(Command& command) {
   command.option("-I", "DIR", flags.load.importPaths, "Look for imported .rules files here too");
   command.option("--rule", "NAME,...", flags.rules, "Check only these rules or sets");
   command.option("--trials", "N", flags.trials,
-                 concat("Instances to run for each rule (default: ", check::Options().trials, ')'));
+                 "Instances to run for each rule (default: 400, and up to 3000 for a few rules)");
   command.option("--seed", "N", flags.seed, "Generate other instances");
   command.option("-j,--jobs", "N", flags.jobs, "Rules to check at once (default: one for each core)");
   command.flag("--json", flags.json, "Print a list with an object for each rule");
