@@ -103,7 +103,9 @@ bool handlesEmptyTensors(Op op) {
          (arithmeticOf(op) == Arithmetic::None && !llvm::is_contained({ArgMax, ArgMin, Pad, TopK}, op));
 }
 
-bool diesOnEmptyTensors(Op op) { return hasTrait(op, Trait::SlidingWindow) || llvm::is_contained({Einsum, GRU, LSTM, RNN}, op); }
+bool diesOnEmptyTensors(Op op) {
+  return hasTrait(op, Trait::SlidingWindow) || llvm::is_contained({Einsum, GRU, LSTM, RNN}, op);
+}
 
 bool isUnspecified(const Operands& operands) {
   const Op op = operands.node.op();
@@ -128,9 +130,9 @@ bool isUnspecified(const Operands& operands) {
     return operands.inputs.size() > 2 && operands.inputs[2] &&
            operands.inputs[2].elementCount() != operands.outputs[0].dims()[1];
   case AveragePool:
- case LpPool:
- case MaxPool: return windowOverhangs(operands);
- case Einsum: return hasLabelOfTwoSizes(operands);
+  case LpPool:
+  case MaxPool: return windowOverhangs(operands);
+  case Einsum: return hasLabelOfTwoSizes(operands);
   case BitShift: return anyElement(operands.inputs[1], [&](double count) { return count >= bitWidth(type); });
   case Pow:
     return isInteger(type) &&

@@ -187,14 +187,18 @@ void layerNormalization(Site& site) {
 
 void recurrence(Site& site) {
   const Shape input = site.input(0, {.minRank = 3, .maxRank = 3});
-  const int64_t directions = site.text("direction", {"forward", "reverse", "bidirectional"}) == "bidirectional" ? 2 : 1;
+  const int64_t directions =
+      site.text("direction", {"forward", "reverse", "bidirectional"}) == "bidirectional" ? 2 : 1;
   site.require("hidden_size");
-  const int64_t hidden = std::clamp<int64_t>(site.integer("hidden_size", site.choices.between(1, 3)), 1, maxElements);
+  const int64_t hidden =
+      std::clamp<int64_t>(site.integer("hidden_size", site.choices.between(1, 3)), 1, maxElements);
   const int64_t gates = hidden * (site.op() == Op::LSTM ? 4 : site.op() == Op::GRU ? 3 : 1);
   site.input(1, {.shape = Shape{directions, gates, input.dim(2)}});
   site.input(2, {.shape = Shape{directions, gates, hidden}});
   site.input(3, {.shape = Shape{directions, 2 * gates}});
-  site.contents(4, {input.dim(1)}, site.sampler.integers(input.dim(1), site.choices.chance(0.5) ? 1 : input.dim(0), input.dim(0)));
+  site.contents(
+      4, {input.dim(1)},
+      site.sampler.integers(input.dim(1), site.choices.chance(0.5) ? 1 : input.dim(0), input.dim(0)));
   for (const ParameterIndex position : {5, 6})
     site.input(position, {.shape = Shape{directions, input.dim(1), hidden}});
   site.input(7, {.shape = Shape{directions, 3 * hidden}});
@@ -250,9 +254,9 @@ Recipe networkRecipe(Op op) {
   case Op::ConvInteger:
   case Op::ConvTranspose: return convolution;
   case Op::Einsum: return einsum;
- case Op::GRU:
- case Op::LSTM:
- case Op::RNN: return recurrence;
+  case Op::GRU:
+  case Op::LSTM:
+  case Op::RNN: return recurrence;
   case Op::Gemm: return gemm;
   case Op::GlobalAveragePool:
   case Op::GlobalLpPool:
