@@ -2,6 +2,7 @@
 
 #include "graft/pass_context.h"
 #include "graft/traversal.h"
+#include "runtime/rewrite/observer.h"
 #include "runtime/rewrite/worklist.h"
 #include "runtime/support/text.h"
 
@@ -93,12 +94,15 @@ Result<size_t> runToFixedPoint(Model& model, Rewriter& rewriter, PassContext& co
   LoopGuard guard(model);
   const uint64_t limit = context.settings.maxRewrites.value_or(UINT64_MAX);
   const bool logs = context.logs(LogLevel::Debug);
+  auto* const observer = model.extension<Observer>();
   size_t rewrites = 0;
   for (Node* node = nullptr; context.statistics.rewrites < limit && (node = worklist.next());) {
     const std::string place = logs ? node->place() : "";
+    if (observer) observer->beforeTry();
     transaction.begin(node->graph());
     const std::string_view rule = rewriter.rewriteAt(*node, transaction);
     if (rule.empty()) continue;
+    if (observer) observer->afterRewrite(rule);
     ++rewrites;
     ++context.statistics.rewrites;
     if (logs)

@@ -1,6 +1,6 @@
 # Each file in commands/ is a subcommand: split_heads.cpp defines `split-heads` with defineSplitHeads().
 file(GLOB commands CONFIGURE_DEPENDS commands/*.cpp)
-file(GLOB shared CONFIGURE_DEPENDS *.cpp)
+file(GLOB shared CONFIGURE_DEPENDS *.cpp draw/*.cpp)
 set(table "")
 foreach(file ${commands})
   cmake_path(GET file STEM stem)
@@ -20,3 +20,8 @@ file(CONFIGURE OUTPUT ${GRAFT_GENERATED_DIR}/commands.inc CONTENT "${table}")
 add_executable(graft ${shared} ${commands})
 get_property(parts GLOBAL PROPERTY GRAFT_TOOL_PARTS)
 target_link_libraries(graft PRIVATE graft_std ${parts} graft_runtime graft_options CLI11::CLI11)
+
+# Where to look for Graphviz when it is not on PATH.
+find_program(GRAFT_DOT dot)
+cmake_path(GET GRAFT_DOT PARENT_PATH graphviz)
+set_source_files_properties(draw/picture.cpp PROPERTIES COMPILE_DEFINITIONS GRAFT_GRAPHVIZ_DIR="${graphviz}")

@@ -3,11 +3,14 @@
 #include "graft/clone.h"
 #include "graft/encodings.h"
 #include "graft/io.h"
+#include "tools/graft/draw/report.h"
+#include "tools/graft/output.h"
 #include "tools/graft/progress.h"
 #include "tools/graft/summary.h"
 
 #include <llvm/Support/BuryPointer.h>
 #include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Support/Path.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -45,6 +48,8 @@ void ModelCommand::addPassFlags(Command& command) {
   summarizes_ = true;
   command.formatFlag("--stats", statisticsFormat_,
                      "Print changes and time for each pass and rule; --stats=json as JSON");
+  command.option("--report", "FILE.html", report_,
+                 "Write a page with the counts, the times and sample rewrites");
   command.flag("--verify-each", settings.verifyEach, "Check the IR's invariants after each pass");
   command.option("--dump-dir", "DIR", settings.dumpDirectory,
                  "Save the model before and after each pass that changes it");
@@ -57,6 +62,11 @@ ExitStatus ModelCommand::run(const Transform& transform) {
   if (isStandardStream(output) && printsModel && (externalData_ || !encodings_.empty() || !trace_.empty()))
     return badUsage(
         "--external-data, --encodings and --trace write files along with the model, so they need -o FILE");
+  // A slip of the keyboard must not overwrite a model.
+  if (!report_.empty() && !report_.ends_with(".html"))
+    return badUsage("--report needs a name that ends in .html");
+  if (!trace_.empty() && !trace_.ends_with(".json"))
+    return badUsage("--trace needs a name that ends in .json");
   if (const char* level = std::getenv("GRAFT_LOG"); level && logLevel_.empty()) logLevel_ = level;
   if (!logLevel_.empty()) {
     const Result<LogLevel> level = logLevelNamed(logLevel_);
@@ -75,12 +85,20 @@ Status ModelCommand::execute(const Transform& transform) {
     GRAFT_ASSIGN(original, clone(*model));
   }
   const bool showsTable = summarizes_ && !quiet_ && statisticsFormat_ != "json";
-  const OperatorCounts before = showsTable ? countOperators(*model) : OperatorCounts();
+  const OperatorCounts before = showsTable || !report_.empty() ? countOperators(*model) : OperatorCounts();
 
+  draw::Samples samples;
+  if (!report_.empty()) model->attach(std::make_unique<draw::Sampler>(samples));
   PassContext context(settings);
   context.observers = observers;
   GRAFT_TRY(transform(model, context));
   if (original) GRAFT_TRY(compare(*original, *model, transform));
+  if (!report_.empty()) {
+    const std::string title = llvm::sys::path::filename(input).str();
+    GRAFT_ASSIGN(const std::string page,
+                 draw::renderReport({title, before, countOperators(*model), context.statistics, samples}));
+    GRAFT_TRY(writeText(report_, page));
+  }
   if (onResult) GRAFT_TRY(onResult(*model, context.statistics));
   GRAFT_TRY(save(*model));
 

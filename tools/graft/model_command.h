@@ -18,7 +18,8 @@ public:
 
   /// Adds the input, `-o`, `--external-data`, `--encodings`, `--trace` and the flags of `--verify`.
   static ModelCommand& addTo(Command& command);
-  /// For a command that runs passes: adds `--stats`, `--verify-each`, `--dump-dir`, `--log-level` and
+  /// For a command that runs passes: adds `--stats`, `--report`, `--verify-each`, `--dump-dir`, `--log-level`
+  /// and
   /// `--quiet`, and turns on the table of operators.
   void addPassFlags(Command& command);
 
@@ -47,7 +48,7 @@ private:
   Status save(const Model& model) const;
 
   VerifyFlags verifyFlags_;
-  std::string encodings_, trace_, statisticsFormat_, logLevel_;
+  std::string encodings_, trace_, report_, statisticsFormat_, logLevel_;
   bool externalData_ = false, summarizes_ = false, quiet_ = false;
 };
 

@@ -29,18 +29,19 @@ std::string layOut(const std::vector<Row>& rows) {
   return text;
 }
 
-Row countRow(const std::string& label, int64_t before, int64_t after) {
-  return {label, concat(before), concat(after),
-          before == after ? "" : concat(after > before ? "+" : "", after - before)};
+Row rowOf(const OperatorChange& change) {
+  const int64_t difference = change.after - change.before;
+  return {change.name, concat(change.before), concat(change.after),
+          difference == 0 ? "" : concat(difference > 0 ? "+" : "", difference)};
 }
+
+} // namespace
 
 std::string milliseconds(double seconds) {
   char digits[32];
   std::snprintf(digits, sizeof digits, "%.2f", seconds * 1000);
   return digits;
 }
-
-} // namespace
 
 OperatorCounts countOperators(const Model& model) {
   llvm::DenseMap<const OperatorName*, int64_t> byName;
@@ -51,21 +52,30 @@ OperatorCounts countOperators(const Model& model) {
   return counts;
 }
 
-std::string operatorTable(const OperatorCounts& before, const OperatorCounts& after) {
-  std::map<std::string, std::pair<int64_t, int64_t>> both;
-  for (const auto& [name, count] : before)
-    both[name].first = count;
-  for (const auto& [name, count] : after)
-    both[name].second = count;
+std::vector<OperatorChange> compareCounts(const OperatorCounts& before, const OperatorCounts& after) {
+  OperatorCounts names = before;
+  names.insert(after.begin(), after.end());
+  std::vector<OperatorChange> changes;
+  for (const auto& [name, count] : names)
+    changes.push_back({name, before.contains(name) ? count : 0, after.contains(name) ? after.at(name) : 0});
+  return changes;
+}
 
-  std::vector<Row> rows{{"operator", "before", "after", "change"}};
-  int64_t totalBefore = 0, totalAfter = 0;
-  for (const auto& [name, counts] : both) {
-    rows.push_back(countRow(name, counts.first, counts.second));
-    totalBefore += counts.first;
-    totalAfter += counts.second;
+OperatorChange totalOf(std::span<const OperatorChange> changes) {
+  OperatorChange total{"total"};
+  for (const OperatorChange& change : changes) {
+    total.before += change.before;
+    total.after += change.after;
   }
-  rows.push_back(countRow("total", totalBefore, totalAfter));
+  return total;
+}
+
+std::string operatorTable(const OperatorCounts& before, const OperatorCounts& after) {
+  const std::vector<OperatorChange> changes = compareCounts(before, after);
+  std::vector<Row> rows{{"operator", "before", "after", "change"}};
+  for (const OperatorChange& change : changes)
+    rows.push_back(rowOf(change));
+  rows.push_back(rowOf(totalOf(changes)));
   return layOut(rows);
 }
 
