@@ -2,18 +2,13 @@
 
 #include "graft/passes.h"
 #include "graft/shape_inference.h"
+#include "optional.rules.h"
 #include "rules/llm/passes.h"
 #include "rules/pipeline.h"
 #include "rules/upgrade.h"
 #include "runtime/fold/fold_constants.h"
 #include "runtime/support/text.h"
-
-#if __has_include("standard.rules.h")
 #include "standard.rules.h"
-#endif
-#if __has_include("optional.rules.h")
-#include "optional.rules.h"
-#endif
 
 #include <algorithm>
 
@@ -37,14 +32,10 @@ Result<PassRegistry> handWrittenPasses(std::span<const PassRegistration> added) 
 } // namespace
 
 Optimizer::Optimizer() {
-#if __has_include("standard.rules.h")
   for (RuleSetPtr& set : standard::ruleSets())
     sets_.push_back({std::move(set), Role::Standard});
-#endif
-#if __has_include("optional.rules.h")
   for (RuleSetPtr& set : optional::ruleSets())
     sets_.push_back({std::move(set), Role::OptIn});
-#endif
 }
 
 Status Optimizer::add(RuleSetPtr set) {
