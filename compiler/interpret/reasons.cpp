@@ -118,7 +118,8 @@ private:
     const Value* value = subject_.value();
     const Node* node = value ? value->producer() : nullptr;
     if (!node) return found(concat("the result of ", wanted.name));
-    if (node->op() != wanted.op || (wanted.op == Op::Unknown && !match::isCallOf(*node, wanted)))
+    if (node->op() != wanted.op ||
+        (wanted.op == Op::Unknown && !match::namesOperator(node->operatorName(), wanted)))
       return concat(quote(value->name()), " comes from ", node->operatorName().str(),
                     ", but the pattern wants ", wanted.name);
     if (&node->graph() != &attempt_.graph())

@@ -1,5 +1,6 @@
 graft_runtime_part(match
   SOURCES
     attempt.cpp build.cpp builtins_lists.cpp builtins_logic.cpp builtins_numbers.cpp builtins_values.cpp
-    choices.cpp datum.cpp declared.cpp literals.cpp natives.cpp nodes.cpp rule_set.cpp run.cpp
+    choices.cpp datum.cpp declared.cpp instance.cpp literals.cpp natives.cpp nodes.cpp
+    rule_set.cpp run.cpp
   DEPENDS graft_rewrite graft_shape graft_pass)

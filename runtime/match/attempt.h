@@ -115,6 +115,9 @@ public:
   bool alwaysOnce = false;
   /// A call of a declared operator gives its body, where there is one.
   bool inlinesBodies = false;
+  /// A body is given references for its attributes. Their numbers would decide what is unknown, so even
+  /// `proven` cannot answer.
+  bool hidesAttributes = false;
   FunctionRef<void(const RuleInfo&, const rewrite::Refusal&)> onRefusal;
 
 private:

@@ -3,6 +3,7 @@
 #include "runtime/ir/numbers.h"
 #include "runtime/match/attempt.h"
 #include "runtime/match/declared.h"
+#include "runtime/match/instance.h"
 #include "runtime/schema/parameters.h"
 
 #include <algorithm>
@@ -149,8 +150,35 @@ llvm::SmallVector<Datum> parametersOf(Attempt& attempt, const OpSchema& schema,
 
 /// A call inside the function that gives an operator its meaning would never end.
 bool liesInBodyOf(const Graph& graph, const OpSchema& schema) {
-  const Function* function = graph.function();
-  return function && function->name().domain == schema.domain && function->name().type == schema.name;
+  return graph.function() && namesOperator(graph.function()->name(), schema);
+}
+
+bool isReference(Datum datum) { return datum.is(Kind::Opaque) && datum.opaque()->isReference(); }
+
+/// The element type that a number would get as this input. Undefined where the transaction would have to
+/// guess.
+ElementType typeOfInput(Attempt& attempt, const OpSchema& schema, const OperandSchema& input,
+                        const Arguments& arguments) {
+  ElementType type = input.fixedType();
+  for (const OperandSchema& fellow : schema.inputs)
+    if (const Named* given = arguments.find(fellow.name);
+        given && !isKnown(type) && fellow.typeVariable == input.typeVariable)
+      type = elementTypeOfFirst(attempt, given->datum);
+  return type;
+}
+
+/// In a body that is to become a function, an attribute that stands for an input is read by a Constant node.
+Datum resolveReference(Attempt& attempt, const OpSchema& schema, const Named& named,
+                       const Arguments& arguments) {
+  const std::optional<ParameterIndex> parameter = findParameter(schema, named.name);
+  // Split's attributes decide how many outputs it has.
+  if (!parameter || schema.op == Op::Split) return Datum::unknown();
+  const OperandSchema* input = asInput(schema, *parameter);
+  if (!input) return named.datum;
+
+  Value* value =
+      readReference(attempt, *named.datum.opaque(), typeOfInput(attempt, schema, *input, arguments));
+  return value ? Datum(value) : Datum::unknown();
 }
 
 Datum buildCall(Attempt& attempt, const Operator& op, const Arguments& arguments,
@@ -159,8 +187,10 @@ Datum buildCall(Attempt& attempt, const Operator& op, const Arguments& arguments
   if (op.declared && liesInBodyOf(attempt.graph(), schema)) return Datum::unknown();
   std::vector<rewrite::NamedArgument> converted;
   converted.reserve(arguments.all.size());
-  for (const Named& named : arguments.all)
+  for (Named named : arguments.all) {
+    if (isReference(named.datum)) named.datum = resolveReference(attempt, schema, named, arguments);
     if (!addArgument(converted, schema, named)) return Datum::unknown();
+  }
 
   std::optional<std::vector<Value*>> meaning;
   const auto body = [&](std::span<Value* const> inputs) {

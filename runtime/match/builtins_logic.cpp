@@ -53,9 +53,13 @@ Datum isIn(Match& /*match*/, Datums operands) {
 }
 
 Datum negation(Match& /*match*/, Datums operands) { return opposite(operands[0]); }
-Datum proven(Match& /*match*/, Datums operands) { return operands[0].isTrue(); }
 Datum all(Match& /*match*/, Datums operands) { return decide(operands[0], false); }
 Datum any(Match& /*match*/, Datums operands) { return decide(operands[0], true); }
+
+Datum proven(Match& match, Datums operands) {
+  if (operands[0].isUnknown() && Attempt::of(match).hidesAttributes) return unknown;
+  return operands[0].isTrue();
+}
 
 Datum isNone(Match& /*match*/, Datums operands) {
   return operands[0].isUnknown() ? unknown : Datum(operands[0].isNone());

@@ -146,10 +146,13 @@ Datum broadcastsInto(Match& /*match*/, Datums operands) {
   return truth == Truth::Unknown ? unknown : Datum(truth == Truth::True);
 }
 
-Datum isStatic(Match& /*match*/, Datums operands) {
+Datum isStatic(Match& match, Datums operands) {
   const Datum subject = operands[0];
-  if (subject.is(Datum::Kind::List)) return std::ranges::all_of(subject.items(), &Datum::isIntegral);
-  return subject.isUnknown() ? unknown : Datum(subject.isIntegral());
+  if (subject.isIntegral() || subject.is(Datum::Kind::Symbolic)) return subject.isIntegral();
+  ListBuilder answers(match);
+  for (Datum item : answers.over(subject))
+    answers.add(isStatic(match, {item}));
+  return all(match, {answers.finish()});
 }
 
 Datum isFloat(Match& /*match*/, Datums operands) { return askOfType(operands[0], graft::isFloat); }

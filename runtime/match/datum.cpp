@@ -73,7 +73,7 @@ Datum areEqual(Datum a, Datum b) {
   case String: return a.text() == b.text();
   case Value: return areSameValue(*a.value(), *b.value());
   case List: return areEqualLists(a.items(), b.items());
-  case Opaque: return a.opaque()->hasSamePayload(*b.opaque());
+  case Opaque: return a.opaque()->hasSamePayload(*b.opaque()) ? Datum(true) : Datum::unknown();
   default: return Datum::unknown();
   }
 }

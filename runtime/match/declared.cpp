@@ -1,114 +1,22 @@
 #include "runtime/match/declared.h"
 
 #include "graft/edit.h"
-#include "graft/pass_context.h"
 #include "graft/shapes.h"
 #include "graft/traversal.h"
-#include "runtime/match/attempt.h"
-#include "runtime/rewrite/node_view.h"
+#include "runtime/match/instance.h"
 #include "runtime/support/text.h"
+
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 
 namespace graft::match {
 namespace {
 
-constexpr std::string_view overloadPrefix = "graft_";
-constexpr int64_t firstIrVersionWithFunctions = 8, firstIrVersionWithOverloads = 10;
-
-/// An operator's body, built for one call in a model of its own, where nothing is known of the inputs but
-/// what addInput() says.
-class Instance {
-public:
-  explicit Instance(const Node& call) : call_(call), transaction_(model_, context_), attempt_(model_) {
-    const int64_t opset = call.graph().opset();
-    model_.setOpsets({{"", opset != 0 ? opset : int64_t{latestOpset}}});
-    attempt_.inlinesBodies = true;
-  }
-
-  /// For each of the call's inputs in turn. With `constant`, the body may read its numbers.
-  void addInput(const Facts& facts, const Tensor* constant = nullptr) {
-    const std::string name = concat("input", inputs_.size());
-    Graph& graph = model_.graph();
-    if (!call_.input(inputs_.size()))
-      inputs_.push_back(nullptr);
-    else
-      inputs_.push_back(constant ? &graph.addInitializer(name, *constant)
-                                 : &graph.addInput(name, typeOf(facts)));
-  }
-
-  bool build(const DeclaredOperator& declared, std::vector<Attribute> attributes) {
-    transaction_.begin(model_.graph());
-    attempt_.begin(transaction_, nullptr, nullptr);
-    Node& copy = model_.graph().createNode(call_.operatorName(), inputs_, std::move(attributes));
-    const MatchedOperator matched{&copy, declared.schema};
-    llvm::SmallVector<Datum> parameters;
-    for (unsigned parameter = 0; parameter < parameterCount(*declared.schema); ++parameter)
-      parameters.push_back(attempt_.parameter({&matched, false}, parameter));
-    results_ = buildBody(attempt_, declared, Datums(parameters)).value_or(results_);
-    return !results_.empty();
-  }
-
-  std::span<Value* const> inputs() const { return inputs_; }
-  std::span<Value* const> results() const { return results_; }
-
-  void describeResults(ShapeQuery& query) {
-    for (size_t position = 0; position < std::min(results_.size(), call_.outputs().size()); ++position) {
-      const Facts& facts = attempt_.facts(*results_[position]);
-      if (!facts.isTensor()) continue;
-      llvm::SmallVector<Dim, 8> dims;
-      for (const Dim dim : facts.dims)
-        dims.push_back(outerDim(dim));
-      query.setOutput(position, facts.elementType, facts.hasRank ? std::optional<Dims>(dims) : std::nullopt);
-    }
-  }
-
-  /// The nodes that the results need, in order.
-  std::vector<const Node*> nodes() const {
-    llvm::SmallVector<const Value*> pending(results_.begin(), results_.end());
-    std::vector<const Node*> byId(model_.nodeIdLimit());
-    while (!pending.empty()) {
-      const Value* value = pending.pop_back_val();
-      const Node* node = value ? value->producer() : nullptr;
-      if (node && !std::exchange(byId[node->id()], node))
-        pending.append(node->inputs().begin(), node->inputs().end());
-    }
-    std::erase(byId, nullptr);
-    return byId;
-  }
-
-private:
-  static std::string symbolName(size_t number) { return concat("dim", number); }
-
-  Type typeOf(const Facts& facts) {
-    Type type = facts.toType();
-    if (!type.shape || !facts.isTensor()) return type;
-    for (size_t axis = 0; axis < facts.dims.size(); ++axis) {
-      if (facts.dims[axis].isStatic()) continue;
-      const size_t number = std::ranges::find(symbols_, facts.dims[axis]) - symbols_.begin();
-      if (number == symbols_.size()) symbols_.push_back(facts.dims[axis]);
-      (*type.shape)[axis].name = symbolName(number);
-    }
-    return type;
-  }
-
-  Dim outerDim(Dim dim) const {
-    if (dim.isStatic()) return dim;
-    const std::string name = dim.str();
-    for (size_t number = 0; number < symbols_.size(); ++number)
-      if (name == symbolName(number)) return symbols_[number];
-    return Dim::unknown();
-  }
-
-  const Node& call_;
-  Model model_;
-  PassContext context_;
-  rewrite::Transaction transaction_;
-  Attempt attempt_;
-  std::vector<Value*> inputs_, results_;
-  /// The call's dims that are not static.
-  std::vector<Dim> symbols_;
-};
+/// Parts an operator's name from the number of a variant. Overloads would be neater, but ONNX Runtime ignores
+/// them and runs the wrong body.
+constexpr std::string_view variantMark = "__";
+constexpr int64_t firstIrVersionWithFunctions = 8;
 
 void inferFromBody(const DeclaredOperator& declared, ShapeQuery& query) {
   Instance instance(query.node());
@@ -123,19 +31,30 @@ void inferFromBody(const DeclaredOperator& declared, ShapeQuery& query) {
   for (const Attribute& attribute : query.node().attributes())
     if (const Attribute* resolved = query.attribute(attribute.name))
       attributes.emplace_back(attribute.name, resolved->payload);
-  if (instance.build(declared, std::move(attributes))) instance.describeResults(query);
+  if (instance.build(declared, std::move(attributes), Instance::Attributes::ByValue))
+    instance.describeResults(query);
 }
 
-/// Null if the body cannot be built for this call.
-std::unique_ptr<Instance> instantiate(const Node& call, const DeclaredOperator& declared) {
+/// Null if the body cannot be built so.
+std::unique_ptr<Instance> tryToInstantiate(const Node& call, const DeclaredOperator& declared,
+                                           bool seesConstants, Instance::Attributes how) {
   Shapes& shapes = Shapes::of(call.graph().model());
-  // Weights stay out of the function unless the body cannot do without their numbers.
+  auto instance = std::make_unique<Instance>(call);
+  for (const Value* input : call.inputs())
+    instance->addInput(input ? shapes.facts(*input) : Facts(),
+                       input && seesConstants ? input->constant() : nullptr);
+  if (!instance->build(declared, {call.attributes().begin(), call.attributes().end()}, how)) return nullptr;
+  return instance;
+}
+
+/// The most general body that is right for this call, or null. The numbers of attributes and weights stay out
+/// of it unless it cannot be built without them.
+std::unique_ptr<Instance> instantiate(const Node& call, const DeclaredOperator& declared) {
   for (const bool seesConstants : {false, true}) {
-    auto instance = std::make_unique<Instance>(call);
-    for (const Value* input : call.inputs())
-      instance->addInput(input ? shapes.facts(*input) : Facts(),
-                         input && seesConstants ? input->constant() : nullptr);
-    if (instance->build(declared, {call.attributes().begin(), call.attributes().end()})) return instance;
+    auto special = tryToInstantiate(call, declared, seesConstants, Instance::Attributes::ByValue);
+    if (!special && !call.hasReferenceAttribute()) continue;
+    auto general = tryToInstantiate(call, declared, seesConstants, Instance::Attributes::ByReference);
+    if (general || special) return general ? std::move(general) : std::move(special);
   }
   return nullptr;
 }
@@ -145,8 +64,8 @@ class FunctionWriter {
 public:
   explicit FunctionWriter(Function& function) : function_(function), body_(function.body()) {}
 
-  void write(const Instance& instance, const Node& call, const OpSchema& schema) {
-    function_.setOpsets({{"", call.graph().opset() != 0 ? call.graph().opset() : int64_t{latestOpset}}});
+  void write(const Instance& instance, const OpSchema& schema) {
+    function_.setOpsets({{"", instance.opset()}});
     for (const AttributeSchema& attribute : schema.attributes)
       function_.parameters.emplace_back(attribute.name, std::monostate());
     for (size_t position = 0; position < instance.inputs().size(); ++position) {
@@ -224,16 +143,16 @@ bool areAlike(const Graph& a, const Graph& b) {
 Function& functionFor(const Instance& instance, const Node& call, const OpSchema& schema) {
   Model scratch;
   Function& wanted = *scratch.addFunction({schema.domain, schema.name});
-  FunctionWriter(wanted).write(instance, call, schema);
+  FunctionWriter(wanted).write(instance, schema);
 
   Model& model = call.graph().model();
   for (size_t number = 0;; ++number) {
-    const std::string overload = number == 0 ? "" : concat(overloadPrefix, number);
-    const OperatorName name(schema.domain, schema.name, overload);
+    const std::string type =
+        number == 0 ? std::string(schema.name) : concat(schema.name, variantMark, number + 1);
+    const OperatorName name(schema.domain, type);
     if (Function* added = model.addFunction(name)) {
-      FunctionWriter(*added).write(instance, call, schema);
-      model.irVersion =
-          std::max(model.irVersion, number == 0 ? firstIrVersionWithFunctions : firstIrVersionWithOverloads);
+      FunctionWriter(*added).write(instance, schema);
+      model.irVersion = std::max(model.irVersion, firstIrVersionWithFunctions);
       return *added;
     }
     Function& existing = *model.findFunction(name);
@@ -257,16 +176,18 @@ const DeclaredOperator* declarationWithBody(const Node& node, Tables tables) {
   if (node.op() != Op::Unknown) return nullptr;
   for (const auto& table : tables)
     for (const DeclaredOperator* declared : table->operators)
-      if (declared->body && isCallOf(node, *declared->schema)) return declared;
+      if (declared->body && namesOperator(node.operatorName(), *declared->schema)) return declared;
   return nullptr;
 }
 
 } // namespace
 
-bool isCallOf(const Node& node, const OpSchema& schema) {
-  const OperatorName& name = node.operatorName();
-  return name.type == schema.name && name.domain == schema.domain &&
-         (name.overload.empty() || name.overload.starts_with(overloadPrefix));
+bool namesOperator(const OperatorName& name, const OpSchema& schema) {
+  llvm::StringRef suffix = name.type;
+  if (name.domain != schema.domain || !name.overload.empty() || !suffix.consume_front(schema.name))
+    return false;
+  return suffix.empty() ||
+         (suffix.consume_front(variantMark) && !suffix.empty() && llvm::all_of(suffix, llvm::isDigit));
 }
 
 void addShapeFunctions(Model& model, Tables tables) {
@@ -313,6 +234,10 @@ Result<size_t> defineCalls(Model& model, Tables tables, FunctionRef<bool(const N
   size_t changed = 0;
   for (const auto& [call, schema, instance] : calls) {
     const uint64_t revision = model.revision();
+    // A function's own defaults would need a newer IR version.
+    for (const AttributeSchema& attribute : schema->attributes)
+      if (attribute.hasDefault && !call->attribute(attribute.name))
+        call->setAttribute(*Attribute::defaultOf(attribute));
     const Function& function = functionFor(*instance, *call, *schema);
     if (call->callee() != &function) redirect(*call, function);
     changed += model.revision() != revision ? 1 : 0;

@@ -24,7 +24,7 @@ rewrite::ParameterSet reordered(Datum node, uint64_t parameters) {
 /// The signature to read `node` with, or null if it is not a call of `op`.
 const OpSchema* signatureFor(const Attempt& attempt, const Node& node, const Operator& op) {
   if (node.op() != op.op) return nullptr;
-  if (op.op == Op::Unknown) return isCallOf(node, *op.known) ? op.known : nullptr;
+  if (op.op == Op::Unknown) return namesOperator(node.operatorName(), *op.known) ? op.known : nullptr;
   const OpSchema& actual = *node.schema();
   if (actual.sinceVersion == op.version) return &actual;
   const bool meansTheSame = meaningSince(op.op, actual.sinceVersion) == meaningSince(op.op, op.version);
