@@ -24,7 +24,7 @@ std::string shortened(std::string text, size_t limit) {
 }
 
 /// A quoted DOT string. Graphviz reads backslashes and HTML entities even there.
-std::string label(std::span<const std::string> lines, size_t limit = 36) {
+std::string label(std::span<const std::string> lines, size_t limit = 30) {
   std::string text;
   for (const std::string& line : lines) {
     if (!text.empty()) text += "\\n";
@@ -90,7 +90,8 @@ void Picture::connect(Box from, Box to, std::string label) {
 std::string Picture::dot() const {
   constexpr size_t captionWidth = 110;
   std::string text = concat(
-      "digraph picture {\n  graph [fontname=Helvetica, fontsize=11, ranksep=0.25, nodesep=0.2, label=",
+      "digraph picture {\n  graph [fontname=Helvetica, fontsize=11, ordering=in, ranksep=0.25, nodesep=0.2, "
+      "label=",
       label(caption, captionWidth),
       "];\n  node [shape=box, style=\"rounded,filled\", fontname=Helvetica, fontsize=10, height=0.3, "
       "margin=\"0.1,0.04\"];\n  edge [fontname=Helvetica, fontsize=9, arrowsize=0.6, color=\"#777777\"];\n");

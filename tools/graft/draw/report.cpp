@@ -23,7 +23,7 @@ td, th { padding: 1px 6px; text-align: right; white-space: nowrap; border-bottom
 td:first-child, th:first-child { text-align: left; padding-left: 0 } td:last-child { width: 90px; min-width: 90px }
 i { display: block; height: 6px; background: #5b7db1 } i.before { background: #d5dbe5 }
 .samples { gap: 16px } article { border: 1px solid #dfe4ec; border-radius: 8px; padding: 12px; max-width: 100%; overflow-x: auto }
-article div { display: flex; gap: 16px } figure { margin: 0 } figcaption { font-size: 12px }
+article div { display: flex; gap: 16px } figure { margin: 0; min-width: 0 } svg { max-width: 100%; height: auto } figcaption { font-size: 12px }
 )";
 
 std::string escaped(std::string_view text) {
