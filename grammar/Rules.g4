@@ -95,7 +95,7 @@ argument : parameterName '=' expression | '**' name | element ;
 // Words
 
 literal : INTEGER | FLOAT | STRING | 'true' | 'false' | 'none' ;
-reference : name (('.' name)* '::' name)? | STRING '::' name ;
+reference : name (('.' parameterName)* '::' name)? | STRING '::' name ;
 
 name : NAME | 'onnx' | 'ruleset' | 'import' | 'rule' | 'pattern' | 'fn' | 'native' | 'ops' | 'op' | 'version' ;
 parameterName

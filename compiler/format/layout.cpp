@@ -46,8 +46,8 @@ std::optional<int> Layout::breakBefore(size_t at) const {
   const syntax::Token& token = words_[at].token;
   const syntax::Token& before = words_[at - 1].token;
   if (before.is(",")) return Comma;
-  // A reserved word before `=` is a parameter's name.
-  if (words_[at + 1].token.is("=")) return std::nullopt;
+  // A reserved word may be a parameter's name, or part of a domain.
+  if (words_[at + 1].token.is("=") || before.is(".")) return std::nullopt;
   const auto* found =
       std::ranges::find(operators, token.text(), &std::pair<std::string_view, Looseness>::first);
   return found == std::end(operators) ? std::nullopt : std::optional<int>(found->second);

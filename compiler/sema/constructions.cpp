@@ -63,7 +63,11 @@ private:
       return body_.refuse(
           call_.span, concat("cannot tell how many outputs this ", schema_.name, " has; add 'outputs = n'"));
 
-    int64_t least = schema_.minOutputs;
+    if (wantsAll && schema_.maxOutputs == 1 && (!count || count->kind != Expr::Kind::Literal))
+      return body_.refuse(call_.span,
+                          concat("a list is needed here, but ", schema_.name, " has a single output"));
+
+    const int64_t least = schema_.minOutputs;
     if (count && count->kind == Expr::Kind::Literal) {
       const int64_t wanted = std::get<int64_t>(count->literal);
       if (wanted < 1 || wanted > schema_.maxOutputs)

@@ -52,6 +52,8 @@ public:
     if (body_.failed()) return nullptr;
 
     DeclaredOperator op{makeSchema(), item_.doc, item_.span};
+    for (const Type& type : std::span(types_).subspan(inputs_.size()))
+      op.attributeTypes.push_back(type.withoutOptional());
     if (!item_.body.is(Node::Kind::Omitted)) {
       const bool givesOne = outputs_.size() == 1 && outputs_[0].arity != Arity::Variadic;
       op.body = defineFunction(compilation_, definition_, types_, givesOne ? Value : Type::listOf(Value));

@@ -345,6 +345,14 @@ const Expr* ExpressionChecker::comprehension(const Node& node) {
     bindTarget(body, inner, written[0],
                generator.list ? body.read(generator.variable, written[0].span) : nullptr,
                Variable::Role::Loop);
+    // Only a variable can follow `**`, so unpacked parameters get one, from a list of one.
+    for (auto& [name, binding] : inner.names) {
+      if (!binding.expression || !binding.expression->type.is(Rest)) continue;
+      generators.push_back(generator);
+      generator = {body.declare(name, Rest, Variable::Role::Loop, binding.span),
+                   body.list({binding.expression}, binding.span)};
+      binding = {Binding::Kind::Variable, binding.span, generator.variable};
+    }
     for (const Node& condition : std::span(written.children).subspan(2))
       generator.conditions.push_back(checker.check(condition, Bool, "a condition"));
     sound &= generator.list && std::ranges::count(generator.conditions, nullptr) == 0;

@@ -38,6 +38,13 @@ bool holdsNumber(const Pattern& pattern) {
           llvm::any_of(pattern.children, [](const Pattern* child) { return holdsNumber(*child); }));
 }
 
+/// What was written for a parameter of a named pattern or for a name of a row, or else `node` itself.
+const Node& throughArguments(const Node& node, Scope& writtenIn) {
+  const auto [end, scope] = followName(node, writtenIn);
+  const Binding* binding = end->isPlainName() ? scope->find(end->name()) : nullptr;
+  return binding && binding->kind == Binding::Kind::Argument ? *binding->node : *end;
+}
+
 /// The literal in the type of what it is matched against, if it can match that.
 std::optional<Literal> adapt(const Literal& literal, const Type& subject) {
   const Type type = typeOf(literal);
@@ -247,7 +254,7 @@ Pattern* PatternChecker::literal(const Node& node, const Subject& subject, Scope
   const bool approximate = node.is(Node::Kind::Approximate);
   const Node& signedPart = approximate ? node[0] : node;
   const bool negatesName = signedPart.is(Node::Kind::Minus) && !isLiteral(signedPart);
-  const Node& core = *followName(negatesName ? signedPart[0] : signedPart, scope).first;
+  const Node& core = throughArguments(negatesName ? signedPart[0] : signedPart, scope);
   if (!isLiteral(core))
     return refuse(node, subject, scope, "expected a literal here; name the thing, and test it in 'where'");
   std::optional<Literal> value = readLiteral(core, body_.compilation.messages);

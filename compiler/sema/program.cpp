@@ -34,6 +34,7 @@ Type parameterType(const Operator& op, ParameterIndex parameter) {
   using enum Type::Kind;
   if (const OperandSchema* input = asInput(*op.schema, parameter))
     return input->arity == OperandSchema::Arity::Variadic ? Type::listOf(Value) : Value;
+  if (op.declared) return op.declared->attributeTypes[parameter - op.schema->inputs.size()];
   const AttributeSchema& attribute = *asAttribute(*op.schema, parameter);
   switch (attribute.kind) {
   case AttributeKind::Int: return holdsElementType(attribute) ? DType : Int;

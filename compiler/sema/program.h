@@ -53,6 +53,8 @@ struct DeclaredOperator {
   /// May be null. Its parameters are the operator's, in the order of ParameterIndex; it gives a value, or a
   /// [value] if there are several outputs.
   const Function* body = nullptr;
+  /// As they are declared, less any `?`.
+  std::vector<Type> attributeTypes;
 };
 
 /// What a pattern sees in a parameter: value, [value] if it is variadic, dtype, or the attribute's own type.

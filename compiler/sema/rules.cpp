@@ -43,6 +43,11 @@ private:
   llvm::SmallPtrSet<const Expr*, 32> visited_;
 };
 
+bool hasFixedLength(const Expr* list) {
+  return list->kind == Expr::Kind::List &&
+         llvm::none_of(list->operands, [](const Expr* part) { return part->kind == Expr::Kind::Spread; });
+}
+
 bool callsBuilder(const Expr& expr) { return expr.kind == Expr::Kind::Call && expr.function->takesBuilder(); }
 bool readsUsers(const Expr& expr) {
   return expr.kind == Expr::Kind::Builtin && expr.builtin == Builtin::Users;
@@ -158,14 +163,11 @@ private:
 
   const Expr* checkListReplacement(const Node& written, const Expr* target) {
     const Expr* list = body_.present(target);
-    const Expr* with =
-        body_.asList(checker_.checkOutputs(written, body_.apply(Builtin::Len, Int, written.span, {list})),
-                     "what replaces a list of results");
+    const Expr* count = hasFixedLength(list) ? body_.integer(std::ssize(list->operands), written.span)
+                                             : body_.apply(Builtin::Len, Int, written.span, {list});
+    const Expr* with = body_.asList(checker_.checkOutputs(written, count), "what replaces a list of results");
     if (!with) return nullptr;
-    const auto hasFixedLength = [](const Expr* e) {
-      return e->kind == Expr::Kind::List &&
-             llvm::none_of(e->operands, [](const Expr* part) { return part->kind == Expr::Kind::Spread; });
-    };
+
     if (hasFixedLength(list) && hasFixedLength(with) && list->operands.size() != with->operands.size())
       return body_.refuse(with->span, concat(counted(list->operands.size(), "result"),
                                              " cannot be replaced with ", with->operands.size()));
@@ -180,8 +182,7 @@ private:
     const Expr* target = checkTarget(pair[0]);
     const Expr* with = nullptr;
     if (!target)
-      checker_.checkOutputs(pair[1],
-                            body_.read(body_.declare("count", Int, Variable::Role::Loop, {}), pair.span));
+      checker_.check(pair[1]);
     else if (target->type.withoutOptional().is(List))
       with = checkListReplacement(pair[1], target);
     else

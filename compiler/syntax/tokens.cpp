@@ -58,7 +58,8 @@ bool startsItem(std::span<const Token> tokens, size_t at) {
 }
 
 bool startsClause(std::span<const Token> tokens, size_t at) {
-  return isAmong(tokens[at], clauseWords()) && !tokens[at + 1].is("=");
+  return isAmong(tokens[at], clauseWords()) && !tokens[at + 1].is("=") &&
+         (at == 0 || !tokens[at - 1].is("."));
 }
 
 std::vector<Token> prepareForParser(std::span<const Token> tokens, size_t resultType, size_t colonType) {
