@@ -303,6 +303,11 @@ private:
 
   void lowerOutputs(const Pattern& pattern, const Operand& outputs) {
     const std::vector<sema::Slot>& slots = pattern.node.outputs;
+    if (std::ranges::count_if(slots, isRun, &sema::Slot::pattern) > 1) {
+      std::vector<const Pattern*> names;
+      std::ranges::transform(slots, std::back_inserter(names), &sema::Slot::pattern);
+      return lowerItems(names, pattern.span, outputs, {});
+    }
     const auto count = static_cast<int>(slots.size());
     const auto run =
         static_cast<int>(std::ranges::find_if(slots, isRun, &sema::Slot::pattern) - slots.begin());

@@ -184,7 +184,11 @@ private:
 
   void nameOutputs(const Node& tuple, const std::vector<const Pattern*>& roots) {
     const auto runs = std::ranges::count(tuple.children, Node::Kind::Star, &Node::kind);
-    if (runs > 1) body_.error(tuple.span, "only one name can have '*'");
+    for (const Node& output : tuple.children) {
+      const Node& name = output.is(Node::Kind::Star) ? output[0] : output;
+      if (runs > 1 && (!name.isPlainName() || name.name() == "_"))
+        body_.error(output.span, "among several runs of outputs, each part is a plain name");
+    }
     if (roots.empty()) checkOutputs(tuple);
     for (const Pattern* root : roots) {
       edit(root).node.outputs = checkOutputs(tuple);

@@ -30,9 +30,9 @@ struct NodePattern {
   /// What goes for the parameters that are not mentioned: nothing, `**_`, or `**rest`, which binds `rest`.
   Others others = Others::MustBeDefault;
   VariableId rest = 0;
-  /// From `match (y, _, *zs) =`, so only at a clause's root. At most one is a Run. Here a Wildcard means
-  /// unused or absent, as are the outputs past the last. If empty, the first output is matched and the others
-  /// are unused.
+  /// From `match (y, _, *zs) =`, so only at a clause's root. With several Runs, all are plain names. Here a
+  /// Wildcard means unused or absent, as are the outputs past the last. If empty, the first output is matched
+  /// and the others are unused.
   std::vector<Slot> outputs;
 };
 

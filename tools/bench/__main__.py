@@ -6,10 +6,12 @@ import re
 import tempfile
 from pathlib import Path
 
-from bench import speed, trained, weights
+from bench import editor, speed, trained, weights
 from bench.measure import ROOT, Bench
 
-BENCHMARKS = {f.__name__: f for f in [speed.speed, speed.scaling, speed.passes, weights.weights, trained.trained]}
+BENCHMARKS = {
+    f.__name__: f for f in [speed.speed, speed.scaling, speed.passes, weights.weights, trained.trained, editor.editor]
+}
 
 
 def main() -> None:

@@ -54,7 +54,9 @@ def editor(bench: Bench) -> None:
             exchange(server.stdin, server.stdout, {"id": 1, "method": "initialize", "params": {}})
             for _, method, params in steps:
                 message = {"method": f"textDocument/{method}", "params": {"textDocument": document, **params}}
-                yield exchange(server.stdin, server.stdout, message if method.startswith("did") else {"id": 1, **message})
+                yield exchange(
+                    server.stdin, server.stdout, message if method.startswith("did") else {"id": 1, **message}
+                )
             exchange(server.stdin, server.stdout, {"id": 1, "method": "shutdown"})
 
     times = zip(*(list(session()) for _ in range(bench.runs)), strict=True)
