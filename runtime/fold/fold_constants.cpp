@@ -12,8 +12,8 @@
 #include "runtime/fold/growth.h"
 #include "runtime/fold/inline_branch.h"
 #include "runtime/fold/kernels/kernels.h"
-#include "runtime/fold/load_failures.h"
 #include "runtime/schema/traits.h"
+#include "runtime/shape/load_failures.h"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -205,7 +205,7 @@ private:
   BranchInliner inliner_;
 
   // Of the current sweep.
-  LoadFailures loadFailures_;
+  shape::LoadFailures loadFailures_;
   bool heldBack_ = false, inlined_ = false;
   std::vector<Candidate> candidates_;
   llvm::DenseMap<const Value*, Tensor> remembered_;

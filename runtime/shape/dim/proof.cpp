@@ -100,11 +100,12 @@ bool isPositive(Dim dim, uint64_t positiveSymbols) {
 
 uint64_t symbolsPositiveWith(Dim dim) {
   const auto terms = termsOf(dim);
-  if (terms.size() != 1 || dim.offset() != 0) return 0;
+  const auto mayBeNegative = [](const Atom* atom) { return atom->range.low < 0; };
+  if (terms.size() != 1 || dim.offset() != 0 || llvm::any_of(terms[0].factors(), mayBeNegative)) return 0;
   uint64_t symbols = 0;
   for (const Atom* atom : terms[0].factors()) {
     symbols |= poolOf(dim).bitOf(*atom);
-    if (atom->kind == Broadcast || (atom->kind == Min && atom->range.low >= 0))
+    if (atom->kind == Broadcast || atom->kind == Min)
       for (const Dim operand : atom->operands)
         symbols |= symbolsPositiveWith(operand);
   }

@@ -68,8 +68,10 @@ void inferConcat(Call& call) {
     const std::optional<Dims> shape = call.shape(i, *rank, *rank);
     if (!shape) result[*axis] = Dim::unknown();
     for (size_t k = 0; shape && k < *rank; ++k) {
-      if (k == *axis) result[k] = result[k] + (*shape)[k];
-      else if (!isEmpty(i) || areAllEmpty) result[k] = call.requireEqual(result[k], (*shape)[k]);
+      if (k == *axis)
+        result[k] = result[k] + (*shape)[k];
+      else if (!isEmpty(i) || areAllEmpty)
+        result[k] = call.requireEqual(result[k], (*shape)[k]);
     }
   }
   const auto element = [&](Index index) { return concatenatedElement(call, *axis, index); };

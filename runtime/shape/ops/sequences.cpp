@@ -10,6 +10,9 @@ const Facts& containedIn(const Facts& container) {
   return container.contained ? *container.contained : FactStore::nothing;
 }
 
+/// A sequence holds only tensors, which also keeps facts from nesting without end.
+const Facts& itemFrom(const Facts& facts) { return facts.isTensor() ? facts : FactStore::nothing; }
+
 void setItems(Call& call, ElementType type, const ItemVector& items) {
   call.setFacts(0, call.store().sequence(type, items));
 }
@@ -26,7 +29,7 @@ std::optional<size_t> positionIn(const Call& call, size_t input, bool mayBeEnd) 
 void inferConstruct(Call& call) {
   ItemVector items;
   for (size_t i = 0; i < call.inputCount(); ++i)
-    items.push_back(&call.input(i));
+    items.push_back(&itemFrom(call.input(i)));
   setItems(call, ElementType::Undefined, items);
 }
 
@@ -42,15 +45,15 @@ void inferAt(Call& call) {
 
 void inferInsert(Call& call) {
   const Facts& sequence = call.input(0);
+  const Facts& item = itemFrom(call.input(1));
   const std::optional<size_t> position = positionIn(call, 2, true);
   if (!position) {
     const bool isEmpty = sequence.items && sequence.items->empty();
     return call.setFacts(
-        0, call.store().sequence(isEmpty ? call.input(1)
-                                         : call.store().either(containedIn(sequence), call.input(1))));
+        0, call.store().sequence(isEmpty ? item : call.store().either(containedIn(sequence), item)));
   }
   ItemVector items(sequence.items->begin(), sequence.items->end());
-  items.insert(items.begin() + *position, &call.input(1));
+  items.insert(items.begin() + *position, &item);
   setItems(call, ElementType::Undefined, items);
 }
 
@@ -117,6 +120,7 @@ void inferConcatFromSequence(Call& call) {
 }
 
 void inferOptional(Call& call) {
+  if (call.input(0).kind == Type::Kind::Optional) return;
   const Attribute* attribute = call.attribute("type");
   const auto* type = attribute ? attribute->get<std::shared_ptr<const Type>>() : nullptr;
   call.setFacts(

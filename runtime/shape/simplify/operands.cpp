@@ -38,7 +38,7 @@ Targets reshapeTargets(const Facts& data, Dims given, const Facts& result, uint6
 }
 
 Targets expandTargets(const Facts& data, const Facts& result) {
-  if (!data.hasRank) return {};
+  if (!data.hasRank || data.dims.size() > result.dims.size()) return {};
   const size_t added = result.dims.size() - data.dims.size();
   DimVector needed = copyOf(result.dims);
   for (size_t axis = added; axis < needed.size(); ++axis)

@@ -49,6 +49,7 @@ Dims listedElements(const Plan::Step& step) {
 
 size_t Plan::readingCost(const Value& tensor) {
   if (!tensor.producer()) return 0;
+  if (tensor.useCount() > maxCandidates) return 1;
   for (const Use& use : tensor.uses())
     if (!use.user() || !hasTrait(use.user()->op(), Trait::ShapeReader)) return 1;
   return nodeCost;

@@ -21,9 +21,6 @@ public:
         plan_(solver_.store(), graph.opset()) {}
 
   bool run() {
-    for (const Graph* scope = &graph_; scope; scope = scope->parent())
-      for (Value* input : scope->inputs())
-        if (!input->constant()) plan_.addSource(*input, solver_.require(*input));
     for (Node& node : graph_.nodes()) {
       if (absorb(node))
         planForeignUses(node);
@@ -49,6 +46,12 @@ private:
     bool isNewTarget = false;
   };
 
+  void addInputsAsSources() {
+    for (const Graph* scope = &graph_; scope; scope = scope->parent())
+      for (Value* input : scope->inputs())
+        if (!input->constant()) plan_.addSource(*input, solver_.require(*input));
+  }
+
   /// Takes the node into the arithmetic that is to be replaced, if it is part of it.
   bool absorb(Node& node) {
     const Value* result = node.outputs().size() == 1 ? node.output() : nullptr;
@@ -60,6 +63,7 @@ private:
     for (const Value* input : node.inputs())
       coneSize += coneSizes_.lookup(input);
     if (coneSize > maxConeSize) return false;
+    if (absorbed_.empty()) addInputsAsSources();
     coneSizes_[result] = coneSize;
     absorbed_.push_back(&node);
     oldCost_ += Plan::nodeCost;

@@ -4,6 +4,7 @@
 #include "graft/pipeline.h"
 #include "graft/shape_inference.h"
 #include "graft/traversal.h"
+#include "runtime/shape/load_failures.h"
 #include "runtime/shape/simplify/operands.h"
 #include "runtime/shape/simplify/rebuild.h"
 
@@ -36,28 +37,17 @@ private:
     return *value;
   }
 
-  /// Runtimes check constant operands when they load a model, even in a branch that never runs.
-  bool wouldExposeFailure(const Value& value, const Facts& contents) {
-    for (const Use& use : value.uses()) {
-      const Node* user = use.user();
-      if (!user || !user->graph().parent()) continue;
-      const bool isDivisor = (user->is(Op::Div) || user->is(Op::Mod)) && use.index() == 1;
-      if (isDivisor && llvm::is_contained(contents.elements, Dim(0))) return true;
-      if (!user->hasSubgraphs() && tracker_.infer(*user).isContradiction()) return true;
-    }
-    return false;
-  }
-
   void replaceResults(Node& node) {
     const size_t before = changes_;
     for (Value* result : node.outputs()) {
       const Facts* contents = result && result->isUsed() ? contentsOf(*result, solver_) : nullptr;
-      if (!contents || !areStatic(contents->elements) || wouldExposeFailure(*result, *contents)) continue;
+      if (!contents || !areStatic(contents->elements)) continue;
       Value& known = result->isGraphOutput() ? graph_.constant(tensorOf(*contents)) : constant(*contents);
       const bool gainsNothing =
           node.is(Op::Identity) && node.input(0)->constant() && replacingNeedsIdentity(*result, known);
       const Model& model = graph_.model();
       if (gainsNothing || !model.allowsAbsorbing(*result) || !model.allowsReplacing(*result, known)) continue;
+      if (loadFailures_.wouldExpose(*result, *known.constant())) continue;
       replaceAllUses(*result, known);
       ++changes_;
     }
@@ -67,6 +57,7 @@ private:
   void replaceOperand(Node& node, size_t position, Dims numbers) {
     Value& old = *node.input(position);
     Value& operand = constant(listOf(solver_.store(), numbers));
+    if (loadFailures_.wouldExpose(old, *operand.constant())) return;
     tracker_.editKeepingResults(
         [&] { node.is(Op::Slice) ? node.setInput(position, &operand) : setTarget(node, operand); });
     eraseIfDead(old);
@@ -103,6 +94,7 @@ private:
   Tracker& tracker_;
   Solver& solver_;
   OperandForms forms_;
+  LoadFailures loadFailures_;
   llvm::DenseMap<const Facts*, Value*> constants_;
   size_t changes_ = 0;
 };

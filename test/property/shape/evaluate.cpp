@@ -13,7 +13,7 @@ std::optional<int64_t> apply(Atom::Kind kind, int64_t a, int64_t b) {
   case Atom::Kind::Mod: return b == 0 ? std::nullopt : std::optional(a - b * floorQuotient(a, b));
   case Atom::Kind::Min: return std::min(a, b);
   case Atom::Kind::Max: return std::max(a, b);
-  case Atom::Kind::Broadcast: return a == 1 ? b : a;
+  case Atom::Kind::Broadcast: return std::max(a, b) * std::min({a, b, int64_t{1}});
   case Atom::Kind::IfZero: return a == 0 ? b : a;
   case Atom::Kind::Symbol: break;
   }

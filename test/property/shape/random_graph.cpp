@@ -119,7 +119,10 @@ Value* RandomGraph::window(Value* x) {
     return builder_.value(Op::MaxPool, {image}, attributes);
   }
   Value* weight = builder_.constant(Tensor::of<float>({{4, 4, kernel}}, std::vector<float>(16 * kernel, 1)));
-  return builder_.value(below(2) ? Op::Conv : Op::ConvTranspose, {image, weight}, attributes);
+  if (below(2)) return builder_.value(Op::Conv, {image, weight}, attributes);
+  // ONNX Runtime's ConvTranspose crashes on an empty axis.
+  Value* filled = builder_.value(Op::Pad, {image, builder_.list({0, 0, 1, 0, 0, 0})});
+  return builder_.value(Op::ConvTranspose, {filled, weight}, attributes);
 }
 
 Value* RandomGraph::operation(Value* x) {

@@ -38,7 +38,8 @@ TEST_F(DimTest, ReadsSymPy) {
 }
 
 TEST_F(DimTest, RefusesWhatIsNoExpression) {
-  for (const char* text : {"", "batch size", "a +", "(a", "f(a)", "a/2", "a//0", "3x", "a**b", "a.b", "99999999999999999999"})
+  for (const char* text :
+       {"", "batch size", "a +", "(a", "f(a)", "a/2", "a//0", "3x", "a**b", "a.b", "99999999999999999999"})
     EXPECT_FALSE(parse(text)) << text;
   EXPECT_FALSE(parse(std::string(100'000, '(') + "a"));
 }
@@ -57,6 +58,13 @@ TEST_F(DimTest, ProvesThroughDivisionsAndBounds) {
   EXPECT_EQ(proveLessEqual(2 * floorDiv(a, 2), a), Truth::True);
   EXPECT_EQ(proveEqual(minOf(a, b) + maxOf(a, b), a + b), Truth::True);
   EXPECT_EQ(proveLessEqual(pool.freshSymbol(a * b), a * b), Truth::True);
+}
+
+TEST_F(DimTest, APositiveProductHasPositiveFactorsOnlyIfNoneIsNegative) {
+  EXPECT_TRUE(isPositive(a, symbolsPositiveWith(a * b)));
+  EXPECT_FALSE(isPositive(a, symbolsPositiveWith(a + b)));
+  const Dim signedQuotient = floorDiv(a - b, 2);
+  EXPECT_FALSE(isPositive(signedQuotient, symbolsPositiveWith(-signedQuotient)));
 }
 
 TEST_F(DimTest, Broadcasts) {

@@ -11,7 +11,8 @@ TEST(Inference, ResolvesAWildcard) {
 }
 
 TEST(Inference, AComputedZeroCopiesTheInputsDim) {
-  const std::string target = ints("rest", "-1") + "s = Shape<start = 1, end = 2>(x) t = Concat<axis = 0>(s, rest) ";
+  const std::string target =
+      ints("rest", "-1") + "s = Shape<start = 1, end = 2>(x) t = Concat<axis = 0>(s, rest) ";
   EXPECT_EQ(inferred("float[4,n] x", target + "y = Reshape(x, t)"), "float[n or 4,(4*n)//(n or 4)]");
   EXPECT_EQ(inferred("float[4,n] x", target + "y = Reshape<allowzero = 1>(x, t)"), "float[n,4]");
   // Here a 0 would make the node fail.
@@ -39,7 +40,8 @@ TEST(Inference, ANarrowCastHidesContents) {
 
 TEST(Inference, Slices) {
   const auto slice = [](const std::string& start, const std::string& end, const std::string& step) {
-    return inferred("float[n] x", ints("s", start) + ints("e", end) + ints("a", "0") + ints("k", step) + "y = Slice(x, s, e, a, k)");
+    return inferred("float[n] x", ints("s", start) + ints("e", end) + ints("a", "0") + ints("k", step) +
+                                      "y = Slice(x, s, e, a, k)");
   };
   const std::string last = std::to_string(INT64_MAX);
   EXPECT_EQ(slice("0", last, "1"), "float[n]");
@@ -53,7 +55,20 @@ TEST(Inference, Slices) {
 TEST(Inference, TilesPadsAndResizes) {
   EXPECT_EQ(inferred("float[a,b] x", "s = Shape(x) y = Tile(x, s)"), "float[a*a,b*b]");
   EXPECT_EQ(inferred("float[a,b] x", ints("p", "1,0,2,-1") + "y = Pad(x, p)"), "float[a+3,b-1]");
-  EXPECT_EQ(inferred("float[a,h] x", "k = Constant<value_floats = [2.0, 0.5]>() y = Resize(x, , k)"), "float[2*a,h//2]");
+  EXPECT_EQ(inferred("float[a,h] x", "k = Constant<value_floats = [2.0, 0.5]>() y = Resize(x, , k)"),
+            "float[2*a,h//2]");
+}
+
+TEST(Inference, APoolCountsAWindowThatJustFailsToFit) {
+  EXPECT_EQ(inferred("float[1,1,h] x", "y = MaxPool<kernel_shape = [2], strides = [2]>(x)"),
+            "float[1,1,max(h//2,1)]");
+  const std::string padded = "y = MaxPool<kernel_shape = [3], strides = [2], pads = [1, 1]>(x)";
+  EXPECT_EQ(inferred("float[1,1,h] x", padded), "float[1,1,(h+1)//2]");
+  EXPECT_EQ(inferred("float[n,1,h] x", padded), "float[n,1,max((h+1)//2,1)]");
+}
+
+TEST(Inference, AnEmptyOperandDoesNotConstrainAConcat) {
+  EXPECT_EQ(inferred("float[1,0] past, float[b,s] x", "y = Concat<axis = 1>(past, x)"), "float[b,s]");
 }
 
 TEST(Inference, ReadsEachVersionsForm) {
@@ -69,7 +84,9 @@ TEST(Inference, ReadsEachVersionsForm) {
 TEST(Inference, KnowsNothingRatherThanGuess) {
   EXPECT_EQ(inferred("float[n,1] x", "y = Squeeze(x)"), "float[...]");
   EXPECT_EQ(inferred("float[?,?] x", "y = Relu(x)"), "float[unk0,unk1]");
-  EXPECT_EQ(factsOf(*modelFrom("g (float[n] x, int64[1] t) => (y) <int64[1] t = {4}> { y = Expand(x, t) }"), "t"), "int64[1]");
+  EXPECT_EQ(
+      factsOf(*modelFrom("g (float[n] x, int64[1] t) => (y) <int64[1] t = {4}> { y = Expand(x, t) }"), "t"),
+      "int64[1]");
 }
 
 TEST(Inference, ParsesDimNames) {
@@ -80,7 +97,8 @@ TEST(Inference, ParsesDimNames) {
 TEST(Inference, ADataDependentDimHasABound) {
   const auto model = modelFrom("g (float[batch,seq] x) => (y) { y = NonZero(x) n = Size(x) }");
   Shapes& shapes = Shapes::of(*model);
-  const Dim count = (*shapes.shape(valueNamed(*model, "y")))[1], size = (*shapes.contents(valueNamed(*model, "n")))[0];
+  const Dim count = (*shapes.shape(valueNamed(*model, "y")))[1],
+            size = (*shapes.contents(valueNamed(*model, "n")))[0];
   EXPECT_FALSE(count.isResolved());
   EXPECT_EQ(proveLessEqual(count, size), Truth::True);
   EXPECT_EQ(proveEqual(count, size), Truth::Unknown);
@@ -88,17 +106,22 @@ TEST(Inference, ADataDependentDimHasABound) {
 
 TEST(Inference, FollowsSequences) {
   const std::string pair = "s = SequenceConstruct(a, b) ";
-  EXPECT_EQ(inferred("float[m,2] a, float[n,2] b", pair + "i = Constant<value_int = -1>() y = SequenceAt(s, i)"), "float[n,2]");
+  EXPECT_EQ(
+      inferred("float[m,2] a, float[n,2] b", pair + "i = Constant<value_int = -1>() y = SequenceAt(s, i)"),
+      "float[n,2]");
   EXPECT_EQ(inferred("float[m,2] a, float[n,2] b, int64 i", pair + "y = SequenceAt(s, i)"), "float[unk0,2]");
-  EXPECT_EQ(inferred("float[m,2] a, float[n,2] b", pair + "y = ConcatFromSequence<axis = 0>(s)"), "float[m+n,2]");
+  EXPECT_EQ(inferred("float[m,2] a, float[n,2] b", pair + "y = ConcatFromSequence<axis = 0>(s)"),
+            "float[m+n,2]");
 }
 
 TEST(Inference, CountsTheFramesOfAnStft) {
-  EXPECT_EQ(inferred("float[b,128,1] x, float[16] w", "k = Constant<value_int = 8>() y = STFT(x, k, w)"), "float[b,15,9,2]");
+  EXPECT_EQ(inferred("float[b,128,1] x, float[16] w", "k = Constant<value_int = 8>() y = STFT(x, k, w)"),
+            "float[b,15,9,2]");
 }
 
 TEST(Inference, AsksLibonnxAboutRareOperators) {
-  EXPECT_EQ(inferred("float[n,c,8,8] x, float[r,5] rois", "y = MaxRoiPool<pooled_shape = [2, 2]>(x, rois)"), "float[r,c,2,2]");
+  EXPECT_EQ(inferred("float[n,c,8,8] x, float[r,5] rois", "y = MaxRoiPool<pooled_shape = [2, 2]>(x, rois)"),
+            "float[r,c,2,2]");
 }
 
 TEST(Inference, UsesAHostsShapeFunction) {
@@ -115,7 +138,8 @@ TEST(Inference, UsesAHostsShapeFunction) {
 }
 
 TEST(Stepper, GoesNodeByNodeAndReportsAMissingInput) {
-  const auto model = modelFrom("g (float[n,6] x) => (y) <int64[2] t = {-1, 2}> { r = Relu(x) y = Reshape(r, t) }");
+  const auto model =
+      modelFrom("g (float[n,6] x) => (y) <int64[2] t = {-1, 2}> { r = Relu(x) y = Reshape(r, t) }");
   const Node &relu = *model->graph().firstNode(), &reshape = *model->graph().lastNode();
   for (const bool readsInitializers : {true, false}) {
     ShapeStepper stepper(*model, readsInitializers);
@@ -126,7 +150,8 @@ TEST(Stepper, GoesNodeByNodeAndReportsAMissingInput) {
     ASSERT_TRUE(stepper.step(relu));
     EXPECT_EQ(stepper.facts(*reshape.output()), nullptr);
     ASSERT_TRUE(stepper.step(reshape));
-    EXPECT_EQ(stepper.facts(*reshape.output())->str(), readsInitializers ? "float[2*k,2]" : "float[unk0,unk1]");
+    EXPECT_EQ(stepper.facts(*reshape.output())->str(),
+              readsInitializers ? "float[2*k,2]" : "float[unk0,unk1]");
   }
 }
 

@@ -5,7 +5,9 @@
 namespace graft::test {
 namespace {
 
-Dim firstDim(Model& model, std::string_view name) { return Shapes::of(model).facts(valueNamed(model, name)).dims[0]; }
+Dim firstDim(Model& model, std::string_view name) {
+  return Shapes::of(model).facts(valueNamed(model, name)).dims[0];
+}
 
 TEST(Scope, DimsThatBroadcastAreNotEqual) {
   const auto model = modelFrom("g (float[m] a, float[n] b) => (y) { y = Add(a, b) }");
@@ -82,7 +84,8 @@ TEST(Scope, ADroppedDraftTeachesNothing) {
 }
 
 TEST(Scope, AValueLearnsNothingFromWhatItReplaces) {
-  const auto model = modelFrom(R"(g (float[n] x) => (y) <int64[1] four = {4}> { a = Relu(x) r = Reshape(a, four) y = Neg(r) })");
+  const auto model = modelFrom(
+      R"(g (float[n] x) => (y) <int64[1] four = {4}> { a = Relu(x) r = Reshape(a, four) y = Neg(r) })");
   EXPECT_EQ(factsOf(*model, "y"), "float[4]");
   replaceAllUses(valueNamed(*model, "r"), valueNamed(*model, "a"));
   EXPECT_EQ(factsOf(*model, "a"), "float[n]");

@@ -1,10 +1,10 @@
-#include "runtime/fold/load_failures.h"
+#include "runtime/shape/load_failures.h"
 
 #include "graft/shapes.h"
 
 #include <algorithm>
 
-namespace graft::fold {
+namespace graft::shape {
 
 static bool isDivisor(const Use& use) {
   return use.user() && (use.user()->is(Op::Div) || use.user()->is(Op::Mod)) && use.index() == 1;
@@ -37,4 +37,4 @@ bool LoadFailures::alwaysFails(const Graph& subgraph) {
   return entry->second;
 }
 
-} // namespace graft::fold
+} // namespace graft::shape

@@ -4,7 +4,7 @@
 
 #include <llvm/ADT/DenseMap.h>
 
-namespace graft::fold {
+namespace graft::shape {
 
 /// A node that always fails is harmless in a branch that never runs. But once its operands are constant, a
 /// runtime sees the failure while it loads the model, and refuses all of it. One object serves one sweep.
@@ -19,4 +19,4 @@ private:
   llvm::DenseMap<const Graph*, bool> alwaysFails_;
 };
 
-} // namespace graft::fold
+} // namespace graft::shape
