@@ -15,24 +15,6 @@ Diagnostic diagnosticAt(Severity severity, const syntax::Span& span, std::string
   return {severity, span.file ? span.place() : "", std::move(message), span.file ? span.excerpt() : ""};
 }
 
-/// The ways to choose among alternatives, counted up to just past the limit.
-uint64_t combinationsOf(const Pattern& pattern) {
-  const bool isSum = pattern.kind == Pattern::Kind::Alternatives;
-  uint64_t count = isSum ? 0 : 1;
-  for (const Pattern* part : pattern.parts()) {
-    const uint64_t ways = combinationsOf(*part);
-    count = std::min(isSum ? count + ways : count * ways, maxCombinations + 1);
-  }
-  return count;
-}
-
-bool explodes(const sema::Rule& rule) {
-  uint64_t count = 1;
-  for (const sema::Match& clause : rule.matches)
-    count = std::min(count * combinationsOf(*clause.pattern), maxCombinations + 1);
-  return count > maxCombinations;
-}
-
 /// Returns the pattern's depth in nodes.
 unsigned addOperators(const Pattern& pattern, std::vector<Op>& operators) {
   unsigned depth = 0;
@@ -74,12 +56,7 @@ public:
       return report(rule.span,
                     concat("ruleset ", quote(set_.name), " has a rule ", quote(rule.name), " already"),
                     earlier->second);
-    if (!explodes(rule)) return set_.rules.push_back(lower(rule));
-    if (!isNextRow)
-      errors_->push_back(
-          diagnosticAt(Severity::Error, rule.span,
-                       concat("the alternatives of rule ", quote(rule.name), " combine in more than ",
-                              maxCombinations, " ways; split it into several rules")));
+    set_.rules.push_back(lower(rule));
   }
 
   SetPlan finish() && {

@@ -9,9 +9,6 @@
 
 namespace graft::plan {
 
-/// A rule whose alternatives combine in more ways than this is refused.
-inline constexpr uint64_t maxCombinations = uint64_t{1} << 16;
-
 struct RegisterInfo {
   /// For generated code: an identifier, but not unique.
   std::string name;

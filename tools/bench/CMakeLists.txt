@@ -1,1 +1,2 @@
 add_executable(graft-bench-launch launch.cpp)
+add_subdirectory(matching)

@@ -1,0 +1,25 @@
+# `./dev bench matching` builds this, and nothing else does: a thousand rules take a while to compile.
+set(outer "Add(@, _)" "Mul(@, _)" "Div(@, _)" "MatMul(@, _)" "Reshape(@, _)" "Transpose(@, **_)" "Unsqueeze(@, _)"
+  "Gather(@, _, **_)" "Concat(@, *_, **_)" "Cast(@, **_)")
+set(rules "")
+set(count 0)
+foreach(inner Relu Sigmoid Tanh Erf Sqrt Neg Exp Softmax Sin Cos)
+  foreach(middle ${outer})
+    foreach(root ${outer})
+      string(REPLACE "@" "${middle}" pattern "${root}")
+      string(REPLACE "@" "${inner}(x)" pattern "${pattern}")
+      math(EXPR count "${count} + 1")
+      # The guard never holds, so every run sees the same graph.
+      string(APPEND rules "rule r${count} { match ${pattern} where rank(x) > 99 replace x }\n")
+      if(count EQUAL 10)
+        set(few "${rules}")
+      endif()
+    endforeach()
+  endforeach()
+endforeach()
+file(CONFIGURE OUTPUT synthetic.rules CONTENT "ruleset few\n${few}ruleset many\n${rules}" @ONLY)
+
+add_executable(graft-bench-matching EXCLUDE_FROM_ALL main.cpp)
+target_compile_definitions(graft-bench-matching PRIVATE GRAFT_SYNTHETIC_RULES="${CMAKE_CURRENT_BINARY_DIR}/synthetic.rules")
+target_link_libraries(graft-bench-matching PRIVATE graft_interpret graft_std)
+graft_add_rules(graft-bench-matching FILES ${CMAKE_CURRENT_BINARY_DIR}/synthetic.rules LABEL bench)
