@@ -1,26 +1,19 @@
 #include "compiler/check/numerics.h"
 
+#include "compiler/check/quirks.h"
 #include "runtime/schema/traits.h"
 
 #include <llvm/ADT/STLExtras.h>
-#include <llvm/ADT/SmallVector.h>
-#include <llvm/ADT/StringExtras.h>
 
 #include <cmath>
-#include <map>
 
 namespace graft::check {
 namespace {
 
 using enum Op;
 
-bool anyElement(const graft::Tensor& tensor, FunctionRef<bool(double)> holds) {
-  const auto numbers = tensor ? tensor.toDoubles() : std::nullopt;
-  return numbers && llvm::any_of(*numbers, holds);
-}
-
-bool anyElement(std::span<const graft::Tensor> tensors, FunctionRef<bool(double)> holds) {
-  return llvm::any_of(tensors, [&](const graft::Tensor& tensor) { return anyElement(tensor, holds); });
+bool anyElementOf(std::span<const Tensor> tensors, FunctionRef<bool(double)> holds) {
+  return llvm::any_of(tensors, [&](const Tensor& tensor) { return anyElement(tensor, holds); });
 }
 
 bool isElementwise(Op op) {
@@ -33,44 +26,6 @@ bool handlesNonFinite(Op op) {
     return false;
   return isElementwise(op) || arithmeticOf(op) == Arithmetic::None ||
          llvm::is_contained({MatMul, ReduceSum, ReduceMean, ReduceProd, CumSum}, op);
-}
-
-bool castsOutOfRange(const graft::Tensor& from, ElementType to) {
-  if (!isFloat(from.elementType()) || !isInteger(to)) return false;
-  const double limit = std::ldexp(1, static_cast<int>(bitWidth(to)) - (isSignedInteger(to) ? 1 : 0));
-  const double least = isSignedInteger(to) ? -limit : 0;
-  return anyElement(from, [&](double number) { return !(std::trunc(number) >= least && number < limit); });
-}
-
-bool windowOverhangs(const Operands& pool) {
-  if (pool.node.stringAttribute("auto_pad").value_or("").starts_with("SAME")) return false;
-  const auto entry = [&](std::string_view name, size_t index, int64_t usual) {
-    const auto list = pool.node.intsAttribute(name);
-    return list && index < list->size() ? (*list)[index] : usual;
-  };
-  const graft::Tensor::Dims sizes = pool.inputs[0].dims().subspan(2);
-  for (size_t axis = 0; axis < sizes.size(); ++axis) {
-    const int64_t padded = entry("pads", axis, 0) + sizes[axis] + entry("pads", sizes.size() + axis, 0);
-    if ((entry("kernel_shape", axis, 1) - 1) * entry("dilations", axis, 1) >= padded) return true;
-  }
-  return false;
-}
-
-bool hasLabelOfTwoSizes(const Operands& einsum) {
-  const llvm::StringRef terms =
-      llvm::StringRef(einsum.node.stringAttribute("equation").value_or("")).split("->").first;
-  std::map<char, int64_t> sizes;
-  for (const auto& [term, operand] : llvm::zip(llvm::to_vector(llvm::split(terms, ',')), einsum.inputs)) {
-    const auto differs = [&](auto&& labels, auto&& dims) {
-      for (const auto& [label, size] : llvm::zip(llvm::make_filter_range(labels, llvm::isAlpha), dims))
-        if (sizes.try_emplace(label, size).first->second != size) return true;
-      return false;
-    };
-    const auto [leading, trailing] = term.split("...");
-    if (differs(leading, operand.dims()) || differs(llvm::reverse(trailing), llvm::reverse(operand.dims())))
-      return true;
-  }
-  return false;
 }
 
 } // namespace
@@ -93,7 +48,12 @@ Arithmetic arithmeticOf(Op op) {
   return llvm::is_contained(rounded, op) ? Arithmetic::Rounded : Arithmetic::Approximated;
 }
 
-bool hasNonFinite(const graft::Tensor& tensor) {
+bool anyElement(const Tensor& tensor, FunctionRef<bool(double)> holds) {
+  const auto numbers = tensor ? tensor.toDoubles() : std::nullopt;
+  return numbers && llvm::any_of(*numbers, holds);
+}
+
+bool hasNonFinite(const Tensor& tensor) {
   return tensor && isFloat(tensor.elementType()) &&
          anyElement(tensor, [](double number) { return !std::isfinite(number); });
 }
@@ -109,45 +69,19 @@ bool diesOnEmptyTensors(Op op) {
 
 bool isUnspecified(const Operands& operands) {
   const Op op = operands.node.op();
-  const auto isEmpty = [](const graft::Tensor& tensor) { return tensor && tensor.elementCount() == 0; };
+  const auto isEmpty = [](const Tensor& tensor) { return tensor && tensor.elementCount() == 0; };
   // An empty list of axes is no empty operand.
-  const auto data =
-      hasTrait(op, Trait::Reduction) || op == Resize ? operands.inputs.first(1) : operands.inputs;
+  const auto data = hasTrait(op, Trait::Reduction) || op == Resize ? operands.inputs.first(1) : operands.inputs;
   if (!handlesEmptyTensors(op) && llvm::any_of(data, isEmpty)) return true;
   if (!handlesNonFinite(op) && llvm::any_of(operands.inputs, hasNonFinite)) return true;
-  if (operands.inputs.empty() || !operands.inputs[0] || operands.outputs.empty() || !operands.outputs[0])
-    return false;
-
-  const graft::Tensor& first = operands.inputs[0];
-  const ElementType type = first.elementType();
-  switch (op) {
-  case Cast:
-  case CastLike: return castsOutOfRange(first, operands.outputs[0].elementType());
-  case Clip: return anyElement(operands.inputs.subspan(1), [](double bound) { return std::isnan(bound); });
-  // ONNX Runtime accepts these operands though they do not fit.
-  case Conv:
-  case ConvTranspose:
-    return operands.inputs.size() > 2 && operands.inputs[2] &&
-           operands.inputs[2].elementCount() != operands.outputs[0].dims()[1];
-  case AveragePool:
-  case LpPool:
-  case MaxPool: return windowOverhangs(operands);
-  case Einsum: return hasLabelOfTwoSizes(operands);
-  case BitShift: return anyElement(operands.inputs[1], [&](double count) { return count >= bitWidth(type); });
-  case Pow:
-    return isInteger(type) &&
-           (anyElement(operands.inputs[1],
-                       [](double power) { return power < 0 || power != std::trunc(power); }) ||
-            anyElement(operands.outputs[0], [](double result) { return std::abs(result) >= INT32_MAX; }));
-  default: return false;
-  }
+  return !operands.inputs.empty() && operands.inputs[0] && hitsQuirk(operands);
 }
 
 bool overflows(const Operands& operands) {
   const auto isInfinite = [](double number) { return std::isinf(number); };
-  if (!anyElement(operands.outputs, isInfinite) || anyElement(operands.inputs, isInfinite)) return false;
+  if (!anyElementOf(operands.outputs, isInfinite) || anyElementOf(operands.inputs, isInfinite)) return false;
   const bool hasPole = llvm::is_contained({Div, Reciprocal, Log, Pow}, operands.node.op());
-  return !hasPole || !anyElement(operands.inputs, [](double number) { return number == 0; });
+  return !hasPole || !anyElementOf(operands.inputs, [](double number) { return number == 0; });
 }
 
 } // namespace graft::check

@@ -21,7 +21,7 @@ Arithmetic arithmeticOf(Op op);
 
 struct Operands {
   const Node& node;
-  /// By position; without a tensor where it is omitted or a sequence.
+  /// By position; without a tensor where it is omitted or a sequence. ConcatFromSequence has its items.
   std::span<const Tensor> inputs, outputs;
 };
 
@@ -34,6 +34,7 @@ bool handlesEmptyTensors(Op op);
 /// Whether it may even crash or hang.
 bool diesOnEmptyTensors(Op op);
 
+bool anyElement(const Tensor& tensor, FunctionRef<bool(double)> holds);
 bool hasNonFinite(const Tensor& tensor);
 
 } // namespace graft::check

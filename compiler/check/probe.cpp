@@ -1,6 +1,6 @@
 #include "compiler/check/probe.h"
 
-#include "compiler/check/numerics.h"
+#include "compiler/check/quirks.h"
 #include "compiler/check/sandbox.h"
 #include "graft/builder.h"
 #include "graft/clone.h"
@@ -118,16 +118,18 @@ Tensor Probe::tensorOf(const Value* value) const {
   return datum.kind == Datum::Kind::Tensor ? datum.tensor() : Tensor();
 }
 
-bool Probe::anyNode(
-    FunctionRef<bool(const Node&, std::span<const Tensor>, std::span<const Tensor>)> holds) const {
-  const auto tensorsOf = [&](std::span<Value* const> values) {
-    std::vector<Tensor> tensors;
-    for (const Value* value : values)
-      tensors.push_back(tensorOf(value));
-    return tensors;
-  };
-  for (const Node& node : model_.graph().nodes())
-    if (holds(node, tensorsOf(node.inputs()), tensorsOf(node.outputs()))) return true;
+std::vector<Tensor> Probe::tensorsOf(std::span<Value* const> values) const {
+  std::vector<Tensor> tensors;
+  for (const Value* value : values)
+    tensors.push_back(tensorOf(value));
+  return tensors;
+}
+
+bool Probe::anyNode(FunctionRef<bool(const Operands&)> holds) const {
+  for (const Node& node : model_.graph().nodes()) {
+    const std::vector<Tensor> inputs = node.is(Op::ConcatFromSequence) ? observed_.lookup(node.input(0)).tensors : tensorsOf(node.inputs());
+    if (holds({node, inputs, tensorsOf(node.outputs())})) return true;
+  }
   return false;
 }
 
@@ -135,9 +137,8 @@ bool Probe::hasStrayShape() const {
   ShapeStepper stepper(model_);
   for (const Value* input : model_.graph().inputs())
     stepper.seed(*input, tensorOf(input));
-  return anyNode([&](const Node& node, std::span<const Tensor>, std::span<const Tensor> outputs) {
-    if (!stepper.step(node)) return true;
-    for (const auto& [value, tensor] : llvm::zip_equal(node.outputs(), outputs)) {
+  return anyNode([&](const Operands& operands) { if (!stepper.step(operands.node)) return true;
+    for (const auto& [value, tensor] : llvm::zip_equal(operands.node.outputs(), operands.outputs)) {
       const Facts* facts = tensor ? stepper.facts(*value) : nullptr;
       const auto dims = facts ? facts->staticShape() : std::nullopt;
       if (dims && !llvm::equal(*dims, tensor.dims())) return true;
@@ -146,28 +147,22 @@ bool Probe::hasStrayShape() const {
   });
 }
 
-bool Probe::isUnreliable() const {
-  return hasStrayShape() || anyNode([](const Node& node, auto inputs, auto outputs) {
-           return isUnspecified({node, inputs, outputs});
-         });
-}
+bool Probe::isUnreliable() const { return hasStrayShape() || anyNode(&isUnspecified); }
 
-bool Probe::hasOverflow() const {
-  return anyNode(
-      [](const Node& node, auto inputs, auto outputs) { return overflows({node, inputs, outputs}); });
-}
+bool Probe::hasOverflow() const { return anyNode(&overflows); }
 
 Tensor Probe::noiseFor(const Value& result, FunctionRef<double()> draw) const {
   const Node& node = *result.producer();
   const Tensor tensor = tensorOf(&result);
   std::vector<double> numbers = numbersOf(tensor);
   std::vector<double> operands;
-  for (const Value* input : node.inputs())
-    if (const Tensor operand = tensorOf(input)) llvm::append_range(operands, numbersOf(operand));
+  const std::vector<Tensor> inputs = tensorsOf(node.inputs());
+ for (const Tensor& operand : inputs)
+ if (operand) llvm::append_range(operands, numbersOf(operand));
 
   // An approximation errs by a share of its range, and a sum by a share of its terms, which may have been
   // rounded when they were folded.
-  double ulps = approximatedNoise;
+  double ulps = approximatedNoise * errorGrowth({node, inputs, {}});
   double floor = std::max(1.0, largestFinite(numbers));
   if (arithmeticOf(node.op()) != Arithmetic::Approximated) {
     ulps = llvm::all_of(operands, isShort) && llvm::all_of(numbers, isShort) ? 0 : roundedNoise;

@@ -1,6 +1,7 @@
 // Looks inside a run, to tell a rule's fault from what rounding or ONNX Runtime explains.
 #pragma once
 
+#include "compiler/check/numerics.h"
 #include "runtime/verify/session.h"
 
 #include <llvm/ADT/DenseMap.h>
@@ -32,7 +33,8 @@ private:
   ort::Run run(FunctionRef<Tensor(const Value&)> noiseFor) const;
   Tensor noiseFor(const Value& result, FunctionRef<double()> draw) const;
   Tensor tensorOf(const Value* value) const;
-  bool anyNode(FunctionRef<bool(const Node&, std::span<const Tensor>, std::span<const Tensor>)> holds) const;
+  std::vector<Tensor> tensorsOf(std::span<Value* const> values) const;
+ bool anyNode(FunctionRef<bool(const Operands&)> holds) const;
   bool hasStrayShape() const;
 
   const Model& model_;
