@@ -102,8 +102,8 @@ private:
       report_.notes.push_back(*std::move(obstacle));
   }
 
-  /// A named pattern's alternative counts as reached if it is at any of its uses. Those in other files are left
-  /// out, since a rule seldom needs all of them.
+  /// A named pattern's alternative counts as reached if it is at any of its uses. Those in other files are
+  /// left out, since a rule seldom needs all of them.
   void noteMissedBranches() {
     std::vector<sema::Span> settled;
     for (const sema::Pattern* branch : branches_)
@@ -111,7 +111,8 @@ private:
     forEachPattern(subject_.rule, [&](const sema::Pattern& pattern) {
       if (pattern.kind != sema::Pattern::Kind::Alternatives) return;
       for (const sema::Pattern* branch : pattern.children) {
-        if (branch->span.file != subject_.rule.span.file || llvm::is_contained(settled, branch->span)) continue;
+        if (branch->span.file != subject_.rule.span.file || llvm::is_contained(settled, branch->span))
+          continue;
         settled.push_back(branch->span);
         report_.notes.push_back({Severity::Note, branch->span.place(), "no instance took this alternative",
                                  branch->span.excerpt()});

@@ -71,7 +71,8 @@ bool isUnspecified(const Operands& operands) {
   const Op op = operands.node.op();
   const auto isEmpty = [](const Tensor& tensor) { return tensor && tensor.elementCount() == 0; };
   // An empty list of axes is no empty operand.
-  const auto data = hasTrait(op, Trait::Reduction) || op == Resize ? operands.inputs.first(1) : operands.inputs;
+  const auto data =
+      hasTrait(op, Trait::Reduction) || op == Resize ? operands.inputs.first(1) : operands.inputs;
   if (!handlesEmptyTensors(op) && llvm::any_of(data, isEmpty)) return true;
   if (!handlesNonFinite(op) && llvm::any_of(operands.inputs, hasNonFinite)) return true;
   return !operands.inputs.empty() && operands.inputs[0] && hitsQuirk(operands);

@@ -127,7 +127,8 @@ std::vector<Tensor> Probe::tensorsOf(std::span<Value* const> values) const {
 
 bool Probe::anyNode(FunctionRef<bool(const Operands&)> holds) const {
   for (const Node& node : model_.graph().nodes()) {
-    const std::vector<Tensor> inputs = node.is(Op::ConcatFromSequence) ? observed_.lookup(node.input(0)).tensors : tensorsOf(node.inputs());
+    const std::vector<Tensor> inputs =
+        node.is(Op::ConcatFromSequence) ? observed_.lookup(node.input(0)).tensors : tensorsOf(node.inputs());
     if (holds({node, inputs, tensorsOf(node.outputs())})) return true;
   }
   return false;
@@ -137,7 +138,8 @@ bool Probe::hasStrayShape() const {
   ShapeStepper stepper(model_);
   for (const Value* input : model_.graph().inputs())
     stepper.seed(*input, tensorOf(input));
-  return anyNode([&](const Operands& operands) { if (!stepper.step(operands.node)) return true;
+  return anyNode([&](const Operands& operands) {
+    if (!stepper.step(operands.node)) return true;
     for (const auto& [value, tensor] : llvm::zip_equal(operands.node.outputs(), operands.outputs)) {
       const Facts* facts = tensor ? stepper.facts(*value) : nullptr;
       const auto dims = facts ? facts->staticShape() : std::nullopt;
@@ -157,8 +159,8 @@ Tensor Probe::noiseFor(const Value& result, FunctionRef<double()> draw) const {
   std::vector<double> numbers = numbersOf(tensor);
   std::vector<double> operands;
   const std::vector<Tensor> inputs = tensorsOf(node.inputs());
- for (const Tensor& operand : inputs)
- if (operand) llvm::append_range(operands, numbersOf(operand));
+  for (const Tensor& operand : inputs)
+    if (operand) llvm::append_range(operands, numbersOf(operand));
 
   // An approximation errs by a share of its range, and a sum by a share of its terms, which may have been
   // rounded when they were folded.

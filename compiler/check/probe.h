@@ -34,7 +34,7 @@ private:
   Tensor noiseFor(const Value& result, FunctionRef<double()> draw) const;
   Tensor tensorOf(const Value* value) const;
   std::vector<Tensor> tensorsOf(std::span<Value* const> values) const;
- bool anyNode(FunctionRef<bool(const Operands&)> holds) const;
+  bool anyNode(FunctionRef<bool(const Operands&)> holds) const;
   bool hasStrayShape() const;
 
   const Model& model_;

@@ -49,8 +49,13 @@ bool hasMisfitWeights(const Operands& recurrence) {
   const int64_t gates = hidden * (node.is(LSTM) ? 4 : node.is(GRU) ? 3 : 1);
   const Tensor::Dims data = recurrence.inputs[0].dims();
   const std::vector<int64_t> state{directions, data[1], hidden};
-  const std::vector<int64_t> shapes[] = {{directions, gates, data[2]}, {directions, gates, hidden}, {directions, 2 * gates},
-                                         {data[1]}, state, state, {directions, 3 * hidden}};
+  const std::vector<int64_t> shapes[] = {{directions, gates, data[2]},
+                                         {directions, gates, hidden},
+                                         {directions, 2 * gates},
+                                         {data[1]},
+                                         state,
+                                         state,
+                                         {directions, 3 * hidden}};
   for (const auto& [operand, shape] : llvm::zip(recurrence.inputs.subspan(1), shapes))
     if (operand && !llvm::equal(operand.dims(), shape)) return true;
   return false;
@@ -106,7 +111,8 @@ bool hasMisfitKeys(const Operands& attention) {
   const auto shape = [&](size_t position) { return shapeAt(attention.inputs, position); };
   const auto isMisfit = [&](size_t key, size_t value) {
     const bool isThere = !shape(key).empty();
-    return isThere && (shape(key).slice(0, -1) != shape(value).slice(0, -1) || shape(key).dim(0) != shape(0).dim(0));
+    return isThere &&
+           (shape(key).slice(0, -1) != shape(value).slice(0, -1) || shape(key).dim(0) != shape(0).dim(0));
   };
   return isMisfit(1, 2) || isMisfit(4, 5);
 }
@@ -115,7 +121,8 @@ bool hasMisfitTables(const Operands& rotary) {
   const Shape x = shapeAt(rotary.inputs, 0);
   const Shape table = shapeAt(rotary.inputs, 1);
   const Shape positions = shapeAt(rotary.inputs, 3);
-  const int64_t heads = x.rank() == 3 ? std::max<int64_t>(rotary.node.intAttribute("num_heads").value_or(1), 1) : 1;
+  const int64_t heads =
+      x.rank() == 3 ? std::max<int64_t>(rotary.node.intAttribute("num_heads").value_or(1), 1) : 1;
   const int64_t turned = rotary.node.intAttribute("rotary_embedding_dim").value_or(0);
   const int64_t width = turned != 0 ? turned : x.dim(-1) / heads;
   const Shape tokens{x.dim(0), x.dim(-2)};
@@ -126,7 +133,8 @@ bool hasMisfitTables(const Operands& rotary) {
 }
 
 bool leavesIntegers(const Operands& power) {
-  return anyElement(power.inputs[1], [](double exponent) { return exponent < 0 || exponent != std::trunc(exponent); }) ||
+  return anyElement(power.inputs[1],
+                    [](double exponent) { return exponent < 0 || exponent != std::trunc(exponent); }) ||
          anyElement(power.outputs[0], [](double result) { return std::abs(result) >= INT32_MAX; });
 }
 
@@ -136,7 +144,8 @@ int64_t normalizedRun(const Operands& operands) {
   const Shape shape = shapeAt(operands.inputs, 0);
   switch (node.op()) {
   case LayerNormalization: return shape.slice(node.intAttribute("axis").value_or(-1)).count();
-  case GroupNormalization: return shape.slice(1).count() / std::max<int64_t>(node.intAttribute("num_groups").value_or(1), 1);
+  case GroupNormalization:
+    return shape.slice(1).count() / std::max<int64_t>(node.intAttribute("num_groups").value_or(1), 1);
   case InstanceNormalization: return shape.slice(2).count();
   default: return 0;
   }
@@ -153,7 +162,10 @@ bool hitsQuirk(const Operands& operands) {
   case BitShift: return anyElement(operands.inputs[1], [&](double count) { return count >= bitWidth(type); });
   case Cast:
   case CastLike: return castsOutOfRange(first, operands.outputs[0].elementType());
-  case Clip: return llvm::any_of(operands.inputs.subspan(1), [](const Tensor& bound) { return anyElement(bound, [](double number) { return std::isnan(number); }); });
+  case Clip:
+    return llvm::any_of(operands.inputs.subspan(1), [](const Tensor& bound) {
+      return anyElement(bound, [](double number) { return std::isnan(number); });
+    });
   case Concat:
   case ConcatFromSequence: return hasMisfitPart(operands);
   case Conv:

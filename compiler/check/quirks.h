@@ -5,8 +5,8 @@
 
 namespace graft::check {
 
-/// Whether the operands are outside what ONNX defines though ONNX Runtime takes them, or meet one of its known
-/// faults. The first input is a tensor.
+/// Whether the operands are outside what ONNX defines though ONNX Runtime takes them, or meet one of its
+/// known faults. The first input is a tensor.
 bool hitsQuirk(const Operands& operands);
 
 /// By how much more than usual the result may be off. ONNX Runtime takes a variance as the difference of two

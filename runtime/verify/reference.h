@@ -10,8 +10,6 @@ public:
   /// Runs `model`, which must outlive this. Generated inputs suit `partner` too.
   Reference(const Model& model, const Model& partner, const CompareOptions& options);
 
-  /// Whether the model ran on any input.
-  bool hasRun() const { return static_cast<bool>(recording_); }
   Comparison compare(const Model& other) const;
 
 private:

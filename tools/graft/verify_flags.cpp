@@ -70,16 +70,6 @@ void printErrors(const Comparison& comparison) {
     llvm::errs() << "verified: the results agree in " << counted(comparison.runs, "run") << '\n';
 }
 
-/// The bodies of declared operators let ONNX Runtime run them.
-std::unique_ptr<Model> redoWithFunctions(Redo redo, Settings settings) {
-  settings.emitFunctions = true;
-  settings.onDiagnostic = nullptr;
-  settings.dumpDirectory.clear();
-  PassContext context(std::move(settings));
-  Result<std::unique_ptr<Model>> result = redo(context);
-  return result ? *std::move(result) : nullptr;
-}
-
 } // namespace
 
 void addComparisonFlags(Command& command, VerifyFlags& flags) {
@@ -105,14 +95,7 @@ Status verifyResult(const VerifyFlags& flags, const Model& original, const Model
   GRAFT_ASSIGN(const auto first, runnableCopy(original));
   const DivisionTrap trap;
   const verification::Reference reference(*first, result, options);
-  Comparison comparison = compare(reference, result);
-
-  Settings effective = settings;
-  if (comparison.verdict == Verdict::NotRun && reference.hasRun() && redo && !settings.emitFunctions) {
-    effective.emitFunctions = true;
-    if (const auto withFunctions = redoWithFunctions(redo, settings))
-      comparison = compare(reference, *withFunctions);
-  }
+  const Comparison comparison = compare(reference, result);
   printErrors(comparison);
   if (comparison.verdict == Verdict::Same) return {};
   if (comparison.verdict == Verdict::NotRun) return failure("", concat("cannot verify: ", comparison.reason));
@@ -121,6 +104,9 @@ Status verifyResult(const VerifyFlags& flags, const Model& original, const Model
   const auto isWrong = [&](const Model& model) {
     return compare(reference, model).verdict == Verdict::Different;
   };
+  // The models on the way can be run only with the bodies of their declared operators.
+  Settings effective = settings;
+  effective.emitFunctions = true;
   if (redo)
     if (auto culprit = verification::findCulprit(redo, effective, isWrong))
       error.notes.push_back(*std::move(culprit));

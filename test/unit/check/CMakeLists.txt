@@ -1,0 +1,1 @@
+graft_test(check SOURCES sandbox_test.cpp DEPENDS graft_check)
