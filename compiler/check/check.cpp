@@ -73,6 +73,7 @@ Report examineRows(const Entry& entry, Examination examination, const Options& o
   examination.set = entry.set;
   examination.natives = &options.load.natives;
   examination.seed = options.seed;
+  examination.isStrict = options.strict;
   examination.trials = llvm::divideCeil(examination.trials, sharers);
   std::optional<Report> report;
   for (const sema::Rule& row : entry.rows) {

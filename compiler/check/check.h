@@ -13,6 +13,8 @@ struct Options {
   std::optional<uint64_t> trials;
   /// If not empty, only these rules or sets: "name", "set.name" or "set".
   std::vector<std::string> only;
+  /// Makes it a failure, and not a note, if arithmetic differs only where a constant is infinite.
+  bool strict = false;
   /// How many rules are checked at once; 0 is one for each core.
   unsigned jobs = 0;
   /// As the rules were loaded.

@@ -39,6 +39,7 @@ public:
       reportUntested();
     else
       noteMissedBranches();
+    if (!infiniteConstantNote_.empty()) report_.notes.push_back({Severity::Note, "", infiniteConstantNote_});
     if (report_.notRun > 2 * report_.tested)
       report_.notes.push_back({Severity::Note, "", concat("why one was not run: ", whyNotRun_)});
     return report_;
@@ -68,7 +69,11 @@ private:
   Trial compare(Case& tried) {
     Trial trial{.reason = "ONNX Runtime crashed"};
     sandbox_.attempt([&] { trial = runTrial(subject_, tried); });
-    return trial;
+    if (!trial.needsInfiniteConstant || examination_.isStrict) return trial;
+    if (infiniteConstantNote_.empty())
+      infiniteConstantNote_ =
+          withRow(concat("with an infinite constant, ", trial.reason, "; --strict shows the instance"));
+    return {.reason = "a constant is infinite"};
   }
 
   /// Differs if the whole set does not come to an end.
@@ -129,7 +134,7 @@ private:
   Sandbox& sandbox_;
   Search search_;
   Report report_;
-  std::string whyNotRun_;
+  std::string whyNotRun_, infiniteConstantNote_;
   llvm::SmallPtrSet<const sema::Pattern*, 16> branches_;
 };
 

@@ -17,7 +17,7 @@ struct Examination {
   uint64_t seed = 0;
   /// The number of instances to run.
   uint64_t trials = 0;
-  bool wantsCounterexample = true;
+  bool isStrict = false, wantsCounterexample = true;
 };
 
 /// With the rule's names, and nothing found.

@@ -13,8 +13,6 @@
 namespace graft::check {
 namespace {
 
-using enum Op;
-
 /// Without axes if there is no such tensor.
 Shape shapeAt(std::span<const Tensor> tensors, size_t position) {
   if (position >= tensors.size() || !tensors[position]) return {};
@@ -46,7 +44,7 @@ bool hasMisfitWeights(const Operands& recurrence) {
   const Node& node = recurrence.node;
   const int64_t directions = node.stringAttribute("direction") == "bidirectional" ? 2 : 1;
   const int64_t hidden = node.intAttribute("hidden_size").value_or(0);
-  const int64_t gates = hidden * (node.is(LSTM) ? 4 : node.is(GRU) ? 3 : 1);
+  const int64_t gates = hidden * (node.is(Op::LSTM) ? 4 : node.is(Op::GRU) ? 3 : 1);
   const Tensor::Dims data = recurrence.inputs[0].dims();
   const std::vector<int64_t> state{directions, data[1], hidden};
   const std::vector<int64_t> shapes[] = {{directions, gates, data[2]},
@@ -143,10 +141,10 @@ int64_t normalizedRun(const Operands& operands) {
   const Node& node = operands.node;
   const Shape shape = shapeAt(operands.inputs, 0);
   switch (node.op()) {
-  case LayerNormalization: return shape.slice(node.intAttribute("axis").value_or(-1)).count();
-  case GroupNormalization:
+  case Op::LayerNormalization: return shape.slice(node.intAttribute("axis").value_or(-1)).count();
+  case Op::GroupNormalization:
     return shape.slice(1).count() / std::max<int64_t>(node.intAttribute("num_groups").value_or(1), 1);
-  case InstanceNormalization: return shape.slice(2).count();
+  case Op::InstanceNormalization: return shape.slice(2).count();
   default: return 0;
   }
 }
@@ -157,27 +155,28 @@ bool hitsQuirk(const Operands& operands) {
   const Tensor& first = operands.inputs[0];
   const ElementType type = first.elementType();
   switch (operands.node.op()) {
-  case Attention: return hasMisfitKeys(operands);
-  case AveragePool: return windowOverhangs(operands) || countsWrongPadding(operands.node);
-  case BitShift: return anyElement(operands.inputs[1], [&](double count) { return count >= bitWidth(type); });
-  case Cast:
-  case CastLike: return castsOutOfRange(first, operands.outputs[0].elementType());
-  case Clip:
+  case Op::Attention: return hasMisfitKeys(operands);
+  case Op::AveragePool: return windowOverhangs(operands) || countsWrongPadding(operands.node);
+  case Op::BitShift:
+    return anyElement(operands.inputs[1], [&](double count) { return count >= bitWidth(type); });
+  case Op::Cast:
+  case Op::CastLike: return castsOutOfRange(first, operands.outputs[0].elementType());
+  case Op::Clip:
     return llvm::any_of(operands.inputs.subspan(1), [](const Tensor& bound) {
       return anyElement(bound, [](double number) { return std::isnan(number); });
     });
-  case Concat:
-  case ConcatFromSequence: return hasMisfitPart(operands);
-  case Conv:
-  case ConvTranspose: return hasMisfitBias(operands);
-  case Einsum: return hasLabelOfTwoSizes(operands);
-  case GRU:
-  case LSTM:
-  case RNN: return hasMisfitWeights(operands);
-  case LpPool:
-  case MaxPool: return windowOverhangs(operands);
-  case Pow: return isInteger(type) && leavesIntegers(operands);
-  case RotaryEmbedding: return hasMisfitTables(operands);
+  case Op::Concat:
+  case Op::ConcatFromSequence: return hasMisfitPart(operands);
+  case Op::Conv:
+  case Op::ConvTranspose: return hasMisfitBias(operands);
+  case Op::Einsum: return hasLabelOfTwoSizes(operands);
+  case Op::GRU:
+  case Op::LSTM:
+  case Op::RNN: return hasMisfitWeights(operands);
+  case Op::LpPool:
+  case Op::MaxPool: return windowOverhangs(operands);
+  case Op::Pow: return isInteger(type) && leavesIntegers(operands);
+  case Op::RotaryEmbedding: return hasMisfitTables(operands);
   default: return false;
   }
 }

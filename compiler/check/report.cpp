@@ -70,7 +70,10 @@ void Report::merge(Report row) {
   row.notRun += notRun;
   tested = row.tested;
   notRun = row.notRun;
-  if (row.status > status) *this = std::move(row);
+  if (row.status > status)
+    *this = std::move(row);
+  else if (status == Status::Passed && notes.empty())
+    notes = std::move(row.notes);
 }
 
 std::string Report::str() const {

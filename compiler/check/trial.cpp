@@ -160,7 +160,12 @@ private:
     } else {
       change = case_.fault;
     }
-    return {Outcome::Differed, std::move(change), feed, std::move(before.outputs), std::move(after.outputs)};
+    return {Outcome::Differed,
+            std::move(change),
+            feed,
+            std::move(before.outputs),
+            std::move(after.outputs),
+            after && before_.hasNonFiniteConstant && arithmetic() >= Arithmetic::Rounded};
   }
 
   /// Even under `exact`: an approximation may depend on where in the tensor an element lies, and ONNX Runtime

@@ -15,6 +15,8 @@ struct Trial {
   /// Of a difference. There are no results after a rewrite that is ill-formed or fails.
   Feed feed;
   std::vector<Datum> before, after;
+  /// The difference comes of arithmetic with an infinite constant.
+  bool needsInfiniteConstant = false;
 };
 
 /// Gives both models the functions of the declared operators that they call.

@@ -1,7 +1,7 @@
 file(GLOB library CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rules/*.rules ${PROJECT_SOURCE_DIR}/rules/optional/*.rules)
 
 # Fails if a standard rule fails or is untested.
-add_test(NAME standard-rules COMMAND graft check ${library} --trials 200)
+add_test(NAME standard-rules COMMAND graft check ${library} --strict --trials 200)
 
-add_test(NAME standard-rule-mutants COMMAND graft check ${library} --mutants --min-caught 90)
+add_test(NAME standard-rule-mutants COMMAND graft check ${library} --strict --mutants --min-caught 90)
 set_tests_properties(standard-rule-mutants PROPERTIES LABELS slow TIMEOUT 3600)

@@ -16,7 +16,8 @@ std::vector<std::string> resultsOf(size_t count, Job job) {
 }
 
 TEST(Sandbox, ResultsComeWholeAndInOrder) {
-  const auto results = resultsOf(5, [](size_t index, Sandbox&) { return std::string(100000 * (4 - index), 'x'); });
+  const auto results =
+      resultsOf(5, [](size_t index, Sandbox&) { return std::string(100000 * (4 - index), 'x'); });
   ASSERT_EQ(results.size(), 5U);
   for (size_t index = 0; index < results.size(); ++index)
     EXPECT_EQ(results[index].size(), 100000 * (4 - index));
@@ -26,7 +27,10 @@ TEST(Sandbox, ATrialThatCrashesIsPassedBy) {
   const auto results = resultsOf(1, [](size_t, Sandbox& sandbox) {
     std::string ran;
     for (int trial = 0; trial < 5; ++trial)
-      if (sandbox.attempt([&] { if (trial % 2 == 1) std::abort(); })) ran += concat(trial);
+      if (sandbox.attempt([&] {
+            if (trial % 2 == 1) std::abort();
+          }))
+        ran += concat(trial);
     return ran;
   });
   EXPECT_EQ(results, std::vector<std::string>{"024"});

@@ -21,17 +21,20 @@ TEST(Difference, SmallElementsAreMeasuredAgainstTheLargest) {
   const Difference difference = differenceOf(list<float>({1024, 0}), list<float>({1024, 0.015625}));
   EXPECT_EQ(difference.mismatch, "");
   EXPECT_EQ(difference.largestError, 0.015625);
-  EXPECT_NE(differenceOf(list<float>({1024, 0}), list<float>({1024, 0.015625}), {.absolute = 0}).mismatch, "");
+  EXPECT_NE(differenceOf(list<float>({1024, 0}), list<float>({1024, 0.015625}), {.absolute = 0}).mismatch,
+            "");
 }
 
 TEST(Difference, NonFiniteNumbersMustStay) {
   EXPECT_EQ(differenceOf(list<float>({NAN, INFINITY, 0}), list<float>({-NAN, INFINITY, -0.0F})).mismatch, "");
   EXPECT_EQ(differenceOf(list<float>({NAN}), list<float>({1})).mismatch, "nan became 1 at [0]");
-  EXPECT_EQ(differenceOf(list<float>({INFINITY}), list<float>({1}), {.relative = 1}).mismatch, "inf became 1 at [0]");
+  EXPECT_EQ(differenceOf(list<float>({INFINITY}), list<float>({1}), {.relative = 1}).mismatch,
+            "inf became 1 at [0]");
 }
 
 TEST(Difference, IntegersAreExactAtAnySize) {
-  const Difference difference = differenceOf(list<int64_t>({INT64_MAX}), list<int64_t>({INT64_MAX - 1}), {.relative = 1});
+  const Difference difference =
+      differenceOf(list<int64_t>({INT64_MAX}), list<int64_t>({INT64_MAX - 1}), {.relative = 1});
   EXPECT_NE(difference.mismatch, "");
   EXPECT_EQ(difference.largestError, 1);
 }

@@ -22,7 +22,8 @@ TEST(Inputs, IdsStayWithinTheirTable) {
 }
 
 TEST(Inputs, MasksHaveZerosButNoEmptyRow) {
-  const auto model = modelFrom("g (int64[50,2] attention_mask) => (int64[50,2] y) { y = Neg(attention_mask) }");
+  const auto model =
+      modelFrom("g (int64[50,2] attention_mask) => (int64[50,2] y) { y = Neg(attention_mask) }");
   const std::vector<int64_t> mask = *valueOf(generateFeed(*model))[0].datum.tensor().toInts();
   EXPECT_EQ(std::ranges::min(mask), 0);
   for (size_t row = 0; row < mask.size(); row += 2)

@@ -25,7 +25,8 @@ TEST(Session, TakesAndGivesSequences) {
 
 TEST(Session, KeepsStringsWhole) {
   const Tensor strings({{2}}, std::vector<std::string>{"", std::string("a\0b", 3)});
-  const auto run = Session(*modelFrom("g (string[2] x) => (string[2] y) { y = Identity(x) }")).run({{"x", strings}});
+  const auto run =
+      Session(*modelFrom("g (string[2] x) => (string[2] y) { y = Identity(x) }")).run({{"x", strings}});
   ASSERT_TRUE(run) << run.message;
   EXPECT_EQ(run.outputs[0].tensor(), strings);
 }
@@ -43,7 +44,8 @@ TEST(Session, TellsItsLimitsFromFaults) {
   const auto noKernel = modelFrom("g (bfloat16[1] x) => (bfloat16[1] y) { y = Add(x, x) }");
   EXPECT_EQ(Session(*noKernel).loading().outcome, Outcome::Unsupported);
 
-  const Session session(*modelFrom("g (float[N] x) => (float[2] y) <int64[1] s = {2}> { y = Reshape(x, s) }"));
+  const Session session(
+      *modelFrom("g (float[N] x) => (float[2] y) <int64[1] s = {2}> { y = Reshape(x, s) }"));
   EXPECT_TRUE(session.run({{"x", floats({1, 2})}, {"unknown", floats({})}}));
   EXPECT_EQ(session.run({{"x", floats({1, 2, 3})}}).outcome, Outcome::Failed);
 }
@@ -56,7 +58,8 @@ TEST(Session, PresentsAModelAsOlderOnlyIfNoOperatorDiffers) {
   EXPECT_EQ(run.outputs[0].tensor(), floats({-2}));
   EXPECT_EQ(old->graph().opset(), 27);
 
-  const auto recent = modelFrom(header + "g (float[1] x) => (float[1] y) <int64 a = {0}> { y = CumProd(x, a) }");
+  const auto recent =
+      modelFrom(header + "g (float[1] x) => (float[1] y) <int64 a = {0}> { y = CumProd(x, a) }");
   EXPECT_EQ(Session(*recent).loading().outcome, Outcome::Unsupported);
 }
 

@@ -18,7 +18,7 @@ struct Flags {
   interpret::LoadOptions load;
   std::optional<uint64_t> seed, trials, jobs;
   std::optional<double> leastCaught;
-  bool json = false, mutants = false;
+  bool strict = false, json = false, mutants = false;
 };
 
 class Tally {
@@ -79,8 +79,10 @@ ExitStatus checkMutants(const interpret::LoadedRules& rules, const check::Option
 
 ExitStatus run(const Flags& flags) {
   constexpr uint64_t mostTrials = 1'000'000'000, mostJobs = 1024;
-  check::Options options{
-      .seed = flags.seed.value_or(0), .only = splitAtCommas(flags.rules), .load = flags.load};
+  check::Options options{.seed = flags.seed.value_or(0),
+                         .only = splitAtCommas(flags.rules),
+                         .strict = flags.strict,
+                         .load = flags.load};
   if (flags.trials) options.trials = std::min(*flags.trials, mostTrials);
   options.jobs = std::min(flags.jobs.value_or(0), mostJobs);
   if (options.trials == 0U) return badUsage("--trials must be at least 1");
@@ -108,6 +110,8 @@ void defineCheck(Command& command) {
                  "Instances to run for each rule (default: 400, and up to 3000 for a few rules)");
   command.option("--seed", "N", flags.seed, "Generate other instances");
   command.option("-j,--jobs", "N", flags.jobs, "Rules to check at once (default: one for each core)");
+  command.flag("--strict", flags.strict,
+               "Also fail a rule whose arithmetic differs only where a constant is infinite");
   command.flag("--json", flags.json, "Print a list with an object for each rule");
   command.flag("--mutants", flags.mutants,
                "Drop each guard and change each number in turn, and list what still passes");
