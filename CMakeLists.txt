@@ -1,6 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
+
+file(STRINGS include/graft/version.h definition REGEX "define GRAFT_VERSION")
+string(REGEX MATCH "[0-9.]+" version "${definition}")
 # LLVM's package needs the C language.
-project(Graft VERSION 0.1.0 LANGUAGES C CXX)
+project(Graft VERSION ${version} LANGUAGES C CXX)
 
 option(GRAFT_BUILD_TESTS "Build Graft's tests" ${PROJECT_IS_TOP_LEVEL})
 

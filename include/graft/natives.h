@@ -64,6 +64,7 @@ public:
   void add(Entry entry);
 
   const Entry* find(std::string_view name) const;
+  std::span<const Entry> entries() const { return entries_; }
 
 private:
   std::vector<Entry> entries_;

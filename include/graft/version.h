@@ -2,9 +2,12 @@
 
 #include <string_view>
 
+/// The version of these headers.
+#define GRAFT_VERSION "0.1.0"
+
 namespace graft {
 
-/// The version of the runtime library that is loaded, such as "0.1.0".
+/// The version of the runtime library that is loaded.
 std::string_view version();
 
 } // namespace graft

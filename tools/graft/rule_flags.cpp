@@ -11,6 +11,7 @@ namespace graft::cli {
 void RuleFlags::addTo(Command& command) {
   command.option("--rules", "FILE", files_, "Add the sets of a .rules file, each at its stage");
   command.option("-I", "DIR", loadOptions_.importPaths, "Look for imported .rules files here too");
+  addPluginFlag(command, plugins_);
   command.option("--enable", "SET,...", enabled_, "Add standard sets that are off by default");
 }
 
@@ -18,17 +19,39 @@ Result<Optimizer> RuleFlags::load() {
   Optimizer optimizer;
   for (const std::string& set : splitAtCommas(enabled_))
     GRAFT_TRY(optimizer.enable(set));
-  if (files_.empty()) return optimizer;
+  GRAFT_ASSIGN(Plugins plugins, loadAllPlugins(plugins_));
+  loadOptions_.natives = std::move(plugins.natives);
+  shapeFunctions_ = std::move(plugins.shapeFunctions);
 
-  const interpret::LoadedRules loaded = interpret::loadRules(files_, loadOptions_);
+  const interpret::LoadedRules loaded =
+      files_.empty() ? interpret::LoadedRules{.ok = true} : interpret::loadRules(files_, loadOptions_);
   std::ranges::for_each(loaded.diagnostics, print);
   if (!loaded.ok) {
     const auto errors = std::ranges::count(loaded.diagnostics, Severity::Error, &Diagnostic::severity);
     return failure("", concat(counted(errors, "error"), " in the rules"));
   }
+  // A file takes the place of the set that a plugin has compiled from it, so that it can be edited.
+  const auto isInFile = [&](const RuleSetPtr& compiled) {
+    return std::ranges::any_of(
+        loaded.sets, [&](const RuleSetPtr& set) { return set->info().name == compiled->info().name; });
+  };
+  for (const RuleSetPtr& set : plugins.ruleSets)
+    if (!isInFile(set)) GRAFT_TRY(optimizer.add(set));
+  for (const PassRegistration& pass : plugins.passes)
+    GRAFT_TRY(optimizer.add(pass));
   for (const RuleSetPtr& set : loaded.sets)
     GRAFT_TRY(optimizer.add(set));
   return optimizer;
+}
+
+void addPluginFlag(Command& command, std::vector<std::string>& paths) {
+  command.option("--plugin", "FILE", paths,
+                 "Load a plugin, or a folder of them, before those on GRAFT_PLUGIN_PATH");
+}
+
+Result<Plugins> loadAllPlugins(std::vector<std::string> paths) {
+  std::ranges::move(defaultPluginPaths(), std::back_inserter(paths));
+  return loadPlugins(paths);
 }
 
 std::vector<std::string> splitAtCommas(std::span<const std::string> lists) {

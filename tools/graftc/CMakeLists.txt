@@ -3,3 +3,4 @@ add_executable(Graft::graftc ALIAS graftc)
 target_link_libraries(graftc PRIVATE graft_emit)
 
 include(${PROJECT_SOURCE_DIR}/cmake/GraftRules.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/GraftPlugin.cmake)

@@ -14,7 +14,7 @@ namespace {
 using check::Report;
 
 struct Flags {
-  std::vector<std::string> files, rules;
+  std::vector<std::string> files, rules, plugins;
   interpret::LoadOptions load;
   std::optional<uint64_t> seed, trials, jobs;
   std::optional<double> leastCaught;
@@ -88,6 +88,9 @@ ExitStatus run(const Flags& flags) {
   if (options.trials == 0U) return badUsage("--trials must be at least 1");
   if (flags.leastCaught && !flags.mutants) return badUsage("--min-caught needs --mutants");
 
+  const Result<Plugins> plugins = loadAllPlugins(flags.plugins);
+  if (!plugins) return exitWith(plugins.status());
+  options.load.natives = plugins->natives;
   const interpret::LoadedRules rules = interpret::loadRules(flags.files, options.load);
   for (const Diagnostic& diagnostic : rules.diagnostics)
     print(diagnostic);
@@ -105,6 +108,7 @@ void defineCheck(Command& command) {
   auto& flags = command.own<Flags>();
   command.positional("RULES", flags.files, "The .rules files");
   command.option("-I", "DIR", flags.load.importPaths, "Look for imported .rules files here too");
+  addPluginFlag(command, flags.plugins);
   command.option("--rule", "NAME,...", flags.rules, "Check only these rules or sets");
   command.option("--trials", "N", flags.trials,
                  "Instances to run for each rule (default: 400, and up to 3000 for a few rules)");

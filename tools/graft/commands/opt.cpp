@@ -65,7 +65,7 @@ ExitStatus optimize(ModelCommand& command, OptFlags& flags) {
   }
   const std::vector<RuleSetPtr> sets = optimizer->ruleSets();
 
-  const PassContext explained(command.settings);
+  PassContext explained(command.settings);
   interpret::Explainer explainer(explained, flags.rules.loadOptions());
   if (!command.settings.explain.empty()) {
     if (const Status known = explainer.checkName(sets); !known) return badUsage(known.error().message);
@@ -74,9 +74,13 @@ ExitStatus optimize(ModelCommand& command, OptFlags& flags) {
   command.makeRunnable = [&](Model& model) { return addDeclaredFunctions(model, sets).status(); };
 
   const ExitStatus status = command.run([&](std::unique_ptr<Model>& model, PassContext& context) -> Status {
+    Shapes::of(*model).setRegistry(flags.rules.shapeFunctions());
     if (!flags.inputShapes.empty() || !flags.dims.empty())
       GRAFT_TRY(specializeInputs(*model, flags.inputShapes, splitAtCommas(flags.dims)));
-    return runPass(**pipeline, model, context).status();
+    GRAFT_TRY(runPass(**pipeline, model, context));
+    if (!context.settings.explain.empty() && explained.statistics.passes.empty())
+      explained.statistics = context.statistics;
+    return {};
   });
   if (status == Done && !command.settings.explain.empty()) std::ranges::for_each(explainer.report(), print);
   return status;
