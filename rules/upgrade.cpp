@@ -182,7 +182,7 @@ private:
     const bool isLast =
         axis == -1 || (index >= 0 && index < std::ssize(dims) &&
                        std::ranges::all_of(dims.subspan(index + 1), [](Dim dim) { return dim == 1; }));
-    if (!isLast) return refuse("it works on several axes, and the `upgrade` rules did not flatten them");
+    if (!isLast) return refuse("it may work on several axes at once, and its shape is not known well enough");
     setAttribute("axis", axis);
     return {};
   }
@@ -297,19 +297,9 @@ Result<size_t> upgrade(Model& model, int64_t opset, const RuleSet& rules, PassCo
 
   // The rules are not optional here, so they run apart from `--skip` and `--max-rewrites`.
   PassContext own({.maxFoldGrowth = context.settings.maxFoldGrowth});
-  const size_t firstNewId = model.nodeIdLimit();
   if (opset >= 13 && std::ranges::min(current) < 13) GRAFT_TRY(rules.run(model, own));
   GRAFT_ASSIGN(std::vector<Conversion> conversions, planConversions(model, opset));
-  // The rules restore shapes with Reshape, where a size of 0 must not mean "copy". Only now can that be said.
-  std::vector<Node*> restorers;
-  if (opset >= 14 && model.nodeIdLimit() > firstNewId)
-    walk(model, [&](Node& node) {
-      if (node.id() >= firstNewId && node.is(Op::Reshape)) restorers.push_back(&node);
-    });
-
   setOpset(model, opset);
-  for (Node* reshape : restorers)
-    reshape->setAttribute({"allowzero", int64_t{1}});
   // Last first, so that no conversion holds an input that another has replaced.
   std::for_each(conversions.rbegin(), conversions.rend(),
                 [](Conversion& conversion) { convert(std::move(conversion)); });
