@@ -6,11 +6,21 @@ import re
 import tempfile
 from pathlib import Path
 
-from bench import editor, speed, trained, weights
+from bench import editor, matching, speed, trained, weights
 from bench.measure import ROOT, Bench
 
 BENCHMARKS = {
-    f.__name__: f for f in [speed.speed, speed.scaling, speed.passes, weights.weights, trained.trained, editor.editor]
+    f.__name__: f
+    for f in [
+        speed.speed,
+        speed.scaling,
+        speed.passes,
+        speed.rewriter,
+        matching.matching,
+        weights.weights,
+        trained.trained,
+        editor.editor,
+    ]
 }
 
 

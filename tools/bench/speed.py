@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import statistics
+import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -96,3 +97,16 @@ def passes(bench: Bench) -> None:
             yield [name, duration(large), f"{large / small:.1f}"]
 
     table(["pass", "deep-80", "times deep-8"], rows())
+
+
+def rewriter(bench: Bench) -> None:
+    """The same twenty rules on deep-80, compiled and in onnxscript's rewriter, without loading or saving."""
+    subprocess.run([ROOT / "dev", "build", "--quiet", "graft-bench-twenty"], check=True)
+    deep = bench.model("deep-80.ts.onnx")
+    flags = ["--plugin", str(ROOT / "build" / "lib" / "graft-bench-twenty.so"), "--passes", "twenty"]
+    own = pass_seconds(bench, deep, *flags)
+    rewrites = json.loads(run(bench.opt(deep, "--stats=json", *flags)).said)["rewrites"]
+    answers = [run(peers.job("rewrite", deep)).said.split()[-2:] for _ in range(3)]
+    peer = statistics.median(float(seconds) for seconds, _ in answers)
+    rows = [["Graft", rewrites, duration(own), 1], ["onnxscript", answers[0][1], duration(peer), f"{peer / own:.0f}"]]
+    table(["rewriter", "rewrites", "time", "times Graft's"], rows)
