@@ -33,7 +33,7 @@ Type Facts::toType() const {
 std::string Facts::str() const {
   if (kind == Type::Kind::Unspecified) return "?";
   if (!isTensor()) return toType().str();
-  const std::string type =
+  std::string type =
       concat(isKnown(elementType) ? nameOf(elementType) : "?", hasRank ? toString(dims) : "[...]");
   if (elements.empty() || !contents()) return type;
   return concat(type, " = ", dims.empty() ? elements[0].str() : toString(elements));

@@ -37,9 +37,9 @@ const Node* readerOf(const Use& use) { return use.isGraphOutput() ? use.graph().
 
 void Tracker::enqueue(const Node* node, Update update) {
   if (!node || !solver_.isInferred(*node)) return;
-  Update& queued = updates_[*node];
-  if (queued == Update{}) queue_.push_back(node);
-  queued = std::max(queued, update);
+  std::optional<Update>& queued = updates_[*node];
+  if (!queued) queue_.push_back(node);
+  if (queued != Update::Replace) queued = update;
   hasStaleFacts_ |= update == Update::Replace;
 }
 
@@ -75,7 +75,7 @@ void Tracker::catchUp() {
   // Only a cycle can keep facts changing for this long.
   size_t stepsLeft = 64 * model_.nodeIdLimit();
   llvm::erase_if(queue_, [&](const Node* node) {
-    if (!node->isLive()) updates_[*node] = {};
+    if (!node->isLive()) updates_[*node].reset();
     return !node->isLive();
   });
   size_t heapSize = 0;
@@ -85,7 +85,7 @@ void Tracker::catchUp() {
     std::pop_heap(queue_.begin(), queue_.begin() + heapSize--, comesAfter);
     const Node& node = *queue_.back();
     queue_.pop_back();
-    const Update update = std::exchange(updates_[node], {});
+    const Update update = *std::exchange(updates_[node], std::nullopt);
     if (stepsLeft == 0)
       solver_.forgetAll();
     else

@@ -40,8 +40,8 @@ private:
   const Model& model_;
   Solver solver_;
   std::vector<const Node*> queue_;
-  /// Zero for a node that is not queued.
-  NodeTable<Update> updates_;
+  /// Nothing for a node that is not queued.
+  NodeTable<std::optional<Update>> updates_;
   bool hasStaleFacts_ = false;
   bool keepsResults_ = false;
   /// The replacement under way.

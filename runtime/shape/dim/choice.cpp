@@ -136,7 +136,7 @@ Dim broadcastOf(Dim a, Dim b) {
     const Dim other = a.isUnknown() ? b : a;
     return proveEqual(other, 1) == Truth::False ? other : Dim::unknown();
   }
-  const DimVector operands = contenders(Broadcast, a, b, &isOneWith);
+  const DimVector operands = contenders(Broadcast, a, b, [](Dim x, Dim y) { return isOneWith(x, y); });
   if (operands.size() == 1) return operands[0];
   Interval range{1, 1};
   for (const Dim operand : operands)

@@ -23,8 +23,10 @@ DimVector generate(Dims shape, FunctionRef<Dim(Index)> elementAt) {
   IntVector index(shape.size());
   while (std::ssize(elements) < *count) {
     elements.push_back(elementAt(index));
-    for (size_t axis = shape.size(); axis-- > 0 && ++index[axis] == shape[axis].value();)
+    for (size_t axis = shape.size(); axis-- > 0;) {
+      if (++index[axis] < shape[axis].value()) break;
       index[axis] = 0;
+    }
   }
   return elements;
 }

@@ -85,9 +85,9 @@ Value* RandomGraph::listOf(size_t length, FunctionRef<Value*(int64_t)> element) 
 }
 
 Value* RandomGraph::reshape(Value* x) {
-  std::vector<Value*> entries;
+  std::vector<Value*> entries(rankOf(x));
   for (int64_t axis = 0; axis < rankOf(x); ++axis)
-    entries.push_back(dimOf(x, axis));
+    entries[axis] = dimOf(x, axis);
   if (below(2)) std::swap(entries[below(entries.size())], entries.back());
   if (below(2)) entries.insert(entries.begin() + below(entries.size()), integer(1));
   if (entries.size() > 1 && below(2)) {
