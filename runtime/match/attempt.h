@@ -19,6 +19,10 @@ namespace graft::match {
 /// items in all. This bounds time and memory whatever the rule and the model are.
 inline constexpr size_t maxChoices = size_t{1} << 20, maxItems = size_t{1} << 23;
 
+/// A rule with two roots is quadratic in the users of the value that joins them. So once a run has looked at
+/// `maxUsersPerRun` users, it looks only at values that have `fewUsers` or fewer.
+inline constexpr size_t maxUsersPerRun = size_t{1} << 22, fewUsers = 32;
+
 struct MatchedOperator {
   Node* node;
   const OpSchema* written;
@@ -60,6 +64,12 @@ public:
   bool spendItems(size_t count) {
     if (count > maxItems - items_) return false;
     items_ += count;
+    return true;
+  }
+
+  bool spendUsers(size_t count) {
+    if (count > fewUsers && users_ > maxUsersPerRun) return false;
+    users_ += count;
     return true;
   }
 
@@ -127,7 +137,7 @@ private:
   Graph* graph_ = nullptr;
   const RuleTable* table_ = nullptr;
   const Rule* rule_ = nullptr;
-  size_t choices_ = 0, items_ = 0;
+  size_t choices_ = 0, items_ = 0, users_ = 0;
   llvm::BumpPtrAllocator arena_;
   /// Of constants that are costly to read.
   llvm::DenseMap<const Value*, Datum> firstElements_;

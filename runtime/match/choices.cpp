@@ -32,8 +32,9 @@ Solution* record(const Mark& mark) {
 
 using Nodes = llvm::SmallVector<Node*, 8>;
 
-void addUsers(const Value* value, const Graph& graph, Nodes& users) {
-  if (!value) return;
+void addUsers(Attempt& attempt, const Value* value, Nodes& users) {
+  if (!value || !attempt.spendUsers(value->useCount())) return;
+  const Graph& graph = attempt.graph();
   for (const Use& use : value->uses())
     if (use.user() && &use.user()->graph() == &graph && firstResultOf(*use.user()))
       users.push_back(use.user());
@@ -54,11 +55,11 @@ void forEachValue(Datum datum, FunctionRef<void(const Value&)> visit) {
     forEachValue(item, visit);
 }
 
-Nodes usersOfResults(const Nodes& nodes, const Graph& graph) {
+Nodes usersOfResults(Attempt& attempt, const Nodes& nodes) {
   Nodes users;
   for (const Node* node : nodes)
     for (const Value* output : node->outputs())
-      addUsers(output, graph, users);
+      addUsers(attempt, output, users);
   return users;
 }
 
@@ -127,10 +128,10 @@ Roots::Roots(Match& match, Datums seeds, unsigned nearest, unsigned farthest) : 
     Node* producer = seed.producer();
     if (nearest == 0 && producer && producer->isLive() && &producer->graph() == &graph)
       roots.push_back(producer);
-    if (farthest > 0) addUsers(&seed, graph, level);
+    if (farthest > 0) addUsers(attempt, &seed, level);
   });
   for (unsigned distance = 1; distance <= farthest; ++distance) {
-    if (distance > 1) level = usersOfResults(level, graph);
+    if (distance > 1) level = usersOfResults(attempt, level);
     putInGraphOrder(level);
     if (distance >= nearest) roots.append(level);
   }
@@ -177,7 +178,7 @@ Repetition::Repetition(Match& match, Subject subject, Datum source, Items<Captur
   Attempt& attempt = Attempt::of(match);
   if (subject == MatchingUsers) {
     Nodes users;
-    addUsers(source.value(), attempt.graph(), users);
+    addUsers(attempt, source.value(), users);
     putInGraphOrder(users);
     left_ = firstResultsOf(attempt, users);
   }

@@ -1,4 +1,5 @@
-// graft-bench-matching MODEL RUNS: the time of rule sets alone, compiled and interpreted, as a Markdown table.
+// graft-bench-matching MODEL RUNS: the time of rule sets alone, compiled and interpreted, as a Markdown
+// table.
 #include "compiler/interpret/load.h"
 #include "compiler/library/standard_library.h"
 #include "graft/clone.h"
@@ -40,8 +41,8 @@ Result<double> timeOf(const RuleSet& set, const Model& original, int runs) {
 Status printRow(const RuleSet& compiled, const RuleSet& interpreted, const Model& model, int runs) {
   GRAFT_ASSIGN(const double fast, timeOf(compiled, model, runs));
   GRAFT_ASSIGN(const double slow, timeOf(interpreted, model, runs));
-  std::printf("| %s | %zu | %.2f ms | %.2f ms | %.2f |\n", compiled.info().name.c_str(), compiled.rules().size(), fast, slow,
-              slow / fast);
+  std::printf("| %s | %zu | %.2f ms | %.2f ms | %.2f |\n", compiled.info().name.c_str(),
+              compiled.rules().size(), fast, slow, slow / fast);
   return {};
 }
 
@@ -66,7 +67,8 @@ Status measure(const std::string& path, int runs) {
   std::puts("| set | rules | compiled | interpreted | ratio |\n|---|---|---|---|---|");
   GRAFT_TRY(printRow(*synthetic_rules::fewRules(), *synthetic[0], *model, runs));
   GRAFT_TRY(printRow(*synthetic_rules::manyRules(), *synthetic[1], *model, runs));
-  return printRow(*RuleSet::merge("standard", standard::ruleSets()), *RuleSet::merge("standard", standardSets), *model, runs);
+  return printRow(*RuleSet::merge("standard", standard::ruleSets()),
+                  *RuleSet::merge("standard", standardSets), *model, runs);
 }
 
 } // namespace
@@ -74,8 +76,8 @@ Status measure(const std::string& path, int runs) {
 
 int main(int argc, char** argv) {
   const long runs = argc == 3 ? std::strtol(argv[2], nullptr, 10) : 0;
-  const graft::Status status =
-      runs > 0 ? graft::measure(argv[1], static_cast<int>(runs)) : graft::failure("", "usage: graft-bench-matching MODEL RUNS");
+  const graft::Status status = runs > 0 ? graft::measure(argv[1], static_cast<int>(runs))
+                                        : graft::failure("", "usage: graft-bench-matching MODEL RUNS");
   if (!status) std::fputs(status.error().str().c_str(), stderr);
   return status ? 0 : 1;
 }
