@@ -72,9 +72,9 @@ private:
       sorted_.outputs = &keyword[0];
       return;
     }
-    std::vector<std::string_view> names;
-    for (ParameterIndex parameter = 0; parameter < parameterCount(schema_); ++parameter)
-      names.push_back(parameterName(schema_, parameter));
+    std::vector<std::string_view> names(parameterCount(schema_));
+    for (ParameterIndex parameter = 0; parameter < names.size(); ++parameter)
+      names[parameter] = parameterName(schema_, parameter);
     refuse(
         keyword[0], keyword.word,
         concat(schema_.name, " has no parameter ", quote(keyword.name()), didYouMean(keyword.name(), names)));
@@ -132,6 +132,7 @@ std::optional<std::vector<const Node*>> sortArguments(Body& body, const syntax::
     return std::nullopt;
   };
   std::vector<std::string_view> names;
+  names.reserve(callee.parameters.size());
   for (const syntax::Parameter& parameter : callee.parameters)
     names.push_back(parameter.name.text());
   for (const Node& argument : call.children)

@@ -227,9 +227,9 @@ const Expr* Body::asList(const Expr* expr, std::string_view what) {
   if (!expr->type.is(Tuple))
     return refuse(expr->span, concat(what, " must be a list, but this is ", describe(expr->type),
                                      conversionAdvice(expr->type, Type::listOf(Int))));
-  std::vector<const Expr*> fields;
-  for (unsigned index = 0; index < expr->type.parts.size(); ++index)
-    fields.push_back(field(expr, index, expr->span));
+  std::vector<const Expr*> fields(expr->type.parts.size());
+  for (unsigned index = 0; index < fields.size(); ++index)
+    fields[index] = field(expr, index, expr->span);
   return list(std::move(fields), expr->span);
 }
 

@@ -139,8 +139,10 @@ private:
   const Expr* zip() {
     if (!takes(2, SIZE_MAX)) return nullptr;
     std::vector<Type> fields;
-    for (size_t at = 0; at < arguments_.size(); ++at)
-      if ((arguments_[at] = listAt(at))) fields.push_back(arguments_[at]->type.element());
+    for (size_t at = 0; at < arguments_.size(); ++at) {
+      arguments_[at] = listAt(at);
+      if (arguments_[at]) fields.push_back(arguments_[at]->type.element());
+    }
     return give(Type::listOf(Type::tupleOf(std::move(fields))), arguments_);
   }
 

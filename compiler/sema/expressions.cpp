@@ -182,6 +182,7 @@ const Expr* ExpressionChecker::callFunction(const Node& node, Definition& defini
 
 const Expr* ExpressionChecker::tuple(const Node& node) {
   std::vector<const Expr*> elements;
+  elements.reserve(node.children.size());
   for (const Node& element : node.children)
     elements.push_back(checkElement(element));
   if (node.is(Node::Kind::List) || elements.size() == 1 ||

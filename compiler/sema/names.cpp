@@ -28,6 +28,7 @@ std::vector<Definition*> findDefinitions(Module& module, const std::string& name
 
 std::string suggestCallee(const Module& module, const std::string& name) {
   std::vector<std::string_view> candidates;
+  candidates.reserve(allSchemas().size());
   for (const auto& entry : module.definitions)
     candidates.push_back(entry.first);
   for (const Module* imported : module.imports)

@@ -298,6 +298,7 @@ Pattern* PatternChecker::list(const Node& node, const Subject& subject, Scope& s
   const Type element =
       subject.type.is(List) ? subject.type.element() : elementTypeOfConstant(node, subject.integral);
   std::vector<const Pattern*> elements;
+  elements.reserve(node.children.size());
   for (const Node& child : node.children)
     elements.push_back(checkElement(child, element, scope));
   return make(Pattern::Kind::List, subject.type, node.span, std::move(elements));

@@ -60,8 +60,9 @@ std::vector<std::unique_ptr<antlr4::Token>> forAntlr(std::span<const Token> toke
 std::string docAbove(Span item, std::span<const Token> tokens) {
   auto token = std::ranges::lower_bound(tokens, item.begin, {}, [](const Token& t) { return t.span.begin; });
   std::string doc;
-  for (bool last = true;
-       token != tokens.begin() && (--token)->kind == Token::Kind::Comment && token->startsLine;) {
+  for (bool last = true; token != tokens.begin();) {
+    --token;
+    if (token->kind != Token::Kind::Comment || !token->startsLine) break;
     std::string_view line = token->text();
     if (!line.starts_with("##")) continue;
     line.remove_prefix(line.starts_with("## ") ? 3 : 2);

@@ -38,7 +38,7 @@ def editor(bench: Bench) -> None:
     def cursor(offset: int) -> dict[str, Any]:
         return {"position": {"line": line, "character": lines[line].index("(") + offset}}
 
-    steps = [
+    steps: list[tuple[str, str, dict[str, Any]]] = [
         ("diagnostics on opening", "didOpen", {"textDocument": {**document, "text": text}}),
         ("diagnostics after an edit", "didChange", {"contentChanges": [{"text": text + "rule r { match Add(x,"}]}),
         ("completion", "completion", cursor(1)),

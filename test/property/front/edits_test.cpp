@@ -28,6 +28,8 @@ std::vector<File> corpus() {
   return files;
 }
 
+std::mt19937 seeded(unsigned seed) { return std::mt19937(seed); }
+
 sema::LoadOptions options() { return {.standardLibrary = library::standardSources()}; }
 
 Words wordsOf(const std::string& text) {
@@ -84,7 +86,7 @@ void expectFaithfulFormat(const std::string& path, const std::string& text) {
 }
 
 TEST(Format, IsIdempotentAndKeepsTokensAndPlan) {
-  std::mt19937 random(1);
+  std::mt19937 random = seeded(1);
   for (const auto& [path, text] : corpus()) {
     ASSERT_TRUE(planOf(path, text)) << path;
     expectFaithfulFormat(path, text);
@@ -94,7 +96,7 @@ TEST(Format, IsIdempotentAndKeepsTokensAndPlan) {
 }
 
 TEST(HalfTypedFiles, GetAnErrorOrAPlanAndAnswersEverywhere) {
-  std::mt19937 random(2);
+  std::mt19937 random = seeded(2);
   int accepted = 0;
   for (const auto& [path, original] : corpus()) {
     const Words words = wordsOf(original);
