@@ -24,6 +24,7 @@ add_subdirectory(compiler)
 add_subdirectory(tools/graftc)
 add_subdirectory(rules)
 add_subdirectory(tools/graft)
+include(cmake/Install.cmake)
 
 if(GRAFT_BUILD_TESTS)
   enable_testing()

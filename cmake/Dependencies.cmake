@@ -1,10 +1,11 @@
 # Everything here comes from environment.yml.
+# Statically, so that the runtime brings no library that a host may have in another version.
+set(ZLIB_USE_STATIC_LIBS ON)
 find_package(LLVM REQUIRED CONFIG)
 find_package(Protobuf REQUIRED CONFIG)
 find_package(ONNX REQUIRED CONFIG)
 find_package(CLI11 REQUIRED CONFIG)
 find_package(Threads REQUIRED)
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter)
 
 add_library(graft_llvm INTERFACE)
 target_include_directories(graft_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})

@@ -29,3 +29,16 @@ function(graft_runtime_part name)
   target_link_libraries(graft_runtime PRIVATE $<BUILD_INTERFACE:$<LINK_LIBRARY:WHOLE_ARCHIVE,graft_${name}>>)
   set_property(TARGET graft_runtime PROPERTY LINK_LIBRARY_OVERRIDE_graft_${name} WHOLE_ARCHIVE)
 endfunction()
+
+# graft_shared_library(TARGET FILE name EXPORT name [SOURCES …]): a library that hosts link, as Graft::EXPORT.
+function(graft_shared_library target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "FILE;EXPORT" "SOURCES")
+  set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
+  add_library(${target} SHARED ${arg_SOURCES} ${PROJECT_SOURCE_DIR}/runtime/support/older_libstdcxx.cpp)
+  add_library(Graft::${arg_EXPORT} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${arg_FILE} EXPORT_NAME ${arg_EXPORT} LINK_DEPENDS ${exports})
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${GRAFT_GENERATED_DIR}>)
+  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions)
+endfunction()

@@ -1,5 +1,4 @@
 graft_part(std SOURCES optimizer.cpp pipeline.cpp upgrade.cpp DEPENDS graft_runtime)
-add_library(Graft::std ALIAS graft_std)
 include(llm/CMakeLists.txt)
 
 # The sets of the default pipeline, and those that it runs only when asked.
@@ -7,3 +6,7 @@ file(GLOB standard CONFIGURE_DEPENDS *.rules)
 file(GLOB optional CONFIGURE_DEPENDS optional/*.rules)
 graft_add_rules(graft_std NAME standard NAMESPACE graft::standard LABEL std FILES ${standard})
 graft_add_rules(graft_std NAME optional NAMESPACE graft::optional LABEL std/optional FILES ${optional})
+
+# Hosts get the same code as a shared library, which hides the LLVM in it.
+graft_shared_library(graft_standard FILE graft-std EXPORT std)
+target_link_libraries(graft_standard PUBLIC graft_runtime PRIVATE $<BUILD_INTERFACE:$<LINK_LIBRARY:WHOLE_ARCHIVE,graft_std>>)

@@ -18,4 +18,11 @@ foreach(list ${lists})
   add_subdirectory(${folder})
 endforeach()
 
+# What hosts get: the installed package, the archive, FetchContent and the wheel. The slow ones build Graft anew.
+foreach(speed fast slow)
+  set(marks $<IF:$<STREQUAL:${speed},slow>,slow,not\ slow>)
+  add_test(NAME package-${speed} COMMAND pytest --quiet -p no:cacheprovider -m ${marks} ${CMAKE_CURRENT_SOURCE_DIR}/package)
+  set_tests_properties(package-${speed} PROPERTIES LABELS ${speed} TIMEOUT 7200 ENVIRONMENT GRAFT_BUILD=${PROJECT_BINARY_DIR})
+endforeach()
+
 add_test(NAME lit COMMAND ${GRAFT_LIT} --succinct --verbose --param build=${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/lit)

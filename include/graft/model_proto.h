@@ -6,7 +6,7 @@
 //   graft::Status status = graft::storeModel(*std::move(model), proto);
 #pragma once
 
-#include "graft/io.h"
+#include "graft/run.h"
 
 #include <unordered_map>
 
@@ -167,6 +167,17 @@ Status storeModel(std::unique_ptr<Model> model, ModelProto& proto) {
   for (auto* tensor : placeholdersOf(proto))
     detail::makeEmbedded(*tensor, data[std::stoul(tensor->external_data(0).value().substr(1))]);
   return {};
+}
+
+/// Runs a pass or a pipeline on `proto` in place. A failure leaves it as it was.
+template <class ModelProto>
+Result<Statistics> runOnProto(const Pass& pass, ModelProto& proto, const RunOptions& options = {}) {
+  LoadOptions loading;
+  loading.warn = options.settings.onDiagnostic;
+  GRAFT_ASSIGN(std::unique_ptr<Model> model, borrowModel(proto, std::move(loading)));
+  GRAFT_ASSIGN(Statistics statistics, run(pass, model, options));
+  GRAFT_TRY(storeModel(std::move(model), proto));
+  return statistics;
 }
 
 } // namespace graft

@@ -1,0 +1,92 @@
+"""Graft as its users get it, from outside the checkout."""
+
+import re
+import shutil
+import sys
+import tarfile
+from pathlib import Path
+
+import pytest
+from conftest import BUILD, EXAMPLE, ROOT, assert_optimized, build, operators, run
+
+HERE = Path(__file__).parent
+SYSTEM = {"PATH": "/usr/bin:/bin"}
+
+
+def build_example(name, installed, tmp_path):
+    source = shutil.copytree(ROOT / "examples" / name, tmp_path / "source")
+    return build(source, tmp_path / "build", f"-DCMAKE_PREFIX_PATH={installed}")
+
+
+def test_headers_and_libraries_show_only_graft(installed):
+    for header in (installed / "include").rglob("*.h"):
+        for name in re.findall(r'#include [<"](.*)[>"]', header.read_text()):
+            assert "/" not in name or (installed / "include" / name).exists(), f"{header} includes {name}"
+    for library in ("libgraft.so", "libgraft-std.so"):
+        symbols = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", installed / "lib" / library).split()
+        assert symbols and all(re.match(r"_Z[A-Z]+5graft", symbol) for symbol in symbols)
+        needs = run("readelf", "--dynamic", "--version-info", installed / "lib" / library)
+        assert not re.search(r"onnx|protobuf|LLVM|antlr|GLIBCXX_3\.4\.3[1-9]|CXXABI_1\.3\.1[4-9]", needs)
+
+
+def test_vendor_compiler_lowers_and_follows_its_imports(installed, tmp_path):
+    folder = build_example("vendor_compiler", installed, tmp_path)
+    said = run(folder / "acmec", EXAMPLE, tmp_path / "out.onnx")
+    assert f"linear: {operators(tmp_path / 'out.onnx').count('Linear')}" in said and "linear: 0" not in said
+
+    rules, imported = tmp_path / "source" / "lower.rules", tmp_path / "source" / "limits.rules"
+    rules.write_text('import "limits.rules"\n' + rules.read_text().replace("where ", "where enabled() and "))
+    for answer, fires in [("true", True), ("false", False)]:
+        imported.write_text(f"fn enabled() = {answer}\n")
+        run("cmake", "--build", folder)
+        run(folder / "acmec", EXAMPLE, tmp_path / "out.onnx")
+        assert ("Linear" in operators(tmp_path / "out.onnx")) == fires
+    assert_optimized(tmp_path / "out.onnx")
+
+
+def test_plugin_loads_from_the_installed_folder(installed, tmp_path):
+    plugin = Path(shutil.copy(build_example("plugin", installed, tmp_path) / "npu.so", installed / "lib/graft/plugins"))
+    listing = run(installed / "bin" / "graft", "list")
+    plugin.unlink()
+    assert "fuse_matmul_relu" in listing and "stamp" in listing
+
+
+def test_dropout_remover(installed, tmp_path):
+    folder = build_example("dropout_remover", installed, tmp_path)
+    assert run(folder / "dropout-remover", EXAMPLE, tmp_path / "out.onnx") == "removed 0\n"
+
+
+@pytest.mark.slow
+def test_archive_runs_with_an_empty_environment(tmp_path):
+    archive = run(sys.executable, ROOT / "scripts" / "package.py", "--build", BUILD, "--output", tmp_path).strip()
+    with tarfile.open(archive) as file:
+        file.extractall(tmp_path / "some place", filter="data")
+    graft = next((tmp_path / "some place").glob("*/bin/graft"))
+    run(graft, "convert", EXAMPLE, "-o", tmp_path / "in.onnxtxt", env={})
+    trace = {"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": str(tmp_path / "loaded")}
+    run(graft, "opt", tmp_path / "in.onnxtxt", "-o", tmp_path / "out.onnx", "--verify", env=trace)
+    loaded = next(tmp_path.glob("loaded.*")).read_text()
+    assert "libonnxruntime" in loaded and sys.prefix not in loaded
+    assert_optimized(tmp_path / "out.onnx")
+
+
+@pytest.mark.slow
+def test_fetch_content(tmp_path):
+    commit = run("git", "-C", ROOT, "rev-parse", "HEAD").strip()
+    folder = build(HERE / "fetching", tmp_path, f"-DGRAFT_URL=file://{ROOT}", f"-DGRAFT_COMMIT={commit}")
+    run(folder / "vendor_compiler" / "acmec", EXAMPLE, tmp_path / "out.onnx")
+    assert "Linear" in operators(tmp_path / "out.onnx")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(
+    not all(map(Path.exists, map(Path, ["/usr/bin/g++", "/usr/include/onnx", "/usr/lib/llvm-14/include/llvm"]))),
+    reason="needs Debian's g++, libonnx-dev, libprotobuf-dev and llvm-14-dev",
+)
+def test_host_with_the_systems_compiler_and_libraries(installed, tmp_path):
+    cmake, ninja = shutil.which("cmake"), shutil.which("ninja")
+    flags = [f"-DCMAKE_PREFIX_PATH={installed}", f"-DCMAKE_MAKE_PROGRAM={ninja}", "-DCMAKE_CXX_COMPILER=/usr/bin/g++"]
+    run(cmake, "-S", HERE / "system_host", "-B", tmp_path, "-G", "Ninja", *flags, env=SYSTEM)
+    run(cmake, "--build", tmp_path, env=SYSTEM)
+    assert not run(tmp_path / "host", EXAMPLE, tmp_path / "out.onnx", env=SYSTEM).startswith("0 ")
+    assert_optimized(tmp_path / "out.onnx")

@@ -1,0 +1,1 @@
+graft_test(embed SOURCES run_test.cpp DEPENDS Graft::std)
