@@ -66,7 +66,8 @@ Status warmUpRuntime() {
 }
 
 /// The rows of a rule with `for` are alike, so each needs fewer trials than a rule of its own.
-Report examineRows(const Entry& entry, Examination examination, const Options& options, Sandbox& sandbox) {
+Report examineRows(const Entry& entry, Examination examination, const Options& options, Sandbox& sandbox,
+                   const Entry* original = nullptr) {
   constexpr uint64_t mostSharers = 8;
   const uint64_t sharers = std::min<uint64_t>(entry.rows.size(), mostSharers);
   examination.program = entry.program;
@@ -76,14 +77,22 @@ Report examineRows(const Entry& entry, Examination examination, const Options& o
   examination.isStrict = options.strict;
   examination.trials = llvm::divideCeil(examination.trials, sharers);
   std::optional<Report> report;
-  for (const sema::Rule& row : entry.rows) {
+  for (const auto& [index, row] : llvm::enumerate(entry.rows)) {
     examination.row = &row;
+    if (original) {
+      const Result<RuleSetPtr> set =
+          interpret::loadRow(original->program, original->rows[index], options.load.natives);
+      examination.original = set ? *set : nullptr;
+    }
     if (report)
       report->merge(examine(examination, sandbox));
     else
       report = examine(examination, sandbox);
     if (report->status == Report::Status::Failed) break;
   }
+  // A mutant has survived if any of its rows has.
+  if (original && report->status == Report::Status::Untested && report->tested > 0)
+    return {.set = report->set, .rule = report->rule, .tested = report->tested, .notRun = report->notRun};
   return *report;
 }
 
@@ -124,7 +133,8 @@ Report examineMutant(const Entry& original, const Mutation& mutation, uint64_t t
   if (loaded.ok)
     for (const Entry& entry : entriesOf(loaded))
       if (entry.set->name == original.set->name && entry.name() == original.name())
-        return examineRows(entry, {.trials = trials, .wantsCounterexample = false}, options, sandbox);
+        return examineRows(entry, {.trials = trials, .wantsCounterexample = false}, options, sandbox,
+                           &original);
   return untested(original, "it is not a valid rule");
 }
 
@@ -152,7 +162,7 @@ Status checkMutants(const interpret::LoadedRules& rules, const Options& options,
   GRAFT_ASSIGN(const std::vector<Entry> entries, chosenEntries(rules, options.only));
   std::vector<std::pair<const Entry*, Mutation>> mutants;
   for (const Entry& entry : entries)
-    for (Mutation& mutation : mutationsOf(entry.rows.front()))
+    for (Mutation& mutation : mutationsOf(entry.rows.front(), options.policies))
       mutants.emplace_back(&entry, std::move(mutation));
   const auto examineOne = [&](size_t index, Sandbox& sandbox) {
     return examineMutant(*mutants[index].first, mutants[index].second, trialsFor(options, mutants.size()),

@@ -15,6 +15,8 @@ struct Options {
   std::vector<std::string> only;
   /// Makes it a failure, and not a note, if arithmetic differs only where a constant is infinite.
   bool strict = false;
+  /// Functions that say whether a rewrite is worth making. Guards that call one are not mutated.
+  std::vector<std::string> policies;
   /// How many rules are checked at once; 0 is one for each core.
   unsigned jobs = 0;
   /// As the rules were loaded.
@@ -29,7 +31,7 @@ Status checkRules(const interpret::LoadedRules& rules, const Options& options,
 /// A rule with one condition dropped or one constant changed.
 struct MutantReport {
   /// Of the mutant; its place is that of the change. It is caught if it has failed, and untested if it is not
-  /// a valid rule or never fires.
+  /// a valid rule, or does nothing that the rule does not.
   Report report;
   /// "without 'rank(x) == 2'", "with 3 for 2".
   std::string change;

@@ -13,7 +13,8 @@ namespace {
 
 using Outcome = Trial::Outcome;
 
-/// How many instances may be generated: to find the first that runs, and then for each trial.
+constexpr uint64_t casesToStart = 10;
+/// How many instances may be generated: to find those first cases, and then for each trial.
 constexpr uint64_t attemptsToStart = 30000, attemptsPerTrial = 40;
 /// How many instances that cannot be run may come for each trial.
 constexpr uint64_t notRunPerTrial = 3;
@@ -30,7 +31,7 @@ public:
   Report run() {
     const uint64_t trials = examination_.trials;
     while (report_.tested < trials && report_.notRun < notRunPerTrial * trials + 100) {
-      const bool hasEnough = report_.tested >= std::min<uint64_t>(trials, 10);
+      const bool hasEnough = report_.tested + alike_ >= std::min(trials, casesToStart);
       std::optional<Case> found = search_.next(attemptsPerTrial * trials + (hasEnough ? 0 : attemptsToStart));
       if (!found) break;
       if (!tryCase(*std::move(found))) return report_;
@@ -48,6 +49,10 @@ public:
 private:
   /// False if the rule has failed.
   bool tryCase(Case found) {
+    if (examination_.original && actsAlike(*examination_.original, subject_, found)) {
+      if (++alike_ <= casesToStart) search_.keep(found);
+      return true;
+    }
     Trial trial = compare(found);
     if (trial.outcome == Outcome::Differed)
       return reportFailure({std::move(found), std::move(trial)},
@@ -102,6 +107,10 @@ private:
 
       return;
     }
+    if (alike_ > 0) {
+      report_.message = "it did nothing that the rule does not";
+      return;
+    }
     report_.message = withRow("it fired on no instance; an 'example' clause can show one");
     if (std::optional<Diagnostic> obstacle = search_.obstacle())
       report_.notes.push_back(*std::move(obstacle));
@@ -134,6 +143,7 @@ private:
   Sandbox& sandbox_;
   Search search_;
   Report report_;
+  uint64_t alike_ = 0;
   std::string whyNotRun_, infiniteConstantNote_;
   llvm::SmallPtrSet<const sema::Pattern*, 16> branches_;
 };

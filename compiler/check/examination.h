@@ -13,6 +13,8 @@ struct Examination {
   const sema::Rule* row = nullptr;
   /// The set that the rule runs in, which must come to an end on its instances. May be null.
   RuleSetPtr company;
+  /// For a mutant, the rule that it comes from. Only instances on which the two act differently are tried.
+  RuleSetPtr original;
   const Natives* natives = nullptr;
   uint64_t seed = 0;
   /// The number of instances to run.

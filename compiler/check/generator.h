@@ -67,6 +67,8 @@ public:
   Term listOf(const Range& items) {
     return attempt_.listOf(items);
   }
+  /// A copy that lives as long as the generator.
+  std::string_view kept(std::string_view text) { return attempt_.fromText(text).text(); }
   Graph& graph() const { return instance_.model->graph(); }
   Shapes& shapes() const { return shapes_; }
 

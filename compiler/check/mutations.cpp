@@ -24,6 +24,11 @@ std::optional<std::string> anotherNumber(llvm::StringRef text) {
   return concat(mark, digits, digits.find_first_of(".e") == std::string::npos ? ".0" : "");
 }
 
+bool callsAny(const sema::Expr& expr, std::span<const std::string> names) {
+  if (expr.kind == sema::Expr::Kind::Call && llvm::is_contained(names, expr.function->name)) return true;
+  return llvm::any_of(expr.children(), [&](const sema::Expr* child) { return callsAny(*child, names); });
+}
+
 std::string oneLine(std::string_view text) {
   llvm::SmallVector<llvm::StringRef> words;
   llvm::SplitString(text, words);
@@ -37,11 +42,15 @@ std::string Mutation::apply() const {
   return concat(text.substr(0, span.begin), replacement, text.substr(span.end));
 }
 
-std::vector<Mutation> mutationsOf(const sema::Rule& rule) {
+std::vector<Mutation> mutationsOf(const sema::Rule& rule, std::span<const std::string> policies) {
   std::vector<Mutation> mutations;
   const auto add = [&](Mutation mutation) {
     const auto isThere = [&](const Mutation& other) { return other.span == mutation.span; };
-    if (isWithin(mutation.span, rule.span) && llvm::none_of(mutations, isThere))
+    const auto isPolicy = [&](const sema::Expr* guard) {
+      return isWithin(mutation.span, guard->span) && callsAny(*guard, policies);
+    };
+    if (isWithin(mutation.span, rule.span) && llvm::none_of(mutations, isThere) &&
+        llvm::none_of(rule.guards, isPolicy))
       mutations.push_back(std::move(mutation));
   };
   const auto changeNumber = [&](const sema::Span& span) {

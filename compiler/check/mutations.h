@@ -14,7 +14,8 @@ struct Mutation {
   std::string apply() const;
 };
 
-/// Each guard dropped, and each number changed, within the rule's own braces.
-std::vector<Mutation> mutationsOf(const sema::Rule& rule);
+/// Each guard dropped, and each number changed, within the rule's own braces. Guards that call one of the
+/// `policies` stay as they are.
+std::vector<Mutation> mutationsOf(const sema::Rule& rule, std::span<const std::string> policies);
 
 } // namespace graft::check

@@ -49,16 +49,34 @@ void gemm(Site& site) {
   site.input(2, {.shape = site.sampler.narrowed({a.dim(0), b.dim(1)})});
 }
 
+/// A usual equation, as it is or with a few labels swapped, changed or dropped.
+std::string equationFor(Choices& choices, size_t operands) {
+  const Choices::Scope scope(choices);
+  std::string equation =
+      operands == 1
+          ? choices.pick({"ij->ji", "ij->ij", "ijk->kij", "ij->i", "ii->i", "ij->", "ji", "...ij->...ji"})
+      : operands == 2 ? choices.pick({"ij,jk->ik", "bij,bjk->bik", "ij,kj->ik", "bhid,bhjd->bhij",
+                                      "bhij,bhjd->bhid", "bij,jk->bik", "...ij,...jk->...ik", "...j,jk->...k",
+                                      "ij,jk", "ij,ij->ij", "i,j->ij", "i,i->", "ij,j->i"})
+                      : "ij,jk,kl->il";
+  for (int edits = choices.pick({0, 0, 1, 1, 2}); edits > 0; --edits) {
+    char& label = equation[choices.below(equation.size())];
+    char& other = equation[choices.below(equation.size())];
+    if (!llvm::isAlpha(label) || !llvm::isAlpha(other)) continue;
+    const size_t edit = choices.below(3);
+    if (edit == 0)
+      std::swap(label, other);
+    else
+      label = edit == 1 ? other : ' ';
+  }
+  std::erase(equation, ' ');
+  return equation;
+}
+
 void einsum(Site& site) {
   const size_t count = site.countOperands(site.choices.pick({2, 2, 1}));
   const std::string_view equation =
-      count == 1 ? site.text("equation", {"ij->ji", "ij->ij", "ijk->kij", "ij->i", "ii->i", "ij->", "ji",
-                                          "...ij->...ji", "ijk->ikj"})
-      : count == 2
-          ? site.text("equation", {"ij,jk->ik", "bij,bjk->bik", "ij,kj->ik", "bhid,bhjd->bhij",
-                                   "bhij,bhjd->bhid", "bij,jk->bik", "...ij,...jk->...ik", "ij,jk->ki",
-                                   "ij,jk", "ij,ij->ij", "i,j->ij", "i,i->", "ij,j->i", "bij,bkj->bik"})
-          : site.text("equation", {"ij,jk,kl->il"});
+      site.text("equation", {site.generator.kept(equationFor(site.choices, count))});
   llvm::SmallVector<std::string> terms;
   for (const llvm::StringRef term : llvm::split(llvm::StringRef(equation).split("->").first, ',')) {
     // One dot stands for the ellipsis, as one more axis.

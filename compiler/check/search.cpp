@@ -16,6 +16,12 @@ using rewrite::Refusal;
 /// Steps without progress after which a climb is given up.
 constexpr unsigned freshPatience = 60, variedPatience = 12;
 
+Result<size_t> rewriteOnce(const RuleSet& rules, Model& model,
+                           FunctionRef<void(const RuleInfo&, const Refusal&)> onRefusal) {
+  PassContext context({.fastMath = true, .maxRewrites = 1});
+  return match::runRules(rules, model, context, {.once = true, .onRefusal = onRefusal});
+}
+
 /// Applies the rule once, to the generation's own model. `refusal` gets the reason for a rewrite that is
 /// dropped.
 std::optional<Case> apply(const Subject& subject, const Tape& tape, Generation& generation,
@@ -29,9 +35,7 @@ std::optional<Case> apply(const Subject& subject, const Tape& tape, Generation& 
       refusal = refused.reason;
   };
   Model& model = *generation.instance->model;
-  PassContext context({.fastMath = true, .maxRewrites = 1});
-  const Result<size_t> rewrites =
-      match::runRules(subject.alone, model, context, {.once = true, .onRefusal = onRefusal});
+  const Result<size_t> rewrites = rewriteOnce(subject.alone, model, onRefusal);
   if (!rewrites) fault = rewrites.error().message;
   if (fault.empty() && *rewrites == 0) return std::nullopt;
   if (const Status valid = verify(model); !valid && fault.empty())
@@ -49,6 +53,15 @@ std::optional<Case> caseOf(const Subject& subject, const Tape& tape) {
   Generation generation = generate(subject, tape);
   std::string refusal;
   return apply(subject, tape, generation, refusal);
+}
+
+bool actsAlike(const RuleSet& rules, const Subject& subject, const Case& found) {
+  if (!found.rewritten) return false;
+  const std::unique_ptr<Model> model = (*generate(subject, found.tape).instance).model;
+  if (!rewriteOnce(rules, *model, {})) return false;
+  const Result<std::string> theirs = encodeModel(*model);
+  const Result<std::string> ours = encodeModel(*found.rewritten);
+  return theirs && ours && *theirs == *ours;
 }
 
 std::optional<Case> Search::next(uint64_t limit) {

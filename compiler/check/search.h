@@ -22,6 +22,9 @@ struct Case {
 /// Nothing unless the tape gives an instance that the rule acts on.
 std::optional<Case> caseOf(const Subject& subject, const Tape& tape);
 
+/// Whether `rules` make the same of the case's instance as the subject did.
+bool actsAlike(const RuleSet& rules, const Subject& subject, const Case& found);
+
 class Search {
 public:
   Search(const Subject& subject, uint64_t seed) : subject_(subject), random_(seed) {}

@@ -14,7 +14,7 @@ namespace {
 using check::Report;
 
 struct Flags {
-  std::vector<std::string> files, rules, plugins;
+  std::vector<std::string> files, rules, plugins, policies;
   interpret::LoadOptions load;
   std::optional<uint64_t> seed, trials, jobs;
   std::optional<double> leastCaught;
@@ -73,7 +73,7 @@ ExitStatus checkMutants(const interpret::LoadedRules& rules, const check::Option
   const uint64_t tested = tally.count(Failed) + tally.count(Passed);
   const uint64_t percent = tested == 0 ? 100 : 100 * tally.count(Failed) / tested;
   tally.finish(concat(tally.count(Failed), " of ", counted(tested, "mutant"), " caught (", percent, "%); ",
-                      tally.count(Untested), " more are invalid or never fire"));
+                      tally.count(Untested), " more are invalid, or did nothing that their rule does not"));
   return static_cast<double>(percent) >= flags.leastCaught.value_or(0) ? Done : ExitStatus::Failed;
 }
 
@@ -82,6 +82,7 @@ ExitStatus run(const Flags& flags) {
   check::Options options{.seed = flags.seed.value_or(0),
                          .only = splitAtCommas(flags.rules),
                          .strict = flags.strict,
+                         .policies = splitAtCommas(flags.policies),
                          .load = flags.load};
   if (flags.trials) options.trials = std::min(*flags.trials, mostTrials);
   options.jobs = std::min(flags.jobs.value_or(0), mostJobs);
@@ -119,6 +120,8 @@ void defineCheck(Command& command) {
   command.flag("--json", flags.json, "Print a list with an object for each rule");
   command.flag("--mutants", flags.mutants,
                "Drop each guard and change each number in turn, and list what still passes");
+  command.option("--policy", "FN,...", flags.policies,
+                 "With --mutants, leave alone the guards that call these functions");
   command.option("--min-caught", "PERCENT", flags.leastCaught, "With --mutants, fail if fewer are caught");
   command.onRun([&flags] { return run(flags); });
 }
