@@ -6,7 +6,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from bench import editor, matching, speed, trained, weights
+from bench import decoder, editor, matching, speed, trained, weights
 from bench.measure import ROOT, Bench
 
 BENCHMARKS = {
@@ -19,6 +19,7 @@ BENCHMARKS = {
         matching.matching,
         weights.weights,
         trained.trained,
+        decoder.decoder,
         editor.editor,
     ]
 }
