@@ -12,5 +12,11 @@ Status registerAcceleratorPasses(PassRegistry& registry);
 /// shape arithmetic simplified, and neither duplicate nor dead nodes. No rule runs, so the exporter's
 /// operators stay. Returns the number of changes.
 Result<size_t> canonicalize(Model& model, PassContext& context);
+PassPtr createCanonicalizePass();
+
+/// Warns of each thing that a pass has left as it was. If it has converted none, fails with `verdict`
+/// instead, and with those as the notes or, where there are none, `ifNoneFound` as the reason.
+Status reportLeft(size_t converted, std::vector<Diagnostic> left, std::string_view verdict,
+                  std::string_view ifNoneFound, const PassContext& context);
 
 } // namespace graft::llm
