@@ -56,6 +56,15 @@ def test_dropout_remover(installed, tmp_path):
     assert run(folder / "dropout-remover", EXAMPLE, tmp_path / "out.onnx") == "removed 0\n"
 
 
+def test_cpp_patterns(installed, tmp_path):
+    (tmp_path / "in.onnxtxt").write_text("""<ir_version: 8, opset_import: ["" : 18]>
+        g (float[N,2] x, float[2,3] w, float[3] b) => (float[N,3] y) <float zero = {0}>
+        { s = Add(zero, x) p = MatMul(s, w) y = Add(b, p) }""")
+    folder = build_example("cpp_patterns", installed, tmp_path)
+    run(folder / "cpp-patterns", tmp_path / "in.onnxtxt", tmp_path / "out.onnx")
+    assert operators(tmp_path / "out.onnx") == ["Gemm"]
+
+
 @pytest.mark.slow
 def test_archive_runs_with_an_empty_environment(tmp_path):
     archive = run(sys.executable, ROOT / "scripts" / "package.py", "--build", BUILD, "--output", tmp_path).strip()
