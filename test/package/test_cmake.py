@@ -80,9 +80,11 @@ def test_archive_runs_with_an_empty_environment(tmp_path):
 
 
 @pytest.mark.slow
-def test_fetch_content(tmp_path):
+def test_fetch_content_and_threads(tmp_path):
     commit = run("git", "-C", ROOT, "rev-parse", "HEAD").strip()
-    folder = build(HERE / "fetching", tmp_path, f"-DGRAFT_URL=file://{ROOT}", f"-DGRAFT_COMMIT={commit}")
+    flags = [f"-DGRAFT_URL=file://{ROOT}", f"-DGRAFT_COMMIT={commit}", "-DCMAKE_CXX_FLAGS=-fsanitize=thread"]
+    folder = build(HERE / "fetching", tmp_path, *flags)
+    assert "[  PASSED  ]" in run(folder / "threads", cwd=ROOT)
     run(folder / "vendor_compiler" / "acmec", EXAMPLE, tmp_path / "out.onnx")
     assert "Linear" in operators(tmp_path / "out.onnx")
 

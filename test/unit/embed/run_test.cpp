@@ -9,7 +9,7 @@
 namespace graft::test {
 namespace {
 
-// `./dev test --threads` runs this under ThreadSanitizer.
+// test/package also runs this under ThreadSanitizer.
 TEST(Run, TwoThreadsShareOnePipeline) {
   const std::string input = valueOf(encodeModel(*valueOf(loadModel("examples/bert.onnx"))));
   const PassPtr pipeline = valueOf(Optimizer().pipeline("upgrade-opset{to=23},default"));
