@@ -115,6 +115,12 @@ bool hasMisfitKeys(const Operands& attention) {
   return isMisfit(1, 2) || isMisfit(4, 5);
 }
 
+/// ONNX Runtime refuses such a mask beside operands of rank 4, and reads past it beside those of rank 3.
+bool hasMaskOfOneQuery(const Operands& attention) {
+  const Shape mask = shapeAt(attention.inputs, 3);
+  return mask.rank() >= 2 && mask.dim(-2) != shapeAt(attention.inputs, 0).dim(-2);
+}
+
 bool hasMisfitTables(const Operands& rotary) {
   const Shape x = shapeAt(rotary.inputs, 0);
   const Shape table = shapeAt(rotary.inputs, 1);
@@ -155,7 +161,7 @@ bool hitsQuirk(const Operands& operands) {
   const Tensor& first = operands.inputs[0];
   const ElementType type = first.elementType();
   switch (operands.node.op()) {
-  case Op::Attention: return hasMisfitKeys(operands);
+  case Op::Attention: return hasMisfitKeys(operands) || hasMaskOfOneQuery(operands);
   case Op::AveragePool: return windowOverhangs(operands) || countsWrongPadding(operands.node);
   case Op::BitShift:
     return anyElement(operands.inputs[1], [&](double count) { return count >= bitWidth(type); });
