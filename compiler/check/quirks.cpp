@@ -121,6 +121,13 @@ bool hasMaskOfOneQuery(const Operands& attention) {
   return mask.rank() >= 2 && mask.dim(-2) != shapeAt(attention.inputs, 0).dim(-2);
 }
 
+/// ONNX Runtime 1.24 gets the later heads of a group wrong.
+bool hasPackedHalfGroups(const Operands& attention) {
+  const Tensor& query = attention.inputs[0];
+  return query.elementType() == ElementType::Float16 && query.dims().size() == 3 &&
+         attention.node.intAttribute("q_num_heads") != attention.node.intAttribute("kv_num_heads");
+}
+
 bool hasMisfitTables(const Operands& rotary) {
   const Shape x = shapeAt(rotary.inputs, 0);
   const Shape table = shapeAt(rotary.inputs, 1);
@@ -161,7 +168,8 @@ bool hitsQuirk(const Operands& operands) {
   const Tensor& first = operands.inputs[0];
   const ElementType type = first.elementType();
   switch (operands.node.op()) {
-  case Op::Attention: return hasMisfitKeys(operands) || hasMaskOfOneQuery(operands);
+  case Op::Attention:
+    return hasMisfitKeys(operands) || hasMaskOfOneQuery(operands) || hasPackedHalfGroups(operands);
   case Op::AveragePool: return windowOverhangs(operands) || countsWrongPadding(operands.node);
   case Op::BitShift:
     return anyElement(operands.inputs[1], [&](double count) { return count >= bitWidth(type); });
