@@ -26,13 +26,13 @@ Status writeIfChanged(const std::string& path, const std::string& text) {
   }
   if (!error) error = llvm::sys::fs::rename(draft, path);
   if (!error) return {};
-  (void)llvm::sys::fs::remove(draft);
+  std::ignore = llvm::sys::fs::remove(draft);
   return failure(path, "cannot write: " + error.message());
 }
 
 std::string inMakefile(std::string_view path) {
   llvm::SmallString<128> absolute(path);
-  (void)llvm::sys::fs::make_absolute(absolute);
+  if (llvm::sys::fs::make_absolute(absolute)) absolute = path;
   std::string escaped;
   for (const char character : absolute) {
     if (character == ' ' || character == '#') escaped += '\\';

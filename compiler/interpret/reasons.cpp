@@ -209,7 +209,7 @@ private:
                                [&](const Expr* child) { return readsLoopVariable(*child); });
   }
 
-  std::string withNames(std::string text, const Expr& expression) {
+  std::string withNames(const std::string& text, const Expr& expression) {
     std::vector<std::string> facts;
     describeNames(expression, facts);
     return facts.empty() ? text : concat(text, ": ", join(facts));

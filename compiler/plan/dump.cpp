@@ -102,7 +102,7 @@ std::string show(const Expr* expression) {
 /// What follows a step's name.
 std::string detailsOf(const Step& step, const sema::Rule& rule) {
   using enum Step::Kind;
-  const std::string subject = show(step.subject);
+  std::string subject = show(step.subject);
   const std::string result = " -> " + showRegister(step.result);
   switch (step.kind) {
   case Node:

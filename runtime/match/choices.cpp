@@ -224,7 +224,8 @@ bool Repetition::next() {
 bool Repetition::advance() {
   for (size_t item = matched_; item-- > 0;) {
     Ways& ways = ways_[item];
-    if ((ways.current = ways.current->next)) return true;
+    ways.current = ways.current->next;
+    if (ways.current) return true;
     ways.current = ways.first;
   }
   return false;

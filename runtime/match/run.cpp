@@ -135,7 +135,7 @@ Result<size_t> runRules(const RuleSet& set, Model& model, PassContext& context, 
   const size_t firstNewId = model.nodeIdLimit();
   addShapeFunctions(model, index.tables);
   SetRewriter rewriter(index, model, context.settings, options);
-  const Result<size_t> rewrites =
+  Result<size_t> rewrites =
       rewrite::runToFixedPoint(model, rewriter, context, {set.info().scope, index.once || options.once});
   rewriter.addTo(context.statistics.rules);
   GRAFT_TRY(rewrites);
