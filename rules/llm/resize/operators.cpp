@@ -2,6 +2,7 @@
 #include "graft/traversal.h"
 #include "rules/llm/labels.h"
 #include "rules/llm/resize/plan.h"
+#include "rules/llm/resize/seeds.h"
 #include "runtime/schema/traits.h"
 
 namespace graft::llm::resize {
@@ -201,9 +202,21 @@ private:
     return true;
   }
 
+  /// A table that is computed or cut to size, with just an entry for each position, has to grow with them.
+  void growWithPositions(Axis entries) {
+    const Dim context = plan_.symbols.context();
+    const Value* indices = node_.input(1);
+    while (indices->producer() && (hasTrait(indices->producer()->op(), Trait::Reshaping) || indices->producer()->is(Op::Cast)))
+      indices = indices->producer()->input(0);
+    if (indices->isGraphInput() && holdsPositions(*indices) && !node_.input(0)->constant() &&
+        plan_.solver.size(entries) == plan_.symbols.before(context) && plan_.symbols.after(context) > plan_.solver.size(entries))
+      plan_.solver.assign(node_, entries, shape::DimVector{context});
+  }
+
   bool gather() {
     const std::optional<int64_t> axis = axisOf(node_, data_.size());
     if (!axis) return false;
+    growWithPositions(data_[*axis]);
     Axes picked(data_.begin(), data_.begin() + *axis);
     picked.append(plan_.input(node_, 1));
     picked.append(data_.begin() + *axis + 1, data_.end());

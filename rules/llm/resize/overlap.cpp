@@ -6,6 +6,7 @@
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SetVector.h>
 
 #include <numeric>
 
@@ -26,6 +27,7 @@ public:
         past_(std::min(findings.before->past(), findings.after.past())) {}
 
   Status restrict() {
+    GRAFT_TRY(roundAllButMasked());
     const std::vector<Value*> inputs(graph_.inputs().begin(), graph_.inputs().end());
     bool hasMask = false;
     for (Value* input : inputs) {
@@ -33,10 +35,9 @@ public:
       const std::vector<Role>* roles = rolesOf(*input);
       if (!roles || input->isGraphOutput())
         return refusal(concat("input ", quote(input->name()), " cannot be padded"));
-      const bool isMask = llvm::is_contained(*roles, Role::Context) || input->name().ends_with("mask");
-      if (isMask && std::exchange(hasMask, true))
+      if (isMask(*input) && std::exchange(hasMask, true))
         return refusal("it has several inputs that could be its mask");
-      if (input->type()->shape) replaceInput(*input, *roles, isMask);
+      if (input->type()->shape) replaceInput(*input, *roles);
     }
     if (findings_.before->past() != findings_.after.past() && !findings_.takesPositions)
       return refusal("it takes no positions, so its tokens stand elsewhere at the new size");
@@ -60,9 +61,33 @@ private:
     return found == findings_.roles.end() ? nullptr : &found->second;
   }
 
+  bool isMask(const Value& input) const {
+    const std::vector<Role>* roles = rolesOf(input);
+    return roles && (llvm::is_contained(*roles, Role::Context) || input.name().ends_with("mask"));
+  }
+
+  /// Rounding would clamp the mask and the masked scores to their calibrated range, and let padding through.
+  Status roundAllButMasked() {
+    llvm::SetVector<Value*> masked;
+    for (Value* input : graph_.inputs())
+      if (isMask(*input)) masked.insert(input);
+    std::vector<std::pair<Use*, Value*>> uses;
+    for (size_t i = 0; i < masked.size(); ++i)
+      for (Use& use : masked[i]->uses()) {
+        const Node* user = use.user();
+        if (!user) continue;
+        uses.emplace_back(&use, masked[i]);
+        const bool endsMasking = llvm::is_contained({Op::Attention, Op::CumSum, Op::MatMul, Op::Softmax}, user->op());
+        if (!endsMasking && user->output()) masked.insert(user->output());
+      }
+    GRAFT_TRY(insertFakeQuantization(graph_.model()));
+    for (const auto [use, value] : uses)
+      use->set(value);
+    return {};
+  }
+
   /// The part of an axis that is no padding.
   Span realPart(Role role, int64_t size) const {
-    // The two models may have one context, but then differ in its past.
     const int64_t padding = pastOfThisModel_ - past_;
     switch (role) {
     case Role::Seq: return {0, seq_};
@@ -92,16 +117,17 @@ private:
                           {{"to", static_cast<int64_t>(type.elementType)}});
   }
 
-  void replaceInput(Value& input, std::span<const Role> roles, bool isMask) {
+  void replaceInput(Value& input, std::span<const Role> roles) {
+    const bool isFixed = isMask(input);
     Type type = *input.type();
     const std::string name(input.name());
     input.setName(graph_.model().uniqueName(name));
-    Value* padded = isMask ? &graph_.constant(mask(type, roles)) : &graph_.addInput(name);
+    Value* padded = isFixed ? &graph_.constant(mask(type, roles)) : &graph_.addInput(name);
     Value& smaller = *padded;
     const Builder builder = Builder::before(*graph_.firstNode());
     for (const auto [axis, role, dim] : llvm::enumerate(roles, *type.shape)) {
       const Span real = realPart(role, *dim.size);
-      if (isMask || real.size == *dim.size) continue;
+      if (isFixed || real.size == *dim.size) continue;
       std::vector<int64_t> sources(*dim.size);
       for (int64_t i = 0; i < *dim.size; ++i)
         sources[i] = std::clamp<int64_t>(i - real.begin, 0, real.size - 1);
@@ -109,7 +135,7 @@ private:
           builder.value(Op::Gather, {padded, builder.list(sources)}, {{"axis", static_cast<int64_t>(axis)}});
       dim.size = real.size;
     }
-    if (!isMask) smaller.setType(std::move(type));
+    if (!isFixed) smaller.setType(std::move(type));
     for (Use& use : input.uses())
       use.set(padded);
     graph_.removeInput(input);
@@ -160,8 +186,6 @@ private:
 Status restrictToOverlap(Model& model, const Findings& findings) {
   // A model that takes any length can be run at the new size as it is.
   if (!findings.before) return {};
-  // The encodings are of the tensors as they are now.
-  GRAFT_TRY(insertFakeQuantization(model));
   return Overlap(model.graph(), findings).restrict();
 }
 

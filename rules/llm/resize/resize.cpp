@@ -69,9 +69,10 @@ public:
     GRAFT_TRY(seed(seeded));
     for (Node& node : plan_.graph.nodes())
       relateAxes(plan_, node);
-    GRAFT_TRY(plan_.solver.solve());
+    const Status solved = plan_.solver.solve();
     recordRoles(findings);
     GRAFT_TRY(checkSingleToken(findings));
+    GRAFT_TRY(solved);
     GRAFT_TRY(plan_.runSteps());
     GRAFT_TRY(planConstants(plan_, context));
 

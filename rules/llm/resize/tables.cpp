@@ -33,7 +33,7 @@ public:
     llvm::SmallVector<const LaneAxis*> active;
     for (const LaneAxis& axis : axes_)
       if (differsAlong(lane, axis.before)) active.push_back(&axis);
-    if (active.size() == 1) return resizeRamp(lane, *active[0], result, table);
+    if (active.size() == 1) return resizeRamp(lane, *active[0], result, table) || resizeAngles(lane, *active[0], result);
     if (active.size() == 2) return table.isCausalMask = resizeMask(lane, *active[0], *active[1], result);
     result.insert(result.end(), newCount_, lane[0]);
     return active.empty();
@@ -65,8 +65,9 @@ private:
     const Dim first = countsTokens && lane[0] != 0 ? past : 0;
     if (run != 1 && !countsTokens) return false;
     const auto entry = [&](int64_t start, int64_t index) {
-      return static_cast<double>(start + index / run);
-    }; // NOLINT(bugprone-integer-division)
+      const int64_t number = start + index / run;
+      return static_cast<double>(number);
+    };
     const int64_t oldStart = symbols_.before(first), newStart = symbols_.after(first);
     for (int64_t i = 0; i < axis.before.size; ++i)
       if (lane[i * axis.before.stride] != entry(oldStart, i)) return false;
@@ -74,6 +75,27 @@ private:
       result.push_back(entry(newStart, axis.after.indexOf(i)));
     table.counts = {first, first + (countsTokens ? seq : axis.size)};
     return true;
+  }
+
+  /// The angles of a rotary embedding are the tokens' positions times a frequency. That is taken to be the
+  /// float which gives every entry exactly.
+  bool resizeAngles(Numbers lane, const LaneAxis& axis, std::vector<double>& result) const {
+    const int64_t oldStart = symbols_.before(symbols_.past()), newStart = symbols_.after(symbols_.past());
+    if (axis.size != symbols_.seq() || oldStart == 0) return false;
+    const auto angle = [](float frequency, int64_t position) { return frequency * static_cast<float>(position); };
+    const auto fits = [&](float frequency) {
+      for (int64_t i = 0; i < axis.before.size; ++i)
+        if (lane[i * axis.before.stride] != angle(frequency, oldStart + i)) return false;
+      return true;
+    };
+    const auto guess = static_cast<float>(lane[0] / static_cast<double>(oldStart));
+    for (const float frequency : {guess, std::nextafter(guess, 0.0F), std::nextafter(guess, 2 * guess)}) {
+      if (!fits(frequency)) continue;
+      for (int64_t i = 0; i < newCount_; ++i)
+        result.push_back(angle(frequency, newStart + axis.after.indexOf(i)));
+      return true;
+    }
+    return false;
   }
 
   /// An entry of a causal mask depends only on how far its key is from its query. Both end with the newest
@@ -96,7 +118,10 @@ private:
     int edges = 0;
     for (int64_t d = least; d < most; ++d)
       edges += at(d) != at(d + 1) ? 1 : 0;
-    if (edges > 2 || (at(-1) == at(0) && at(0) == at(1))) return false;
+    const auto hasEdgeAt = [&](int64_t d) { return at(d - 1) != at(d) || at(d) != at(d + 1); };
+    // A window may come without the diagonal, but an edge that starts in the first corner may belong there.
+    const bool isWindow = edges == 1 && !hasEdgeAt(rows.before.size - columns.before.size);
+    if (edges > 2 || !(hasEdgeAt(0) || isWindow)) return false;
     for (int64_t i = 0; i < newCount_; ++i)
       result.push_back(at(distance(rows.after, columns.after, i)));
     return true;
