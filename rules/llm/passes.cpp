@@ -4,15 +4,19 @@
 #include "graft/pipeline.h"
 #include "graft/shape_inference.h"
 #include "rules/llm/balance_chains.h"
+#include "rules/llm/experts/adapt.h"
 #include "rules/llm/heads/split_heads.h"
 #include "rules/llm/layout/optimize_layout.h"
 #include "rules/llm/linear_to_conv.h"
+#include "rules/llm/resize/resize.h"
 #include "runtime/fold/fold_constants.h"
 #include "runtime/support/text.h"
 
 namespace graft::llm {
 
 Status registerAcceleratorPasses(PassRegistry& registry) {
+  GRAFT_TRY(registry.add(resize::registration()));
+  GRAFT_TRY(registry.add(experts::registration()));
   GRAFT_TRY(registry.add(splitHeadsRegistration()));
   GRAFT_TRY(registry.add(balanceChainsRegistration()));
   GRAFT_TRY(registry.add(createCanonicalizeGemmPass()));

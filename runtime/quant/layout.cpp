@@ -72,6 +72,8 @@ std::optional<WeightAxes> axesOf(const Value& value, size_t rank, int distance) 
 /// Without a consumer to say: a weight's first axis if it has `count` indices, else the only axis that has.
 std::optional<Grid> gridBySize(const Sizes& sizes, int64_t count, bool isWeight) {
   const auto axis = std::ranges::find(sizes, count);
+  const bool isStackOfRows = isWeight && sizes.size() == 3 && sizes[1] == 1 && count == sizes[0] * sizes[2];
+  if (axis == sizes.end() && isStackOfRows) return Grid{{sizes[0], 1}, {1, 0}, {sizes[2], 1}};
   if (axis == sizes.end()) return std::nullopt;
   if (std::ranges::count(sizes, count) > 1 && !(isWeight && axis == sizes.begin())) return std::nullopt;
   Grid grid = uncutGrid(sizes);

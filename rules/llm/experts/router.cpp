@@ -60,6 +60,11 @@ bool Router::chose(size_t trial, int64_t token, int64_t expert) const {
   return llvm::is_contained(llvm::ArrayRef(choices_[trial]).slice(token * slotCount_, slotCount_), expert);
 }
 
+bool Router::followsFromChoices(const Value& value) const {
+  const Outcome outcome = outcomes_.lookup({0, &value});
+  return outcome.tensor && !outcome.isArbitrary;
+}
+
 std::optional<Ints> Router::sizes(size_t trial, const Value& value) const {
   const std::optional<Dims> shape = shapes.shape(value);
   if (!shape) return std::nullopt;

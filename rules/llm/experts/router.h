@@ -33,6 +33,8 @@ public:
   /// What a value holds in a trial, with arbitrary positive numbers for the scores and any other data. No
   /// tensor if it cannot be computed, or if it is an index or a condition that depends on such data.
   Tensor evaluate(size_t trial, const Value& value) { return compute(trial, value, 0).tensor; }
+  /// Whether the trials have shown that a value follows from the choices, and from no score or other data.
+  bool followsFromChoices(const Value& value) const;
   std::optional<Ints> sizes(size_t trial, const Value& value) const;
 
   /// Whether it follows from the TopK without a product of matrices, or a weighted result, in between.

@@ -16,7 +16,8 @@ Writer::Writer(const Router& router, PassContext& context)
     : router_(router), graph_(router.topK().graph()), transaction_(graph_.model(), context) {
   if (const auto* encodings = graph_.model().extension<quant::Encodings>())
     for (const quant::BoundEntry& entry : encodings->entries())
-      if (isFloat(router.shapes.elementType(*entry.value))) encoded_.push_back(entry.value);
+      if (isFloat(router.shapes.elementType(*entry.value)) && !router.followsFromChoices(*entry.value))
+        encoded_.push_back(entry.value);
 }
 
 Value* Writer::reshape(Value* value, const Ints& sizes) {

@@ -41,6 +41,7 @@ private:
   Graph& graph_;
   rewrite::Transaction transaction_;
   Node* position_ = nullptr;
+  /// But for masks that only spell out the choices, and go with the index arithmetic.
   std::vector<const Value*> encoded_;
   llvm::DenseSet<const Value*> inherited_;
   llvm::DenseMap<std::pair<const Value*, int>, Value*> gates_;

@@ -206,10 +206,12 @@ private:
   void growWithPositions(Axis entries) {
     const Dim context = plan_.symbols.context();
     const Value* indices = node_.input(1);
-    while (indices->producer() && (hasTrait(indices->producer()->op(), Trait::Reshaping) || indices->producer()->is(Op::Cast)))
+    while (indices->producer() &&
+           (hasTrait(indices->producer()->op(), Trait::Reshaping) || indices->producer()->is(Op::Cast)))
       indices = indices->producer()->input(0);
     if (indices->isGraphInput() && holdsPositions(*indices) && !node_.input(0)->constant() &&
-        plan_.solver.size(entries) == plan_.symbols.before(context) && plan_.symbols.after(context) > plan_.solver.size(entries))
+        plan_.solver.size(entries) == plan_.symbols.before(context) &&
+        plan_.symbols.after(context) > plan_.solver.size(entries))
       plan_.solver.assign(node_, entries, shape::DimVector{context});
   }
 

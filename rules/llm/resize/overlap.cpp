@@ -77,7 +77,8 @@ private:
         const Node* user = use.user();
         if (!user) continue;
         uses.emplace_back(&use, masked[i]);
-        const bool endsMasking = llvm::is_contained({Op::Attention, Op::CumSum, Op::MatMul, Op::Softmax}, user->op());
+        const bool endsMasking =
+            llvm::is_contained({Op::Attention, Op::CumSum, Op::MatMul, Op::Softmax}, user->op());
         if (!endsMasking && user->output()) masked.insert(user->output());
       }
     GRAFT_TRY(insertFakeQuantization(graph_.model()));

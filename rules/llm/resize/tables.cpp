@@ -33,7 +33,8 @@ public:
     llvm::SmallVector<const LaneAxis*> active;
     for (const LaneAxis& axis : axes_)
       if (differsAlong(lane, axis.before)) active.push_back(&axis);
-    if (active.size() == 1) return resizeRamp(lane, *active[0], result, table) || resizeAngles(lane, *active[0], result);
+    if (active.size() == 1)
+      return resizeRamp(lane, *active[0], result, table) || resizeAngles(lane, *active[0], result);
     if (active.size() == 2) return table.isCausalMask = resizeMask(lane, *active[0], *active[1], result);
     result.insert(result.end(), newCount_, lane[0]);
     return active.empty();
@@ -82,7 +83,9 @@ private:
   bool resizeAngles(Numbers lane, const LaneAxis& axis, std::vector<double>& result) const {
     const int64_t oldStart = symbols_.before(symbols_.past()), newStart = symbols_.after(symbols_.past());
     if (axis.size != symbols_.seq() || oldStart == 0) return false;
-    const auto angle = [](float frequency, int64_t position) { return frequency * static_cast<float>(position); };
+    const auto angle = [](float frequency, int64_t position) {
+      return frequency * static_cast<float>(position);
+    };
     const auto fits = [&](float frequency) {
       for (int64_t i = 0; i < axis.before.size; ++i)
         if (lane[i * axis.before.stride] != angle(frequency, oldStart + i)) return false;

@@ -14,8 +14,9 @@ struct Table {
 };
 
 /// `tensor`, whose axes have these sizes, at the new lengths. Along the axes that vary, each of its parts
-/// must be all one number; count by ones, from 0 or from the first token's position; be those positions times a frequency; or be a causal mask,
-/// with or without a window. Nothing otherwise, since then its other entries cannot be known.
+/// must be all one number; count by ones, from 0 or from the first token's position; be those positions times
+/// a frequency; or be a causal mask, with or without a window. Nothing otherwise, since then its other
+/// entries cannot be known.
 std::optional<Table> resizeTable(const Tensor& tensor, Dims sizes, const Symbols& symbols);
 
 } // namespace graft::llm::resize
