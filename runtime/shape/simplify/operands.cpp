@@ -10,6 +10,17 @@ namespace {
 
 using Targets = OperandForms::Targets;
 
+/// Whether a -1 on this axis would be inferred afresh as one of the input's dims, where the result has
+/// another. A second run would then see other shapes, and find more to do.
+bool wouldRenameDim(const Facts& data, const Facts& result, size_t axis) {
+  if (!data.hasRank || proveEqual(data.elementCount(), result.elementCount()) == Truth::True) return false;
+  Dim others = 1;
+  for (size_t other = 0; other < result.dims.size(); ++other)
+    if (other != axis) others = others * result.dims[other];
+  return llvm::any_of(data.dims,
+                      [&](Dim dim) { return proveEqual(others * dim, data.elementCount()) == Truth::True; });
+}
+
 /// They are meant without `allowzero`, so 0 copies the input's dim.
 Targets reshapeTargets(const Facts& data, Dims given, const Facts& result, uint64_t positiveSymbols) {
   const auto isPositiveHere = [&](Dim dim) {
@@ -28,10 +39,12 @@ Targets reshapeTargets(const Facts& data, Dims given, const Facts& result, uint6
   // A -1 has no answer where another dim is 0.
   const size_t mayBeZero = result.dims.size() - llvm::count_if(result.dims, isPositiveHere);
   for (size_t axis = 0; axis < result.dims.size(); ++axis) {
+    const bool isGiven = axis < given.size() && given[axis] == -1;
     if (mayBeZero != (isPositiveHere(result.dims[axis]) ? 0 : 1)) continue;
+    if (!isGiven && wouldRenameDim(data, result, axis)) continue;
     targets.emplace_back(explicitTarget)[axis] = -1;
     // A -1 is best left where it is, since it goes on proving that.
-    if (axis < given.size() && given[axis] == -1) std::swap(targets.front(), targets.back());
+    if (isGiven) std::swap(targets.front(), targets.back());
   }
   llvm::erase_if(targets, [](Dims target) { return std::ranges::any_of(target, &Dim::isUnknown); });
   return targets;
