@@ -212,7 +212,11 @@ private:
   Value* movement() {
     const std::optional<Cuts> cuts = cutsBefore(node_, cut_, shapes_);
     if (!cuts) return nullptr;
-    if (node_.is(Op::Reshape) && (inputs_.size() < 2 || !(inputs_[1] = targetAfter(*cuts)))) return nullptr;
+    if (node_.is(Op::Reshape)) {
+      Value* target = targetAfter(*cuts);
+      if (!target) return nullptr;
+      inputs_[1] = target;
+    }
     for (const Cut& cut : *cuts)
       cutInput(0, cut);
     if (node_.is(Op::Transpose)) return copy();
