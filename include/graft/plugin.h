@@ -33,9 +33,10 @@ std::vector<std::string> defaultPluginPaths();
 
 } // namespace graft
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
 /// Starts the function in which a plugin adds what is not in its rules:
 ///
 ///     GRAFT_PLUGIN(plugin) { plugin.add(std::make_shared<MyPass>(), graft::Stage::Final); }
-// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name.
 #define GRAFT_PLUGIN(plugin)                                                                                 \
   extern "C" [[gnu::visibility("default")]] void graftPluginMain(::graft::Plugins& plugin)
+// NOLINTEND(bugprone-macro-parentheses)
