@@ -43,6 +43,7 @@ Result<std::vector<Entry>> chosenEntries(const interpret::LoadedRules& rules,
                                          std::span<const std::string> only) {
   std::vector<Entry> entries = entriesOf(rules);
   std::vector<std::string_view> names;
+  names.reserve(entries.size());
   for (const Entry& entry : entries)
     names.push_back(entry.name());
   for (const std::string& name : only)
@@ -110,7 +111,7 @@ Report untested(const Entry& entry, std::string message) {
 
 Status examineAll(size_t count, const Options& options, FunctionRef<const Entry&(size_t)> entryAt,
                   FunctionRef<Report(size_t, Sandbox&)> examineOne,
-                  FunctionRef<void(size_t, Report)> onReport) {
+                  FunctionRef<void(size_t, const Report&)> onReport) {
   GRAFT_TRY(warmUpRuntime());
   const auto job = [&](size_t index, Sandbox& sandbox) {
     const Report report = examineOne(index, sandbox);
@@ -171,9 +172,10 @@ Status checkMutants(const interpret::LoadedRules& rules, const Options& options,
   return examineAll(
       mutants.size(), options, [&](size_t index) -> const Entry& { return *mutants[index].first; },
       examineOne,
-      [&](size_t index, Report report) {
-        report.place = mutants[index].second.span.place();
-        onReport({std::move(report), mutants[index].second.description});
+      [&](size_t index, const Report& report) {
+        MutantReport mutant{report, mutants[index].second.description};
+        mutant.report.place = mutants[index].second.span.place();
+        onReport(mutant);
       });
 }
 

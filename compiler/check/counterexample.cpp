@@ -1,5 +1,6 @@
 #include "compiler/check/counterexample.h"
 
+#include "compiler/check/numerics.h"
 #include "graft/clone.h"
 #include "graft/io.h"
 #include "graft/shapes.h"
@@ -28,6 +29,14 @@ int64_t weightOf(const Instance& instance) {
   for (const Node& node : graph.nodes())
     weight += std::ssize(node.attributes());
   return weight;
+}
+
+/// Ordinary numbers that differ say more than a NaN does, and that more than an error.
+int obscurityOf(const Trial& trial) {
+  if (trial.after.empty()) return 2;
+  return llvm::any_of(trial.feed, [](const NamedDatum& input) { return hasNonFinite(input.datum.tensor()); })
+             ? 1
+             : 0;
 }
 
 std::string elementsOf(const Tensor& tensor) {
@@ -75,8 +84,7 @@ Failure shrink(const Subject& subject, Failure failure, FunctionRef<Trial(Case&)
         ++retries > maxRetries)
       return false;
     Trial trial = retry(*simpler);
-    // Two results that differ say more than an error does.
-    if (trial.outcome != Trial::Outcome::Differed || (trial.after.empty() && !failure.trial.after.empty()))
+    if (trial.outcome != Trial::Outcome::Differed || obscurityOf(trial) > obscurityOf(failure.trial))
       return false;
     failure = {*std::move(simpler), std::move(trial)};
     return true;

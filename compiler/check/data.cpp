@@ -81,9 +81,9 @@ Tensor tensorOf(ElementType type, const Shape& shape, std::span<const Term> elem
   if (type == ElementType::String) {
     if (!std::ranges::all_of(elements, [](const Term& element) { return element.is(Term::Kind::String); }))
       return {};
-    std::vector<std::string> strings;
-    for (int64_t i = 0; i < shape.count(); ++i)
-      strings.emplace_back(elements[i % elements.size()].text());
+    std::vector<std::string> strings(shape.count());
+    for (size_t i = 0; i < strings.size(); ++i)
+      strings[i] = elements[i % elements.size()].text();
     return {shape, std::move(strings)};
   }
   if (bitWidth(type) > 64) return {};

@@ -149,9 +149,13 @@ bool Probe::hasStrayShape() const {
   });
 }
 
-bool Probe::isUnreliable() const { return hasStrayShape() || anyNode(&isUnspecified); }
+bool Probe::isUnreliable() const {
+  return hasStrayShape() || anyNode([](const Operands& operands) { return isUnspecified(operands); });
+}
 
-bool Probe::hasOverflow() const { return anyNode(&overflows); }
+bool Probe::hasOverflow() const {
+  return anyNode([](const Operands& operands) { return overflows(operands); });
+}
 
 Tensor Probe::noiseFor(const Value& result, FunctionRef<double()> draw) const {
   const Node& node = *result.producer();

@@ -90,6 +90,7 @@ const std::vector<sema::Variable>& variablesIn(const sema::Rule& rule, const Fra
 
 void forEachPattern(const sema::Rule& rule, FunctionRef<void(const Pattern&)> visit) {
   std::vector<const Pattern*> pending;
+  pending.reserve(rule.size);
   for (const sema::Match& match : rule.matches)
     pending.push_back(match.pattern);
   for (size_t next = 0; next < pending.size(); ++next) {

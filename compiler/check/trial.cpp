@@ -142,7 +142,7 @@ private:
     std::string change = after ? disagreement(before.outputs, after.outputs, leeway) : after.message;
     if (after && change.empty()) return {.outcome = Outcome::Agreed};
 
-    const Trial unspecified{.reason = "the result is not specified"};
+    Trial unspecified{.reason = "the result is not specified"};
     Probe& first = probeOf(*case_.instance.model, firstProbe_);
     if (!first.observe(feed) || first.isUnreliable()) return unspecified;
     if (after) {

@@ -154,6 +154,7 @@ Result<std::vector<Datum>> Session::State::run(const Feed& feed) const {
     inputs.push_back(owned.back().get());
   }
   std::vector<const char*> outNames;
+  outNames.reserve(outputNames.size());
   for (const std::string& name : outputNames)
     outNames.push_back(name.c_str());
 
