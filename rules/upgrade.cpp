@@ -10,6 +10,7 @@
 #include "graft/pipeline.h"
 #include "graft/shapes.h"
 #include "graft/traversal.h"
+#include "runtime/ir/numbers.h"
 #include "runtime/rewrite/node_view.h"
 #include "runtime/schema/history.h"
 #include "runtime/schema/traits.h"
@@ -125,6 +126,13 @@ private:
 
   Result<Value*> readAsInput(const Attribute& attribute, ParameterIndex parameter) const {
     if (const auto input = rewrite::NodeView(node_, new_).readInput(parameter)) return *input;
+    // A bound or a fill that the type cannot hold, such as 1e-12 in float16, was rounded along with the
+    // result.
+    const ElementType type = factsOf(*node_.input(0)).elementType;
+    if (const auto* number = attribute.get<float>(); number && isFloat(type))
+      if (Tensor rounded =
+              tensorOfLiterals(type, {}, std::array{decodeFloat(type, encodeFloat(type, *number))}))
+        return &node_.graph().constant(std::move(rounded));
     return refuse(concat("its ", quote(attribute.name),
                          " must become an input, of a type that is unknown or cannot hold it"));
   }
@@ -140,12 +148,12 @@ private:
     return node_.graph().createNode(Op::Constant, {}, {Attribute("value_ints", reference)}).output();
   }
 
-  /// Dropout's mask changed its type, and BatchNormalization's statistics their meaning.
+  /// Dropout's mask had no stated value outside training, and BatchNormalization's statistics changed theirs.
   Status keepOutputs() {
     if (node_.is(Op::Split) && crosses(18) && result_.inputs.size() == 1)
       setAttribute("num_outputs", std::ssize(node_.outputs()));
     const bool isBatchNorm = node_.is(Op::BatchNormalization) && crosses(14);
-    if (!isBatchNorm && !(node_.is(Op::Dropout) && crosses(10))) return {};
+    if (!isBatchNorm && !(node_.is(Op::Dropout) && (crosses(10) || crosses(12)))) return {};
     for (const Value* output : node_.outputs().subspan(1))
       if (output && (isBatchNorm || output->isUsed()))
         return refuse(concat("its output ", quote(output->name()), " has no counterpart"));

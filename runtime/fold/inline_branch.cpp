@@ -1,6 +1,7 @@
 #include "runtime/fold/inline_branch.h"
 
 #include "graft/edit.h"
+#include "runtime/ir/identity.h"
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/SmallVector.h>
@@ -56,6 +57,9 @@ bool BranchInliner::inlineBranch(Node& node, Graph& branch) {
   Graph& graph = node.graph();
   const std::vector<Value*> initializers = branch.initializers();
   if (graph.function() && std::ranges::any_of(initializers, &Value::sparseInitializer)) return false;
+  // An output of the graph may come to need an Identity.
+  for (const Value* output : node.outputs())
+    if (output && output->isGraphOutput() && !identityAccepts(*output)) return false;
 
   const std::vector<Value*> results(branch.outputs().begin(), branch.outputs().end());
   while (!branch.outputs().empty())

@@ -1,6 +1,7 @@
 // Replaces a node by an earlier one, of the same or an enclosing graph, that has the same signature. Nodes
 // that are random or unknown, or that hold or call such a node, are never merged.
 #include "graft/edit.h"
+#include "runtime/ir/identity.h"
 #include "runtime/passes/effects.h"
 #include "runtime/passes/scoped_table.h"
 #include "runtime/passes/signature.h"
@@ -119,7 +120,9 @@ private:
       if (!output) continue;
       const Value& replacement = *twin.output(output->outputIndex());
       if (!model_.allowsReplacing(*output, replacement)) return false;
-      identities += replacingNeedsIdentity(*output, replacement);
+      if (!replacingNeedsIdentity(*output, replacement)) continue;
+      if (!identityAccepts(*output)) return false;
+      ++identities;
     }
     return identities <= (node.is(Op::Constant) ? 0 : 1);
   }

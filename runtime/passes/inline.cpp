@@ -4,6 +4,7 @@
 #include "graft/clone.h"
 #include "graft/edit.h"
 #include "graft/traversal.h"
+#include "runtime/ir/identity.h"
 #include "runtime/pass/call_graph.h"
 #include "runtime/passes/inline_plan.h"
 #include "runtime/passes/name_pool.h"
@@ -41,6 +42,12 @@ std::string obstacleTo(const Node& call, const Function& callee) {
       for (const Use& use : body.inputs()[i]->uses())
         if (!mayBeOmitted(use, call))
           return concat("it omits the input ", quote(body.inputs()[i]->name()), ", which is needed");
+  for (const Value* result : call.outputs()) {
+    if (!result || !result->isGraphOutput() || identityAccepts(*result)) continue;
+    const Value* source = body.outputs()[result->outputIndex()];
+    if (source->isGraphInput() || std::ranges::count(body.outputs(), source) > 1)
+      return concat(quote(result->name()), " would need an Identity, which does not take its type");
+  }
   // Where the reference finds nothing, the callee's default applies; in a copy it would be the operator's.
   for (const Attribute& attribute : call.attributes())
     if (const auto* reference = attribute.get<AttributeReference>();

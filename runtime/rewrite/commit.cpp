@@ -3,6 +3,7 @@
 #include "graft/edit.h"
 #include "graft/shapes.h"
 #include "graft/traversal.h"
+#include "runtime/ir/identity.h"
 #include "runtime/schema/traits.h"
 #include "runtime/support/text.h"
 
@@ -72,6 +73,10 @@ private:
       for (size_t steps = 0; replacements_.contains(with); with = replacements_.lookup(with))
         if (++steps > replacements_.size())
           return refuse(Kind::Unsafe, "the replacements would close a cycle");
+    for (const auto& [old, with] : replacements_)
+      if (replacingNeedsIdentity(*old, *with) && !identityAccepts(*old))
+        return refuse(Kind::Illegal, concat("the output ", quote(old->name()),
+                                            " would need an Identity, which does not take its type"));
     return true;
   }
 
