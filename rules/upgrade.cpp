@@ -7,6 +7,7 @@
 #include "rules/upgrade.h"
 
 #include "graft/edit.h"
+#include "graft/passes.h"
 #include "graft/pipeline.h"
 #include "graft/shapes.h"
 #include "graft/traversal.h"
@@ -144,7 +145,7 @@ private:
         unset_.contains({node_.graph().function(), reference.parameter}))
       return refuse(concat("its ", quote(attribute.name),
                            " must become an input, and is the function's parameter ",
-                           quote(reference.parameter), "; inline the function first"));
+                           quote(reference.parameter)));
     return node_.graph().createNode(Op::Constant, {}, {Attribute("value_ints", reference)}).output();
   }
 
@@ -163,8 +164,7 @@ private:
 
   Status keepMeaning() {
     if (meaningSince(new_.op, node_.graph().opset()) == meaningSince(new_.op, opset_)) return {};
-    if (node_.hasReferenceAttribute())
-      return refuse("its meaning changes, and depends on a parameter; inline the function first");
+    if (node_.hasReferenceAttribute()) return refuse("its meaning changes, and depends on a parameter");
     for (const Respelling& row : respellings())
       if (row.op == new_.op && crosses(row.opset) &&
           node_.stringAttribute(row.attribute).value_or("") == row.before)
@@ -305,8 +305,17 @@ Result<size_t> upgrade(Model& model, int64_t opset, const RuleSet& rules, PassCo
 
   // The rules are not optional here, so they run apart from `--skip` and `--max-rewrites`.
   PassContext own({.maxFoldGrowth = context.settings.maxFoldGrowth});
-  if (opset >= 13 && std::ranges::min(current) < 13) GRAFT_TRY(rules.run(model, own));
-  GRAFT_ASSIGN(std::vector<Conversion> conversions, planConversions(model, opset));
+  const auto plan = [&]() -> Result<std::vector<Conversion>> {
+    if (opset >= 13 && std::ranges::min(current) < 13) GRAFT_TRY(rules.run(model, own));
+    return planConversions(model, opset);
+  };
+  Result<std::vector<Conversion>> planned = plan();
+  // At a call, the parameters and shapes are known that a function's body does not know.
+  if (!planned && !model.functions().empty()) {
+    GRAFT_TRY(inlineFunctions(model, {.bestEffort = true}));
+    planned = plan();
+  }
+  GRAFT_ASSIGN(std::vector<Conversion> conversions, std::move(planned));
   setOpset(model, opset);
   // Last first, so that no conversion holds an input that another has replaced.
   std::for_each(conversions.rbegin(), conversions.rend(),
