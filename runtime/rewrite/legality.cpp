@@ -1,6 +1,7 @@
 #include "runtime/rewrite/legality.h"
 
 #include "graft/shapes.h"
+#include "runtime/shape/load_failures.h"
 #include "runtime/support/text.h"
 
 #include <algorithm>
@@ -70,6 +71,12 @@ Refusal checkTypesAgree(const Node& draft, Shapes& shapes) {
   return {};
 }
 
+/// ONNX Runtime refuses to load an integer division by a constant zero, even in a branch that never runs.
+bool dividesByZero(const Node& draft) {
+  const Value* divisor = draft.is(Op::Div) || draft.is(Op::Mod) ? draft.input(1) : nullptr;
+  return divisor && divisor->constant() && shape::holdsIntegerZero(*divisor->constant());
+}
+
 } // namespace
 
 Refusal validateDraft(const Node& draft, Shapes& shapes) {
@@ -82,6 +89,7 @@ Refusal validateDraft(const Node& draft, Shapes& shapes) {
                  std::cmp_greater(draft.outputs().size(), schema->maxOutputs)))
     return {Refusal::Kind::Illegal,
             concat(schema->name, " has the wrong number of operands for opset ", draft.graph().opset())};
+  if (dividesByZero(draft)) return {Refusal::Kind::Illegal, "an integer would be divided by a constant zero"};
 
   const auto checkTypes = [&](std::span<Value* const> values, bool areInputs) {
     Refusal refusal;

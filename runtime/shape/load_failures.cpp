@@ -10,7 +10,7 @@ static bool isDivisor(const Use& use) {
   return use.user() && (use.user()->is(Op::Div) || use.user()->is(Op::Mod)) && use.index() == 1;
 }
 
-static bool holdsIntegerZero(const Tensor& tensor) {
+bool holdsIntegerZero(const Tensor& tensor) {
   const auto elements = tensor.toInts();
   return elements && std::find(elements->begin(), elements->end(), 0) != elements->end();
 }

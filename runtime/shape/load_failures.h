@@ -6,6 +6,8 @@
 
 namespace graft::shape {
 
+bool holdsIntegerZero(const Tensor& tensor);
+
 /// A node that always fails is harmless in a branch that never runs. But once its operands are constant, a
 /// runtime sees the failure while it loads the model, and refuses all of it. One object serves one sweep.
 class LoadFailures {
