@@ -129,9 +129,12 @@ std::optional<Compilation::FoundFile> Compilation::find(const Module& importer, 
                                                         Span span) {
   const std::string beside = pathIn(llvm::sys::path::parent_path(importer.source->path()), name);
   const auto embedded = [&](const std::string& path) -> std::optional<FoundFile> {
-    const auto found = std::ranges::find(options_.standardLibrary, path, &EmbeddedSource::path);
+    llvm::SmallString<64> plain(path);
+    llvm::sys::path::remove_dots(plain, /*remove_dot_dot=*/true);
+    const auto found =
+        std::ranges::find(options_.standardLibrary, std::string_view(plain.str()), &EmbeddedSource::path);
     if (found == options_.standardLibrary.end()) return std::nullopt;
-    return FoundFile{path, path, std::string(found->text)};
+    return FoundFile{std::string(found->path), std::string(found->path), std::string(found->text)};
   };
   // The standard library's own files never import from the working folder.
   if (embedded(importer.source->path()))

@@ -12,7 +12,7 @@ using namespace graft::pattern;
 static PassPtr addZero() {
   const Term x = Term::any();
   return fusionPass({.name = "add-zero"},
-                    {.patterns = {ops::Add(x, 0)}, .replacement = [=](const Match&) { return x; }});
+                    {.patterns = {ops::Add(x, 0)}, .replacement = [=](const Match&) { return Term(x); }});
 }
 
 static PassPtr matMulAddToGemm() {

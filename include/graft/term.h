@@ -68,8 +68,10 @@ public:
     return copy;
   }
 
-protected:
-  using Term::Term;
+private:
+  friend Self;
+  Operator(Op op, std::initializer_list<Term> inputs, const std::vector<Term>& variadic)
+      : Term(op, inputs, variadic) {}
 
   Self with(std::string_view name, Attribute::Payload value) const {
     Self copy = static_cast<const Self&>(*this);
