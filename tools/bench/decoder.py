@@ -49,7 +49,7 @@ class Generator:
 
 def prepare(bench: Bench, source: Path, tokens: int) -> Iterator[tuple[float, onnxruntime.InferenceSession]]:
     """The model after each step, with the time that the step took."""
-    resized, split = bench.scratch / "resized.onnx", bench.scratch / "split.onnx"
+    resized, split = bench.scratch / f"resized-{tokens}.onnx", bench.scratch / f"split-{tokens}.onnx"
     usage = run([GRAFT, "resize", source, "-o", resized, "--seq", str(tokens), "--context", str(CONTEXT)])
     yield usage.seconds, onnxruntime.InferenceSession(resized)
     usage = run([GRAFT, "split-heads", resized, "-o", split])
@@ -58,6 +58,7 @@ def prepare(bench: Bench, source: Path, tokens: int) -> Iterator[tuple[float, on
 
 def decoder(bench: Bench) -> None:
     """GPT-2, exported at one size, resized for prefill and decode and split by heads, against PyTorch's tokens."""
+    onnxruntime.set_default_logger_severity(3)
     source = fetch()
     reference = json.loads(source.with_suffix(".json").read_text())
     wanted, rows, agrees = reference["picked"], [], True
