@@ -13,6 +13,8 @@ namespace graft {
 namespace quant {
 namespace {
 
+constexpr char intermediateStep[] = R"({"kind": "intermediate"})";
+
 std::string stepOf(const Derivation& how, const Value& derived, const Value& origin) {
   switch (how.kind) {
   case Derivation::Kind::Slice:
@@ -67,7 +69,7 @@ void Trace::valueReplaced(Value& old, Value& replacement) {
     if (!producer) continue;
     for (const Value* input : producer->inputs()) {
       if (!input || positions_.contains(input)) continue;
-      link(*input, old, R"({"kind": "intermediate"})");
+      link(*input, old, intermediateStep);
       pending.push_back(input);
     }
   }
@@ -109,6 +111,12 @@ std::vector<Trace::Origin> Trace::originsOf(const Value& value) const {
   };
   std::vector<Visit> visits{{start->second, 0, 0, nullptr}};
   llvm::DenseSet<size_t> seen{start->second};
+  const auto follow = [&](const Edge& edge, size_t lastStep) {
+    if (seen.insert(edge.source).second)
+      visits.push_back({edge.source, edge.step.empty() ? lastStep : visits.size(), lastStep, &edge.step});
+  };
+  // A value that was a step on the way to an original may have taken its place since, which says more.
+  std::vector<std::pair<const Edge*, size_t>> postponed;
   std::vector<Origin> origins;
   for (size_t i = 0; i < visits.size(); ++i) {
     const Record& record = records_[visits[i].record];
@@ -119,8 +127,13 @@ std::vector<Trace::Origin> Trace::originsOf(const Value& value) const {
         origin.steps.push_back(*visits[at].step);
     }
     for (const Edge& edge : record.edges)
-      if (seen.insert(edge.source).second)
-        visits.push_back({edge.source, edge.step.empty() ? lastStep : visits.size(), lastStep, &edge.step});
+      if (edge.step == intermediateStep)
+        postponed.emplace_back(&edge, lastStep);
+      else
+        follow(edge, lastStep);
+    if (i + 1 == visits.size())
+      for (const auto& [edge, stepBefore] : std::exchange(postponed, {}))
+        follow(*edge, stepBefore);
   }
   return origins;
 }
