@@ -45,7 +45,7 @@ private:
     const Passes simplify{
         settle(canonicalization() + standardRules(Stage::AfterShapes, "rules"), "simplify")};
     const Passes late = standardRules(Stage::AfterFusion, "late-rules");
-    const Passes standard = late.empty() ? simplify : Passes{settle(simplify + late, "simplify-again")};
+    Passes standard = late.empty() ? simplify : Passes{settle(simplify + late, "simplify-again")};
     if (first.empty()) return standard;
     Passes last;
     for (const RuleSetPtr& set : addedSets_)
