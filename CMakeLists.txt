@@ -6,6 +6,7 @@ string(REGEX MATCH "[0-9.]+" version "${definition}")
 project(Graft VERSION ${version} LANGUAGES C CXX)
 
 option(GRAFT_BUILD_TESTS "Build Graft's tests" ${PROJECT_IS_TOP_LEVEL})
+option(GRAFT_BUILD_PYTHON "Build the Python module" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -25,6 +26,10 @@ add_subdirectory(tools/graftc)
 add_subdirectory(rules)
 add_subdirectory(tools/graft)
 include(cmake/Install.cmake)
+
+if(GRAFT_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(GRAFT_BUILD_TESTS)
   enable_testing()

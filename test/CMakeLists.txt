@@ -25,4 +25,9 @@ foreach(speed fast slow)
   set_tests_properties(package-${speed} PROPERTIES LABELS ${speed} TIMEOUT 7200 ENVIRONMENT GRAFT_BUILD=${PROJECT_BINARY_DIR})
 endforeach()
 
+if(GRAFT_BUILD_PYTHON)
+  add_test(NAME python COMMAND pytest --quiet -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  set_tests_properties(python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+endif()
+
 add_test(NAME lit COMMAND ${GRAFT_LIT} --succinct --verbose --param build=${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/lit)

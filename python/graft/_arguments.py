@@ -1,0 +1,47 @@
+"""From what callers write to what the native module takes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from graft import _native
+
+StrPath: TypeAlias = str | os.PathLike[str]
+Paths: TypeAlias = StrPath | Iterable[StrPath]
+Names: TypeAlias = str | Iterable[str]
+
+_SAME_NAMES = "bool float16 int8 int16 int32 int64 uint8 uint16 uint32 uint64 complex64 complex128"
+DTYPES = {name: np.dtype(name) for name in _SAME_NAMES.split()} | {"float": np.dtype("f4"), "double": np.dtype("f8")}
+_ELEMENT_TYPES = {dtype.name: name for name, dtype in DTYPES.items()}
+
+
+def path_of(path: StrPath) -> str:
+    text = os.fsdecode(path)
+    if "\0" in text:
+        raise ValueError(f"the path {text!r} holds a null character")
+    return text
+
+
+def paths_of(paths: Paths) -> list[str]:
+    return [path_of(paths)] if isinstance(paths, str | os.PathLike) else [path_of(path) for path in paths]
+
+
+def names_of(names: Names) -> list[str]:
+    return [name.strip() for name in names.split(",") if name.strip()] if isinstance(names, str) else list(names)
+
+
+def library_of(rules: Paths = (), include: Paths = (), plugins: Paths = (), enable: Names = ()) -> _native.Library:
+    return _native.load_library(paths_of(rules), paths_of(include), paths_of(plugins), names_of(enable))
+
+
+def tensor_of(data: ArrayLike) -> _native.Tensor:
+    array = np.asarray(data)
+    if array.dtype.name not in _ELEMENT_TYPES:
+        raise TypeError(f"an array of {array.dtype} cannot be given to Graft")
+    element_type = _ELEMENT_TYPES[array.dtype.name]
+    return _native.Tensor(element_type, array.shape, array.astype(DTYPES[element_type], copy=False).tobytes())

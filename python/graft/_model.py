@@ -1,0 +1,144 @@
+"""A graph with its encodings."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol, TypeAlias
+
+from graft import _native
+from graft._arguments import Names, Paths, StrPath, library_of, names_of, path_of
+from graft._nodes import NodePass, visitor_for
+
+if TYPE_CHECKING:
+    import onnx
+
+
+class ModelProto(Protocol):
+    def SerializeToString(self) -> bytes: ...
+
+
+@dataclass(frozen=True)
+class Files:
+    """What was written. `data` and `encodings` are None where there is no such file."""
+
+    model: Path
+    data: Path | None
+    encodings: Path | None
+
+
+class Model:
+    """An ONNX model and, if it has them, its quantization encodings, which follow every change."""
+
+    _snapshot: _native.Snapshot
+
+    def __init__(self, source: Source) -> None:
+        """From a path, a serialized model, an `onnx.ModelProto`, or another Model, which is copied."""
+        if isinstance(source, Model):
+            self._snapshot = source._snapshot
+        elif isinstance(source, str | os.PathLike):
+            self._snapshot = _native.load(path_of(source), None)
+        elif isinstance(source, bytes):
+            self._snapshot = _native.decode(source)
+        elif hasattr(source, "SerializeToString"):
+            self._snapshot = _native.decode(source.SerializeToString())
+        else:
+            raise TypeError(f"expected a Model, a path, bytes or a ModelProto, not {type(source).__name__}")
+
+    @classmethod
+    def load(cls, path: StrPath, encodings: StrPath | None = None) -> Model:
+        """Reads an .onnx or .onnxtxt file. Large weights stay in their files until they are needed."""
+        return cls._of(_native.load(path_of(path), None if encodings is None else path_of(encodings)))
+
+    @classmethod
+    def parse(cls, text: str) -> Model:
+        """Reads ONNX's text syntax."""
+        return cls._of(_native.parse(text))
+
+    @classmethod
+    def _of(cls, snapshot: _native.Snapshot) -> Model:
+        model = cls.__new__(cls)
+        model._snapshot = snapshot
+        return model
+
+    def copy(self) -> Model:
+        """Takes no time, and shares the weights."""
+        return self._of(self._snapshot)
+
+    def __deepcopy__(self, memo: object) -> Model:
+        return self.copy()
+
+    def apply(
+        self,
+        passes: Names | NodePass,
+        *,
+        rules: Paths = (),
+        include: Paths = (),
+        plugins: Paths = (),
+        enable: Names = (),
+        skip: Names = (),
+        fast_math: bool = False,
+    ) -> int:
+        """Runs passes, or offers each node to a function, and returns the number of changes.
+
+        After an exception the model is as it was. The keywords are those of `optimize`.
+        """
+        return self._run(passes, library_of(rules, include, plugins, enable), skip, fast_math)
+
+    def _run(
+        self,
+        passes: Names | NodePass,
+        library: _native.Library,
+        skip: Names = (),
+        fast_math: bool = False,
+        input_shapes: Mapping[str, Sequence[int | str]] | None = None,
+        dims: Mapping[str, int] | None = None,
+    ) -> int:
+        if callable(passes):
+            name, visit = getattr(passes, "__name__", "python"), visitor_for(passes)
+        else:
+            name, visit = passes if isinstance(passes, str) else ",".join(passes), None
+        shapes = [f"{value}={','.join(map(str, shape))}" for value, shape in (input_shapes or {}).items()]
+        sizes = [f"{dim}={size}" for dim, size in (dims or {}).items()]
+        self._snapshot, changes = self._snapshot.apply(
+            library, name, visit, names_of(skip), bool(fast_math), shapes, sizes
+        )
+        return changes
+
+    def operators(self) -> Counter[str]:
+        """The number of nodes of each operator in the main graph."""
+        return Counter(self._snapshot.operators())
+
+    def save(self, path: StrPath, *, external_data: bool = False) -> Files:
+        """Writes the model, and its encodings beside it. After an exception the old files are as they were.
+
+        The weights get a file of their own with `external_data`, or if the model would pass 2 GB.
+        """
+        data, encodings = self._snapshot.save(path_of(path), bool(external_data))
+        return Files(Path(path), Path(data) if data else None, Path(encodings) if encodings else None)
+
+    def export(self, folder: StrPath, prefix: str, *, external_data: bool = False) -> Files:
+        """Saves as PREFIX.onnx in `folder`, which is made if need be."""
+        if not prefix or os.sep in prefix:
+            raise ValueError(f"the prefix must be a file's name, not {prefix!r}")
+        os.makedirs(folder, exist_ok=True)
+        return self.save(Path(folder, f"{prefix}.onnx"), external_data=external_data)
+
+    def to_bytes(self) -> bytes:
+        """A serialized ModelProto with all its weights, which cannot pass 2 GB."""
+        return self._snapshot.serialize(False)
+
+    def to_text(self) -> str:
+        return self._snapshot.serialize(True).decode(errors="backslashreplace")
+
+    def to_proto(self) -> onnx.ModelProto:
+        """Needs the `onnx` package."""
+        import onnx
+
+        return onnx.ModelProto.FromString(self.to_bytes())
+
+
+Source: TypeAlias = Model | StrPath | bytes | ModelProto

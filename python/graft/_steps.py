@@ -1,0 +1,134 @@
+"""The commands of the `graft` program, as functions. None changes the model that it is given."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from numpy.typing import ArrayLike
+
+from graft import _native
+from graft._arguments import Names, Paths, library_of, names_of, paths_of, tensor_of
+from graft._diagnostics import MismatchError
+from graft._model import Model, Source
+
+Feed: TypeAlias = Mapping[str, ArrayLike]
+
+
+def optimize(
+    model: Source,
+    *,
+    rules: Paths = (),
+    passes: Names = "default",
+    include: Paths = (),
+    plugins: Paths = (),
+    enable: Names = (),
+    skip: Names = (),
+    fast_math: bool = False,
+    opset: int | None = None,
+    input_shapes: Mapping[str, Sequence[int | str]] | None = None,
+    dims: Mapping[str, int] | None = None,
+    verify: bool = False,
+) -> Model:
+    """The model after the default pipeline, or after `passes`, such as "inline,cse{size-limit=10}".
+
+    The sets in the files `rules` join the default pipeline, and `passes` can name them. `include` holds the folders
+    of their imports. The other keywords are the flags of `graft opt`.
+    """
+    library = library_of(rules, include, plugins, enable)
+    original = Model(model)
+    result = original.copy()
+    steps = [] if opset is None else [f"upgrade-opset{{to={opset}}}"]
+    steps += [passes] if isinstance(passes, str) else passes
+    result._run(steps, library, skip, fast_math, input_shapes, dims)
+    if verify:
+        _compare(library, original, result)
+    return result
+
+
+def infer_shapes(
+    model: Source,
+    *,
+    input_shapes: Mapping[str, Sequence[int | str]] | None = None,
+    dims: Mapping[str, int] | None = None,
+    plugins: Paths = (),
+) -> Model:
+    """The model with the type and shape of every result declared."""
+    return optimize(model, passes="infer-shapes", input_shapes=input_shapes, dims=dims, plugins=plugins)
+
+
+def verify(
+    first: Source,
+    second: Source,
+    *,
+    inputs: Feed | Iterable[Feed] = (),
+    rtol: float | None = None,
+    atol: float | None = None,
+    seed: int = 0,
+    rules: Paths = (),
+    include: Paths = (),
+    plugins: Paths = (),
+) -> dict[str, float]:
+    """Runs both models in ONNX Runtime, on `inputs` or on generated ones, and returns each output's largest error.
+
+    Raises MismatchError if they disagree, and Error if they cannot be run. `rules` gives the operators that it
+    declares their meaning.
+    """
+    if any(bound is not None and not bound >= 0 for bound in (rtol, atol)):
+        raise ValueError("a tolerance must be zero or more")
+    feeds = [inputs] if isinstance(inputs, Mapping) else inputs
+    return _compare(library_of(rules, include, plugins), Model(first), Model(second), feeds, seed, rtol, atol)
+
+
+def _compare(
+    library: _native.Library,
+    first: Model,
+    second: Model,
+    feeds: Iterable[Feed] = (),
+    seed: int = 0,
+    rtol: float | None = None,
+    atol: float | None = None,
+) -> dict[str, float]:
+    tensors = [[(name, tensor_of(data)) for name, data in feed.items()] for feed in feeds]
+    mismatch, errors = library.compare(first._snapshot, second._snapshot, tensors, seed, rtol, atol)
+    if mismatch:
+        raise MismatchError(mismatch)
+    return errors
+
+
+@dataclass(frozen=True)
+class RuleReport:
+    """What `check` found for one rule. It is true if the rule passed."""
+
+    set: str
+    rule: str
+    place: str
+    status: Literal["passed", "untested", "failed"]
+    #: The instances on which the rule fired and both graphs ran.
+    tested: int
+    #: Why it has not passed.
+    message: str
+    #: Of a failure, as text for `Model.parse`.
+    counterexample: str
+
+    def __bool__(self) -> bool:
+        return self.status == "passed"
+
+
+def check(
+    rules: Paths,
+    *,
+    only: Names = (),
+    trials: int | None = None,
+    seed: int = 0,
+    include: Paths = (),
+    plugins: Paths = (),
+) -> list[RuleReport]:
+    """Tests each rule in the files, or `only` the rules and sets named, on generated instances in ONNX Runtime."""
+    files = paths_of(rules)
+    if not files:
+        raise ValueError("there are no rule files to check")
+    if trials is not None and not 1 <= trials <= 10**9:
+        raise ValueError("trials must be from 1 to a billion")
+    return [RuleReport(*row) for row in library_of(files, include, plugins).check(names_of(only), trials, seed)]

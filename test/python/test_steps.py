@@ -1,0 +1,106 @@
+import subprocess
+import sys
+
+import graft
+import numpy as np
+import onnx
+import pytest
+from conftest import BERT, ROOT, model_of
+
+INPUTS = ROOT / "test" / "lit" / "llm" / "Inputs"
+LLAMA = INPUTS / "llama-gqa.onnx"
+RULES = """
+ruleset mine
+op com.acme::Gate(x) -> (y) = Mul(x, Sigmoid(x))
+rule gate { match Mul(x, Sigmoid(x)) replace com.acme::Gate(x) }
+rule wrong { match Abs(x) replace Relu(x) }
+"""
+
+
+@pytest.fixture
+def rules(tmp_path):
+    (tmp_path / "mine.rules").write_text(RULES)
+    return tmp_path / "mine.rules"
+
+
+def shape_of(value):
+    return [dim.dim_param or dim.dim_value for dim in value.type.tensor_type.shape.dim]
+
+
+def test_optimize_returns_another_model():
+    model = graft.Model(BERT)
+    result = graft.optimize(model, verify=True)
+    assert result.operators().total() < model.operators().total() / 2
+    onnx.checker.check_model(result.to_proto(), full_check=True)
+    assert graft.optimize(model, opset=23).to_proto().opset_import[0].version == 23
+
+
+def test_rules_run_alone_or_in_the_pipeline(rules):
+    model = model_of("a = Identity(x) s = Sigmoid(a) y = Mul(a, s)")
+    assert graft.optimize(model, rules=rules, verify=True).operators() == {"com.acme::Gate": 1}
+    assert graft.optimize(model, rules=[rules], passes="mine").operators() == {"Identity": 1, "com.acme::Gate": 1}
+    assert "Sigmoid" in graft.optimize(model, rules=rules, skip="gate").operators()
+    with pytest.raises(graft.MismatchError):
+        graft.optimize(model_of("y = Abs(x)"), rules=rules, verify=True)
+
+
+@pytest.mark.parametrize("keyword", ["passes", "skip", "enable", "rules", "plugins"])
+def test_unknown_names_are_refused(keyword):
+    with pytest.raises(graft.Error, match="nonesuch"):
+        graft.optimize(model_of("y = Abs(x)"), **{keyword: "nonesuch"})
+
+
+def test_every_error_in_the_rules_is_reported(rules):
+    rules.write_text("ruleset r\nrule a { match Abz(x) replace x }\nrule b { match Negg(x) replace x }\n")
+    with pytest.raises(graft.Error, match=r"(?s)Abz.*\^.*Negg") as raised:
+        graft.optimize(BERT, rules=rules)
+    assert raised.value.diagnostic.place == f"{rules}:2:16"
+
+
+@pytest.mark.parametrize(
+    ("options", "rows"), [({}, "2*N"), ({"dims": {"N": 3}}, 6), ({"input_shapes": {"x": ["M", 2]}}, "2*M")]
+)
+def test_infer_shapes(options, rows):
+    model = model_of("a = Concat<axis = 0>(x, x) y = Relu(a)", "(float[N,2] x) => (float[?,2] y)")
+    (declared,) = graft.infer_shapes(model, **options).to_proto().graph.value_info
+    assert shape_of(declared) == [rows, 2]
+
+
+def test_verify():
+    first, second = model_of("y = Abs(x)"), model_of("y = Relu(x)")
+    assert graft.verify(first, second, inputs={"x": np.ones((3, 2), "f")}) == {"y": 0}
+    assert graft.verify(first, second, inputs=[{"x": np.full((1, 2), -0.5, ">f4")}], atol=1) == {"y": 0.5}
+    with pytest.raises(graft.MismatchError, match="'y'"):
+        graft.verify(first, second)
+    with pytest.raises(graft.Error, match="cannot verify"):
+        graft.verify(first, first, inputs={"x": np.ones(5, "i")})
+
+
+def test_check(rules):
+    gate, wrong = graft.check(rules, trials=20)
+    assert gate and gate.tested > 0 and (gate.set, gate.rule) == ("mine", "gate")
+    assert not wrong and wrong.status == "failed"
+    assert "Abs" in graft.Model.parse(wrong.counterexample).operators()
+    assert [report.rule for report in graft.check(rules, only="gate", trials=1)] == ["gate"]
+
+
+def test_resize():
+    inputs = graft.resize(LLAMA, seq=5, context=12, axes={"input_(ids)": ["batch", "seq"]}).to_proto().graph.input
+    assert [shape_of(value) for value in inputs[:2]] == [[1, 5], [1, 1, 5, 12]]
+
+
+def test_split_heads():
+    whole, split = graft.Model(LLAMA), graft.split_heads(LLAMA)
+    graft.verify(whole, split)
+    pairs = graft.split_heads(whole, head_split={4: 2, -1: 1}, permute_kv_cache=True, layout=False)
+    assert whole.operators()["Softmax"] < pairs.operators()["Softmax"] < split.operators()["Softmax"]
+    assert shape_of(pairs.to_proto().graph.input[-1])[:2] == [2, 1]
+
+
+def test_adapt_moe(tmp_path):
+    path = tmp_path / "mixture.onnxtxt"
+    path.write_bytes(subprocess.check_output([sys.executable, INPUTS / "mixture.py", "dense", "4"]))
+    subprocess.check_call([sys.executable, INPUTS / "random_weights.py", path])
+    graft.verify(path, adapted := graft.adapt_moe(path))
+    assert adapted.operators()["Where"] == 4
+    assert "Where" not in graft.adapt_moe(path, predicate=False, experts_per_token=1).operators()
