@@ -3,10 +3,11 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind REQUIRED CONFIG)
 
-nanobind_add_module(graft_python NB_DOMAIN graft NB_SUPPRESS_WARNINGS module.cpp node_pass.cpp)
+# A package from PyPI that is imported first brings the system's libstdc++.
+nanobind_add_module(graft_python NB_DOMAIN graft NB_SUPPRESS_WARNINGS
+  module.cpp node_pass.cpp ${PROJECT_SOURCE_DIR}/runtime/support/older_libstdcxx.cpp)
 target_link_libraries(graft_python PRIVATE graft_std graft_check graft_runtime graft_options)
-# Other modules in the process have their own LLVM.
-target_link_options(graft_python PRIVATE LINKER:--exclude-libs,ALL)
+target_link_options(graft_python PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
 # This folder of the build is a package root that PYTHONPATH can name.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/graft)

@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
+import ctypes
+import functools
+import importlib.util
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, TypeAlias
 
 from numpy.typing import ArrayLike
@@ -14,6 +19,16 @@ from graft._diagnostics import MismatchError
 from graft._model import Model, Source
 
 Feed: TypeAlias = Mapping[str, ArrayLike]
+
+
+@functools.cache
+def _offer_onnxruntime() -> None:
+    """Loads the library of the `onnxruntime` package, which the runtime then finds by name if its own will not load."""
+    package = importlib.util.find_spec("onnxruntime")
+    if package and package.origin:
+        for library in Path(package.origin).parent.glob("capi/libonnxruntime.so.*"):
+            with contextlib.suppress(OSError):
+                ctypes.CDLL(str(library))
 
 
 def optimize(
@@ -90,6 +105,7 @@ def _compare(
     rtol: float | None = None,
     atol: float | None = None,
 ) -> dict[str, float]:
+    _offer_onnxruntime()
     tensors = [[(name, tensor_of(data)) for name, data in feed.items()] for feed in feeds]
     mismatch, errors = library.compare(first._snapshot, second._snapshot, tensors, seed, rtol, atol)
     if mismatch:
@@ -131,4 +147,5 @@ def check(
         raise ValueError("there are no rule files to check")
     if trials is not None and not 1 <= trials <= 10**9:
         raise ValueError("trials must be from 1 to a billion")
+    _offer_onnxruntime()
     return [RuleReport(*row) for row in library_of(files, include, plugins).check(names_of(only), trials, seed)]

@@ -4,7 +4,7 @@ import os
 import sys
 
 import pytest
-from conftest import EXAMPLE, ROOT, assert_optimized, run
+from conftest import EXAMPLE, ROOT, assert_optimized, build, run
 
 pytestmark = pytest.mark.slow
 
@@ -40,6 +40,17 @@ def test_wheel(wheel, tmp_path):
     run(*PIP, "install", "--no-deps", "--target", tmp_path, wheel)
     assert (tmp_path / "graft" / "py.typed").exists() and (tmp_path / "graft" / "_native.pyi").exists()
     assert_works(sys.executable, tmp_path)
+
+
+def test_plugin_of_the_installed_package(wheel, installed, tmp_path):
+    plugin = build(ROOT / "examples" / "plugin", tmp_path / "build", f"-DCMAKE_PREFIX_PATH={installed}") / "npu.so"
+    run(*PIP, "install", "--no-deps", "--target", tmp_path, wheel)
+    (tmp_path / "m.onnxtxt").write_text(
+        '<ir_version: 10, opset_import: ["": 21]> g (float[2,1] x) => (float[2,2] y) <float[1,2] w = {1, 2}>'
+        "{ p = MatMul(x, w) y = Relu(p) }"
+    )
+    code = f"import graft; print(*graft.optimize('m.onnxtxt', plugins='{plugin}', verify=True).operators())"
+    assert run(sys.executable, "-c", code, cwd=tmp_path) == "com.acme::MatMulRelu\n"
 
 
 def test_git_url(tmp_path):

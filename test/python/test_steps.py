@@ -103,4 +103,5 @@ def test_adapt_moe(tmp_path):
     subprocess.check_call([sys.executable, INPUTS / "random_weights.py", path])
     graft.verify(path, adapted := graft.adapt_moe(path))
     assert adapted.operators()["Where"] == 4
-    assert "Where" not in graft.adapt_moe(path, predicate=False, experts_per_token=1).operators()
+    with pytest.warns(graft.GraftWarning, match="1 expert instead of 2"):
+        assert "Where" not in graft.adapt_moe(path, predicate=False, experts_per_token=1).operators()
