@@ -90,13 +90,13 @@ def compare(bench: Bench, name: str) -> Iterator[list[object]]:
         sessions[tool] = session
         rows[tool] = (duration(seconds), nodes, f"{target.stat().st_size / 1e6:.1f}", results)
 
-    # In turns, so that a change in the machine's load falls on all alike.
+    # The one thread's own time, and in turns, so that a change in the machine's load falls on all alike.
     latencies: dict[str, list[float]] = {tool: [] for tool in sessions}
     for _ in range(3 * bench.runs):
         for tool, session in sessions.items():
-            feed, start = feed_for(session), time.perf_counter()
+            feed, start = feed_for(session), time.thread_time()
             session.run(None, feed)
-            latencies[tool].append(time.perf_counter() - start)
+            latencies[tool].append(time.thread_time() - start)
     for tool, (seconds_taken, nodes, size, results) in rows.items():
         latency = duration(statistics.median(latencies[tool]))
         changed = [seconds_taken, relative_error(rows["input"][3], results)] if tool != "input" else ["", ""]

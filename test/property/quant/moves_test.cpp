@@ -58,7 +58,7 @@ protected:
   }
 
   static constexpr int rounds = 500;
-  std::mt19937 random_{1};
+  std::mt19937 random_{1}; // NOLINT(bugprone-random-generator-seed): a failure must repeat.
 };
 
 TEST_F(Moves, Slice) {

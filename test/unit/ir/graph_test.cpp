@@ -57,7 +57,7 @@ TEST(Graph, OrderQueriesHoldUnderCrowdedInsertions) {
   const auto model = modelFrom(chain);
   Graph& graph = model->graph();
   std::vector<Node*> nodes{graph.firstNode(), graph.lastNode()};
-  std::mt19937 random(7);
+  std::mt19937 random(7); // NOLINT(bugprone-random-generator-seed): a failure must repeat.
   for (int step = 0; step < 20'000; ++step) {
     // Mostly at the same two places, which uses up the gaps between the numbers.
     Node* position = step % 3 == 0   ? graph.firstNode()
