@@ -1,8 +1,8 @@
 """Has aimet-onnx write the files of this folder: encodings of model.onnxtxt, and the results that it simulates.
 
-    pip install --no-deps aimet-onnx==2.42.0
-    pip install onnx onnxruntime onnx_ir onnxscript jsonschema tqdm
-    python generate.py
+pip install --no-deps aimet-onnx==2.42.0
+pip install onnx onnxruntime onnx_ir onnxscript jsonschema tqdm
+python generate.py
 """
 
 import importlib.abc
