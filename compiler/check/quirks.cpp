@@ -1,6 +1,7 @@
 #include "compiler/check/quirks.h"
 
 #include "compiler/check/wish.h"
+#include "runtime/verify/difference.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallVector.h>
@@ -59,14 +60,18 @@ bool hasMisfitWeights(const Operands& recurrence) {
   return false;
 }
 
+/// A size of 1 is broadcast from one operand to another, as in NumPy.
 bool hasLabelOfTwoSizes(const Operands& einsum) {
   const llvm::StringRef terms =
       llvm::StringRef(einsum.node.stringAttribute("equation").value_or("")).split("->").first;
   std::map<char, int64_t> sizes;
   for (const auto& [term, operand] : llvm::zip(llvm::to_vector(llvm::split(terms, ',')), einsum.inputs)) {
+    std::map<char, int64_t> own;
     const auto differs = [&](auto&& labels, auto&& dims) {
-      for (const auto& [label, size] : llvm::zip(llvm::make_filter_range(labels, llvm::isAlpha), dims))
-        if (sizes.try_emplace(label, size).first->second != size) return true;
+      for (const auto& [label, size] : llvm::zip(llvm::make_filter_range(labels, llvm::isAlpha), dims)) {
+        if (own.try_emplace(label, size).first->second != size) return true;
+        if (size != 1 && sizes.try_emplace(label, size).first->second != size) return true;
+      }
       return false;
     };
     const auto [leading, trailing] = term.split("...");
@@ -128,6 +133,14 @@ bool hasPackedHalfGroups(const Operands& attention) {
          attention.node.intAttribute("q_num_heads") != attention.node.intAttribute("kv_num_heads");
 }
 
+/// Where the last bit of a score is worth more than 1, rounding decides which of two equal keys wins.
+bool hasHugeScores(const Operands& attention) {
+  double score = std::abs(attention.node.floatAttribute("scale").value_or(1));
+  for (const Tensor& operand : attention.inputs.first(2))
+    score *= verification::largestFinite(operand.toDoubles().value_or(std::vector<double>{}));
+  return score > 0x1p24;
+}
+
 bool hasMisfitTables(const Operands& rotary) {
   const Shape x = shapeAt(rotary.inputs, 0);
   const Shape table = shapeAt(rotary.inputs, 1);
@@ -169,7 +182,8 @@ bool hitsQuirk(const Operands& operands) {
   const ElementType type = first.elementType();
   switch (operands.node.op()) {
   case Op::Attention:
-    return hasMisfitKeys(operands) || hasMaskOfOneQuery(operands) || hasPackedHalfGroups(operands);
+    return hasMisfitKeys(operands) || hasMaskOfOneQuery(operands) || hasPackedHalfGroups(operands) ||
+           hasHugeScores(operands);
   case Op::AveragePool: return windowOverhangs(operands) || countsWrongPadding(operands.node);
   case Op::BitShift:
     return anyElement(operands.inputs[1], [&](double count) { return count >= bitWidth(type); });

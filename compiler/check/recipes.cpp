@@ -55,7 +55,11 @@ Wish broadcastOperand(Site& site, const std::optional<Shape>& soFar, bool isComp
   const Choices::Scope scope(site.choices);
   Wish operand = likeResult(site, site.wish.minRank, site.wish.maxRank);
   operand.indexLike = site.wish.indexLike;
-  if (!soFar) return operand;
+  if (!soFar) {
+    // Now and then it is left to a later operand to widen the result.
+    if (operand.shape && site.choices.chance(0.1)) operand.shape = site.sampler.narrowed(*operand.shape);
+    return operand;
+  }
   const Shape target = operand.shape ? broadcastOf(*soFar, *operand.shape) : *soFar;
   if (target != *soFar || site.choices.chance(isComputed ? 0.7 : 0.15))
     operand.shape = target;

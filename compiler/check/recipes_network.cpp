@@ -17,9 +17,11 @@ Wish matrixPartner(Site& site, const Shape& made, const Shape& core, bool isComp
 
 void matMul(Site& site) {
   const Shape result = site.sampler.shape(likeResult(site, 2, 4));
-  const Shape left = result.with(-1, site.sampler.size());
   const bool isLeftVector = !site.wish.shape && site.choices.chance(0.08);
   const bool isRightVector = !site.wish.shape && site.choices.chance(0.08);
+  // A vector of one element may have been broadcast from a scalar, which MatMul itself refuses.
+  const bool isShort = (isLeftVector || isRightVector) && site.choices.chance(0.4);
+  const Shape left = result.with(-1, isShort ? 1 : site.sampler.size());
   if (site.inputOrder(2)[0] == 0) {
     const Shape a = site.input(0, {.shape = isLeftVector ? left.slice(-1) : left});
     const Wish b = matrixPartner(site, a, {a.dim(-1), result.dim(-1)}, site.isComputed(1));
@@ -90,6 +92,10 @@ void einsum(Site& site) {
     for (const auto& [term, operand] : llvm::zip(terms, earlier))
       for (const auto& [label, size] : llvm::zip(term, site.generator.shapeOf(operand)))
         sizes[label] = size;
+    if (!sizes.empty() && site.choices.chance(0.15)) {
+      int64_t& broadcast = std::next(sizes.begin(), site.choices.between(0, std::ssize(sizes) - 1))->second;
+      broadcast = broadcast == 1 ? site.sampler.size() : 1;
+    }
     Shape shape;
     for (const char label : terms[std::min(earlier.size(), count - 1)])
       shape.push_back(sizes.try_emplace(label, site.sampler.size()).first->second);

@@ -1,5 +1,6 @@
 #include "compiler/check/search.h"
 
+#include "compiler/check/misfits.h"
 #include "graft/edit.h"
 #include "graft/io.h"
 #include "graft/pass_context.h"
@@ -42,6 +43,9 @@ std::optional<Case> apply(const Subject& subject, const Tape& tape, Generation& 
     fault = concat("the rewritten model is invalid: ", valid.error().message);
 
   Case found{tape, generation.choices, generation.goals, *generate(subject, tape).instance};
+  if (const std::string misfit = fault.empty() ? firstMisfit(model) : "";
+      !misfit.empty() && firstMisfit(*found.instance.model).empty())
+    fault = concat("the replacement is ill-formed: ", misfit);
   if (fault.empty()) found.rewritten = std::move(generation.instance->model);
   found.fault = std::move(fault);
   return found;
