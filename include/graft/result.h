@@ -59,7 +59,8 @@ public:
   Result(Status failed) : status_(std::move(failed)) { assert(!status_); }
 
   explicit operator bool() const { return value_.has_value(); }
-  const Status& status() const { return status_; }
+  const Status& status() const& { return status_; }
+  Status status() && { return std::move(status_); }
   const Diagnostic& error() const { return status_.error(); }
 
   T& operator*() & { return *value_; }

@@ -87,12 +87,19 @@ void expectFaithfulFormat(const std::string& path, const std::string& text) {
 
 TEST(Format, IsIdempotentAndKeepsTokensAndPlan) {
   std::mt19937 random = seeded(1);
+  int accepted = 0, refused = 0;
   for (const auto& [path, text] : corpus()) {
     ASSERT_TRUE(planOf(path, text)) << path;
     expectFaithfulFormat(path, text);
-    for (int round = 0; round < (path == sample ? 60 : 2); ++round)
-      expectFaithfulFormat(path, scatter(wordsOf(text), random, 1 + random() % 40));
+    for (int round = 0; round < (path == sample ? 60 : 2); ++round) {
+      // A line break may tell where a block's result starts, so a few layouts are another program, or none.
+      const std::string scattered = scatter(wordsOf(text), random, 1 + random() % 40);
+      const bool isAccepted = planOf(path, scattered).has_value();
+      ++(isAccepted ? accepted : refused);
+      if (isAccepted) expectFaithfulFormat(path, scattered);
+    }
   }
+  EXPECT_GT(accepted, 10 * refused);
 }
 
 TEST(HalfTypedFiles, GetAnErrorOrAPlanAndAnswersEverywhere) {
