@@ -8,6 +8,8 @@
 #include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/Support/xxhash.h>
 
+#include <map>
+
 namespace graft::check {
 namespace {
 
@@ -40,7 +42,8 @@ public:
       reportUntested();
     else
       noteMissedBranches();
-    if (!infiniteConstantNote_.empty()) report_.notes.push_back({Severity::Note, "", infiniteConstantNote_});
+    for (const auto& [caveat, note] : caveatNotes_)
+      report_.notes.push_back({Severity::Note, "", note});
     if (report_.notRun > 2 * report_.tested)
       report_.notes.push_back({Severity::Note, "", concat("why one was not run: ", whyNotRun_)});
     return report_;
@@ -74,11 +77,10 @@ private:
   Trial compare(Case& tried) {
     Trial trial{.reason = "ONNX Runtime crashed"};
     sandbox_.attempt([&] { trial = runTrial(subject_, tried); });
-    if (!trial.needsInfiniteConstant || examination_.isStrict) return trial;
-    if (infiniteConstantNote_.empty())
-      infiniteConstantNote_ =
-          withRow(concat("with an infinite constant, ", trial.reason, "; --strict shows the instance"));
-    return {.reason = "a constant is infinite"};
+    if (trial.caveat.empty() || examination_.isStrict) return trial;
+    std::string reason = concat(trial.caveat, ", ", trial.reason);
+    caveatNotes_.try_emplace(trial.caveat, withRow(concat(reason, "; --strict shows the instance")));
+    return {.reason = std::move(reason)};
   }
 
   /// Differs if the whole set does not come to an end.
@@ -104,7 +106,6 @@ private:
     report_.status = Report::Status::Untested;
     if (report_.notRun > 0) {
       report_.message = withRow(concat("none of its ", counted(report_.notRun, "instance"), " could be run"));
-
       return;
     }
     if (alike_ > 0) {
@@ -144,7 +145,9 @@ private:
   Search search_;
   Report report_;
   uint64_t alike_ = 0;
-  std::string whyNotRun_, infiniteConstantNote_;
+  std::string whyNotRun_;
+  /// The first of each kind.
+  std::map<std::string_view, std::string> caveatNotes_;
   llvm::SmallPtrSet<const sema::Pattern*, 16> branches_;
 };
 

@@ -16,8 +16,9 @@ bool isWithin(const sema::Span& inner, const sema::Span& outer) {
 /// Nothing unless the text is a number: a literal may also stand for a name from a `for` row.
 std::optional<std::string> anotherNumber(llvm::StringRef text) {
   const std::string_view mark = text.consume_front("~") ? "~" : "";
+  // A flag means the same at 2 as at 1.
   if (int64_t integer = 0; !text.getAsInteger(10, integer))
-    return concat(mark, integer == INT64_MAX ? 1 : integer + 1);
+    return concat(mark, integer == 1 || integer == INT64_MAX ? 0 : integer + 1);
   double real = 0;
   if (text.empty() || llvm::isAlpha(text.back()) || text.getAsDouble(real)) return std::nullopt;
   const std::string digits = concat(real == 0 ? 0.5 : real * 1.5);

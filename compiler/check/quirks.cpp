@@ -117,7 +117,13 @@ bool hasMisfitKeys(const Operands& attention) {
     return isThere &&
            (shape(key).slice(0, -1) != shape(value).slice(0, -1) || shape(key).dim(0) != shape(0).dim(0));
   };
-  return isMisfit(1, 2) || isMisfit(4, 5);
+  const auto headSize = [&](size_t position, std::string_view heads) {
+    const int64_t count = shape(position).rank() == 3 ? attention.node.intAttribute(heads).value_or(0) : 1;
+    return count > 0 && shape(position).dim(-1) % count == 0 ? shape(position).dim(-1) / count : -1;
+  };
+  const int64_t size = headSize(0, "q_num_heads");
+  return isMisfit(1, 2) || isMisfit(4, 5) || size < 0 || headSize(1, "kv_num_heads") != size ||
+         headSize(2, "kv_num_heads") < 0;
 }
 
 /// ONNX Runtime refuses such a mask beside operands of rank 4, and reads past it beside those of rank 3.

@@ -137,7 +137,7 @@ private:
     if (!before) return {.reason = std::move(before.message)};
     ort::Run after =
         rewritten ? Sandbox::run(*rewritten, feed) : ort::Run{.outcome = ort::Run::Outcome::Failed};
-    if (after.outcome == ort::Run::Outcome::Unsupported) return {.reason = std::move(after.message)};
+    const bool isBeyondRuntime = after.outcome == ort::Run::Outcome::Unsupported;
     const Leeway leeway = leewayFor(feed);
     std::string change = after ? disagreement(before.outputs, after.outputs, leeway) : after.message;
     if (after && change.empty()) return {.outcome = Outcome::Agreed};
@@ -160,12 +160,13 @@ private:
     } else {
       change = case_.fault;
     }
+    const bool needsInfinity = after && before_.hasNonFiniteConstant && arithmetic() >= Arithmetic::Rounded;
     return {Outcome::Differed,
             std::move(change),
             feed,
             std::move(before.outputs),
             std::move(after.outputs),
-            after && before_.hasNonFiniteConstant && arithmetic() >= Arithmetic::Rounded};
+            isBeyondRuntime ? "in ONNX Runtime" : needsInfinity ? "with an infinite constant" : ""};
   }
 
   /// Even under `exact`: an approximation may depend on where in the tensor an element lies, and ONNX Runtime

@@ -15,8 +15,9 @@ struct Trial {
   /// Of a difference. There are no results after a rewrite that is ill-formed or fails.
   Feed feed;
   std::vector<Datum> before, after;
-  /// The difference comes of arithmetic with an infinite constant.
-  bool needsInfiniteConstant = false;
+  /// If not empty, the difference is one that only a strict check holds against the rule, and this says when it
+  /// arises.
+  std::string_view caveat;
 };
 
 /// Gives both models the functions of the declared operators that they call.

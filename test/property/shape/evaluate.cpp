@@ -7,10 +7,13 @@ namespace {
 
 using shape::Atom;
 
+int64_t floorRemainder(int64_t a, int64_t b) { return a % b != 0 && (a < 0) != (b < 0) ? a % b + b : a % b; }
+
 std::optional<int64_t> apply(Atom::Kind kind, int64_t a, int64_t b) {
+  if (a == INT64_MIN && b == -1) return std::nullopt;
   switch (kind) {
   case Atom::Kind::FloorDiv: return b == 0 ? std::nullopt : std::optional(floorQuotient(a, b));
-  case Atom::Kind::Mod: return b == 0 ? std::nullopt : std::optional(a - b * floorQuotient(a, b));
+  case Atom::Kind::Mod: return b == 0 ? std::nullopt : std::optional(floorRemainder(a, b));
   case Atom::Kind::Min: return std::min(a, b);
   case Atom::Kind::Max: return std::max(a, b);
   case Atom::Kind::Broadcast: return std::max(a, b) * std::min({a, b, int64_t{1}});
@@ -44,10 +47,9 @@ std::optional<int64_t> evaluate(Dim dim, const Sizes& sizes) {
     int64_t product = term.coefficient;
     for (const Atom* atom : term.factors()) {
       const std::optional<int64_t> factor = evaluate(*atom, sizes);
-      if (!factor) return std::nullopt;
-      product *= *factor;
+      if (!factor || __builtin_mul_overflow(product, *factor, &product)) return std::nullopt;
     }
-    total += product;
+    if (__builtin_add_overflow(total, product, &total)) return std::nullopt;
   }
   return total;
 }

@@ -116,7 +116,7 @@ void defineCheck(Command& command) {
   command.option("--seed", "N", flags.seed, "Generate other instances");
   command.option("-j,--jobs", "N", flags.jobs, "Rules to check at once (default: one for each core)");
   command.flag("--strict", flags.strict,
-               "Also fail a rule whose arithmetic differs only where a constant is infinite");
+               "Also fail a rule that differs only with an infinite constant, or builds what ONNX Runtime lacks");
   command.flag("--json", flags.json, "Print a list with an object for each rule");
   command.flag("--mutants", flags.mutants,
                "Drop each guard and change each number in turn, and list what still passes");
