@@ -36,8 +36,12 @@ extern "C" __attribute__((visibility("default"))) void graftPluginRules(graft::P
   add_library(${name} MODULE ${source} ${arg_SOURCES})
   set_target_properties(${name} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden)
   target_link_libraries(${name} PRIVATE Graft::runtime)
-  # A native function that is declared and not defined must fail the build, not the run.
-  target_link_options(${name} PRIVATE LINKER:--no-undefined)
+  # A native function that is declared and not defined must fail the build, not the run. But Clang leaves the
+  # functions of its sanitizers for the program to define.
+  string(TOUPPER "CMAKE_CXX_FLAGS_${CMAKE_BUILD_TYPE}" type_flags)
+  if(NOT "${CMAKE_CXX_FLAGS} ${${type_flags}}" MATCHES "-fsanitize=")
+    target_link_options(${name} PRIVATE LINKER:--no-undefined)
+  endif()
   if(arg_RULES)
     graft_add_rules(${name} FILES ${arg_RULES} NAME ${name} NAMESPACE ${arg_NAMESPACE} IMPORT_DIRS ${arg_IMPORT_DIRS})
   endif()

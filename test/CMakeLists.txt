@@ -18,6 +18,8 @@ foreach(list ${lists})
   add_subdirectory(${folder})
 endforeach()
 
+add_subdirectory(fuzz)
+
 # What hosts get: the installed package, the archive, FetchContent and the wheel. The slow ones build Graft anew.
 foreach(speed fast slow)
   set(marks $<IF:$<STREQUAL:${speed},slow>,slow,not\ slow>)

@@ -13,7 +13,8 @@ struct Options {
   std::optional<uint64_t> trials;
   /// If not empty, only these rules or sets: "name", "set.name" or "set".
   std::vector<std::string> only;
-  /// Makes it a failure, and not a note, if arithmetic differs only where a constant is infinite, or if ONNX Runtime can run an instance but lacks what its replacement needs.
+  /// Makes it a failure, and not a note, if arithmetic differs only where a constant is infinite, or if ONNX
+  /// Runtime can run an instance but lacks what its replacement needs.
   bool strict = false;
   /// Functions that say whether a rewrite is worth making. Guards that call one are not mutated.
   std::vector<std::string> policies;

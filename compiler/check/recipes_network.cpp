@@ -112,7 +112,10 @@ Shape windowedInput(Site& site, int64_t channels) {
   const Wish like = spatial ? likeResult(site, *spatial + 2, *spatial + 2) : likeResult(site, 3, 5);
   const int64_t rank = like.shape ? like.shape->rank() : site.sampler.rank(like.minRank, like.maxRank);
   const Shape free = Shape{site.choices.pick<int64_t>({1, 2, 1, site.sampler.size()}), channels} +
-                     site.sampler.integers(rank - 2, 1, rank > 4 ? 4 : 6);
+                     site.sampler.integers(rank - 2, 1,
+                                           rank > 4    ? 4
+                                           : rank == 4 ? 7
+                                                       : 12);
   return site.input(0, {.shape = like.shape ? like.shape->with(1, channels) : free});
 }
 

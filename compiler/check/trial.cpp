@@ -166,7 +166,9 @@ private:
             feed,
             std::move(before.outputs),
             std::move(after.outputs),
-            isBeyondRuntime ? "in ONNX Runtime" : needsInfinity ? "with an infinite constant" : ""};
+            isBeyondRuntime ? "in ONNX Runtime"
+            : needsInfinity ? "with an infinite constant"
+                            : ""};
   }
 
   /// Even under `exact`: an approximation may depend on where in the tensor an element lies, and ONNX Runtime

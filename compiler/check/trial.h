@@ -15,8 +15,8 @@ struct Trial {
   /// Of a difference. There are no results after a rewrite that is ill-formed or fails.
   Feed feed;
   std::vector<Datum> before, after;
-  /// If not empty, the difference is one that only a strict check holds against the rule, and this says when it
-  /// arises.
+  /// If not empty, the difference is one that only a strict check holds against the rule, and this says when
+  /// it arises.
   std::string_view caveat;
 };
 

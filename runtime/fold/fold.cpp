@@ -4,6 +4,7 @@
 #include "runtime/fold/control_flow.h"
 #include "runtime/fold/kernels/kernels.h"
 #include "runtime/fold/ort_fallback.h"
+#include "runtime/io/limits.h"
 #include "runtime/schema/traits.h"
 
 namespace graft::fold {
@@ -87,8 +88,11 @@ std::optional<Tensors> foldNode(const Node& node, std::span<const Tensor> inputs
   // What a kernel refuses is undefined or in dispute, so ONNX Runtime's answer would be no better.
   auto results =
       kernelFor(node.op()) ? Call(application, byteLimit).run() : runInOrt(node, inputs, byteLimit);
-  for (size_t position = 0; results && position < results->size(); ++position)
-    if (!node.output(position)) (*results)[position] = {};
+  for (size_t position = 0; results && position < results->size(); ++position) {
+    Tensor& result = (*results)[position];
+    if (!node.output(position)) result = {};
+    if (result && result.dims().size() > io::maxRank) return std::nullopt;
+  }
   return results;
 }
 

@@ -37,7 +37,7 @@ public:
       out_.string(tags::trainingInfo, training);
     writeDocumentation(out_, {tags::docString, tags::metadataProps}, model.notes);
     out_.fields(model.notes->otherFields);
-    if (model.irVersion >= 3) opsets(tags::opsetImport, model.opsets());
+    opsets(tags::opsetImport, statedOpsets(model));
     // Last, so that no prefix of the file passes for a model.
     out_.message(tags::graph, [&] { graph(model.graph()); });
   }
@@ -231,6 +231,11 @@ private:
 };
 
 } // namespace
+
+std::span<const OpsetImport> statedOpsets(const Model& model) {
+  const bool isImplied = model.irVersion < 3 && model.opsets().size() == 1 && model.graph().opset() == 1;
+  return isImplied ? std::span<const OpsetImport>() : model.opsets();
+}
 
 Result<WrittenModel> writeModel(const Model& model, Placer placer) {
   WrittenModel written;

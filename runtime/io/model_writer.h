@@ -19,6 +19,9 @@ struct WrittenModel {
   size_t droppedCount = 0;
 };
 
+/// The imports that a file must state. Before IR version 3, the first opset goes without saying.
+std::span<const OpsetImport> statedOpsets(const Model& model);
+
 /// A ModelProto. No large tensor is read.
 Result<WrittenModel> writeModel(const Model& model, Placer placer = {});
 

@@ -2,6 +2,7 @@
 #include "graft/io.h"
 #include "runtime/io/fields.h"
 #include "runtime/io/kept_fields.h"
+#include "runtime/io/model_writer.h"
 #include "runtime/io/saved_names.h"
 #include "runtime/io/text_writer.h"
 #include "runtime/support/text.h"
@@ -82,7 +83,7 @@ private:
     if (!model_.notes->otherFields.empty())
       out_.refuse("device configurations, or fields that it does not know");
     out_ << concat("<ir_version: ", model_.irVersion, ", ");
-    opsets(model_.irVersion >= 3 ? model_.opsets() : std::span<const OpsetImport>());
+    opsets(statedOpsets(model_));
     setting("producer_name", model_.producerName);
     setting("producer_version", model_.producerVersion);
     setting("domain", model_.domain);

@@ -130,7 +130,6 @@ class Cut {
 public:
   struct Bounds {
     Dim begin, end;
-    friend bool operator==(const Bounds&, const Bounds&) = default;
   };
 
   Cut(Plan& plan, Axis from, Axis to, int64_t begin, int64_t end)

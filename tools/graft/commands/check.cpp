@@ -115,8 +115,9 @@ void defineCheck(Command& command) {
                  "Instances to run for each rule (default: 400, and up to 3000 for a few rules)");
   command.option("--seed", "N", flags.seed, "Generate other instances");
   command.option("-j,--jobs", "N", flags.jobs, "Rules to check at once (default: one for each core)");
-  command.flag("--strict", flags.strict,
-               "Also fail a rule that differs only with an infinite constant, or builds what ONNX Runtime lacks");
+  command.flag(
+      "--strict", flags.strict,
+      "Also fail a rule that differs only with an infinite constant, or builds what ONNX Runtime lacks");
   command.flag("--json", flags.json, "Print a list with an object for each rule");
   command.flag("--mutants", flags.mutants,
                "Drop each guard and change each number in turn, and list what still passes");
