@@ -3,12 +3,11 @@
 #include "graft/clone.h"
 #include "graft/encodings.h"
 #include "graft/io.h"
-#include "graft/optimizer.h"
 #include "graft/pipeline.h"
-#include "graft/plugin.h"
 #include "graft/shape_inference.h"
 #include "graft/verify.h"
 #include "python/binding.h"
+#include "rules/assembly.h"
 
 #include <algorithm>
 #include <mutex>
@@ -72,30 +71,7 @@ struct Library {
     loadOptions.natives = std::move(brought.natives);
     shapeFunctions = std::move(brought.shapeFunctions);
     GRAFT_ASSIGN(rules, loadRules(files, loadOptions, warn));
-    for (const std::string& set : enabled)
-      GRAFT_TRY(optimizer.enable(set));
-    for (const PassRegistration& pass : brought.passes)
-      GRAFT_TRY(optimizer.add(pass));
-    // A file takes the place of the set that a plugin has compiled from it.
-    for (const RuleSetPtr& set : rules.sets)
-      std::erase_if(brought.ruleSets,
-                    [&](const RuleSetPtr& compiled) { return compiled->info().name == set->info().name; });
-    std::ranges::copy(rules.sets, std::back_inserter(brought.ruleSets));
-    for (const RuleSetPtr& set : brought.ruleSets)
-      GRAFT_TRY(optimizer.add(set));
-    return {};
-  }
-
-  /// Refuses a name that is no pass, set or rule.
-  Status checkSkipped(const Strings& names) const {
-    GRAFT_ASSIGN(const PassRegistry registry, optimizer.registry());
-    for (const std::string& name : names) {
-      const auto hasRule = [&](const RuleSetPtr& set) {
-        return std::ranges::any_of(set->rules(), [&](const RuleInfo& rule) { return rule.isNamed(name); });
-      };
-      if (!registry.find(name) && std::ranges::none_of(optimizer.ruleSets(), hasRule))
-        return failure("skip", "there is no pass or rule '" + name + "'");
-    }
+    GRAFT_ASSIGN(optimizer, standard::assemble(enabled, brought, rules.sets));
     return {};
   }
 
@@ -178,7 +154,7 @@ Outcome applyPasses(const Snapshot& snapshot, const Library& library, const std:
   return released<Outcome>([&](const Warn& warn) -> Result<Outcome> {
     GRAFT_ASSIGN(const PassPtr pass, visit ? Result<PassPtr>(createNodePass(passes, *visit))
                                            : library.optimizer.pipeline(passes));
-    if (!skip.empty()) GRAFT_TRY(library.checkSkipped(skip));
+    GRAFT_TRY(standard::checkNames(library.optimizer, skip).within("skip"));
     GRAFT_ASSIGN(std::unique_ptr<Model> model, snapshot.thaw());
     Shapes::of(*model).setRegistry(library.shapeFunctions);
     if (!inputShapes.empty() || !dims.empty()) GRAFT_TRY(specializeInputs(*model, inputShapes, dims));

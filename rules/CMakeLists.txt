@@ -1,4 +1,4 @@
-graft_part(std SOURCES optimizer.cpp pipeline.cpp upgrade.cpp DEPENDS graft_runtime)
+graft_part(std SOURCES assembly.cpp optimizer.cpp pipeline.cpp upgrade.cpp DEPENDS graft_runtime)
 include(llm/CMakeLists.txt)
 
 # The sets of the default pipeline, and those that it runs only when asked.

@@ -59,6 +59,12 @@ namespace declaration {
 inline constexpr Tag name = bytesTag(1), type = bytesTag(2), docString = bytesTag(3),
                      metadataProps = bytesTag(4);
 }
+namespace sequence {
+inline constexpr Tag name = bytesTag(1), elemType = varintTag(2), tensorValues = bytesTag(3);
+}
+namespace optional {
+inline constexpr Tag tensorValue = bytesTag(3), sequenceValue = bytesTag(5);
+}
 namespace tensor {
 inline constexpr Tag dims = varintTag(1), dataType = varintTag(2), floatData = fixed32Tag(4),
                      int32Data = varintTag(5), stringData = bytesTag(6), int64Data = varintTag(7),

@@ -1,4 +1,7 @@
+#include "runtime/io/fields.h"
 #include "runtime/io/messages.h"
+#include "runtime/io/paths.h"
+#include "runtime/support/file.h"
 #include "runtime/support/text.h"
 #include "runtime/verify/npz.h"
 
@@ -41,20 +44,64 @@ Result<std::vector<Feed>> feedsInNpz(const std::string& path, const Graph& graph
   return feeds;
 }
 
+Result<Tensor> tensorIn(std::string_view message) {
+  GRAFT_ASSIGN(io::NamedTensor stored, io::decodeTensor(Bytes::copyOf(io::asBytes(message))));
+  return std::move(stored.tensor);
+}
+
+Result<Datum> sequenceIn(std::string_view message) {
+  namespace tags = io::fields::sequence;
+  std::vector<Tensor> elements;
+  io::FieldReader field(message);
+  while (field.next()) {
+    if (field.tag() == tags::name || field.tag() == tags::elemType) continue;
+    if (field.tag() != tags::tensorValues) return failure("", "it is not a sequence of tensors");
+    GRAFT_ASSIGN(elements.emplace_back(), tensorIn(field.bytes()));
+  }
+  GRAFT_TRY(field.status());
+  return Datum::sequence(std::move(elements));
+}
+
+Result<Datum> optionalIn(std::string_view message) {
+  io::FieldReader field(message);
+  while (field.next()) {
+    if (field.tag() == io::fields::optional::sequenceValue) return sequenceIn(field.bytes());
+    if (field.tag() != io::fields::optional::tensorValue) continue;
+    GRAFT_ASSIGN(Tensor tensor, tensorIn(field.bytes()));
+    return Datum(std::move(tensor));
+  }
+  GRAFT_TRY(field.status());
+  return Datum();
+}
+
+/// A file does not say which message it holds, so the type of the input that it is `expected` to be does. A
+/// tensor may name another input.
+Result<NamedDatum> loadInput(const std::string& path, const Value* expected, const Graph& graph) {
+  const Type::Kind kind = expected && expected->type() ? expected->type()->kind : Type::Kind::Tensor;
+  if (kind == Type::Kind::Sequence || kind == Type::Kind::Optional) {
+    GRAFT_ASSIGN(const std::shared_ptr<const File> file, File::open(path));
+    GRAFT_ASSIGN(const Bytes bytes, io::mapFile(*file));
+    Result<Datum> datum = (kind == Type::Kind::Sequence ? sequenceIn : optionalIn)(io::asText(bytes));
+    if (!datum) return datum.status().within(printable(path));
+    return NamedDatum{std::string(expected->name()), *std::move(datum)};
+  }
+  GRAFT_ASSIGN(io::NamedTensor stored, io::loadTensor(path));
+  if (llvm::is_contained(namesOf(graph.inputs()), stored.name))
+    return NamedDatum{std::move(stored.name), std::move(stored.tensor)};
+  if (!expected) return failure(path, "the model has no input left for it");
+  return NamedDatum{std::string(expected->name()), std::move(stored.tensor)};
+}
+
 /// input_N.pb is the input that it names, or else the Nth that has no default.
 Result<Feed> feedInFolder(const std::string& folder, const Graph& graph) {
-  std::vector<std::string_view> required;
+  std::vector<const Value*> required;
   for (const Value* input : graph.inputs())
-    if (!input->isInitializer()) required.push_back(input->name());
+    if (!input->isInitializer()) required.push_back(input);
   Feed feed;
   for (std::string path; fs::exists(path = concat(folder, "/input_", feed.size(), ".pb"));) {
-    GRAFT_ASSIGN(io::NamedTensor stored, io::loadTensor(path));
-    if (!llvm::is_contained(namesOf(graph.inputs()), stored.name)) {
-      if (feed.size() >= required.size())
-        return failure(path, concat("the model has only ", counted(required.size(), "input")));
-      stored.name = required[feed.size()];
-    }
-    feed.push_back({std::move(stored.name), std::move(stored.tensor)});
+    GRAFT_ASSIGN(NamedDatum input,
+                 loadInput(path, feed.size() < required.size() ? required[feed.size()] : nullptr, graph));
+    feed.push_back(std::move(input));
   }
   return feed;
 }

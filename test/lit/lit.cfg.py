@@ -20,3 +20,4 @@ config.test_source_root = str(root / "test" / "lit")
 config.test_exec_root = str(build / "test" / "lit")
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), str(build / "test" / "bin"), os.environ["PATH"]])
 config.substitutions += [("%python", sys.executable), ("%root", str(root)), ("%build", str(build))]
+config.substitutions.append(("%cxx", os.environ.get("CXX", "c++")))

@@ -26,6 +26,12 @@ public:
     enable_description_formatting(false);
     enable_footer_formatting(false);
   }
+
+  /// Leaves out the value that a flag such as --stats has when it is given none.
+  std::string make_option_name(const CLI::Option* option, bool isPositional) const override {
+    const std::string name = CLI::Formatter::make_option_name(option, isPositional);
+    return name.substr(0, name.find('{'));
+  }
 };
 
 std::string exampleSection(std::string_view examples) {
@@ -119,7 +125,8 @@ void Command::option(std::string names, std::string placeholder, std::vector<std
 }
 
 void Command::formatFlag(const std::string& name, std::string& target, std::string help) {
-  app_->add_flag(name + "{text}", target, std::move(help))->check(CLI::IsMember({"text", "json"}));
+  app_->add_flag(name + "{text}", target, std::move(help))
+      ->check(CLI::IsMember({"text", "json"}).description(""));
 }
 
 int runCommandLine(int argc, char** argv, std::span<const CommandEntry> entries) {

@@ -1,5 +1,6 @@
 #include "tools/graft/rule_flags.h"
 
+#include "rules/assembly.h"
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -16,9 +17,6 @@ void RuleFlags::addTo(Command& command) {
 }
 
 Result<Optimizer> RuleFlags::load() {
-  Optimizer optimizer;
-  for (const std::string& set : splitAtCommas(enabled_))
-    GRAFT_TRY(optimizer.enable(set));
   GRAFT_ASSIGN(Plugins plugins, loadAllPlugins(plugins_));
   loadOptions_.natives = std::move(plugins.natives);
   shapeFunctions_ = std::move(plugins.shapeFunctions);
@@ -30,18 +28,7 @@ Result<Optimizer> RuleFlags::load() {
     const auto errors = std::ranges::count(loaded.diagnostics, Severity::Error, &Diagnostic::severity);
     return failure("", concat(counted(errors, "error"), " in the rules"));
   }
-  // A file takes the place of the set that a plugin has compiled from it, so that it can be edited.
-  const auto isInFile = [&](const RuleSetPtr& compiled) {
-    return std::ranges::any_of(
-        loaded.sets, [&](const RuleSetPtr& set) { return set->info().name == compiled->info().name; });
-  };
-  for (const RuleSetPtr& set : plugins.ruleSets)
-    if (!isInFile(set)) GRAFT_TRY(optimizer.add(set));
-  for (const PassRegistration& pass : plugins.passes)
-    GRAFT_TRY(optimizer.add(pass));
-  for (const RuleSetPtr& set : loaded.sets)
-    GRAFT_TRY(optimizer.add(set));
-  return optimizer;
+  return standard::assemble(splitAtCommas(enabled_), plugins, loaded.sets);
 }
 
 void addPluginFlag(Command& command, std::vector<std::string>& paths) {

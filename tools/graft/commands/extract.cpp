@@ -35,7 +35,7 @@ Status cutOut(std::unique_ptr<Model>& model, const Flags& flags) {
 } // namespace
 
 void defineExtract(Command& command) {
-  command.describe("Cuts out the piece of a model between named values.",
+  command.describe("Cut out the piece of a model between named values",
                    "graft extract model.onnx -o block.onnx --from hidden,mask --to attended\n"
                    "graft extract model.onnx -o encoder.onnx --to pooled");
   ModelCommand& model = ModelCommand::addTo(command);

@@ -1,6 +1,7 @@
 #include "compiler/interpret/explain.h"
 #include "graft/pipeline.h"
 #include "graft/shape_inference.h"
+#include "rules/assembly.h"
 #include "runtime/support/text.h"
 #include "tools/graft/model_command.h"
 #include "tools/graft/rule_flags.h"
@@ -19,22 +20,6 @@ struct OptFlags {
   std::optional<uint64_t> opset;
 };
 
-Status checkSkipped(std::span<const std::string> skipped, const Optimizer& optimizer) {
-  if (skipped.empty()) return {};
-  GRAFT_ASSIGN(const PassRegistry registry, optimizer.registry());
-  std::vector<std::string_view> names = registry.names();
-  std::vector<RuleInfo> rules;
-  for (const RuleSetPtr& set : optimizer.ruleSets())
-    rules.insert(rules.end(), set->rules().begin(), set->rules().end());
-  for (const RuleInfo& rule : rules)
-    names.push_back(rule.name);
-  for (const std::string& name : skipped)
-    if (!registry.find(name) &&
-        std::ranges::none_of(rules, [&](const RuleInfo& rule) { return rule.isNamed(name); }))
-      return failure("", concat("--skip: there is no pass or rule ", quote(name), didYouMean(name, names)));
-  return {};
-}
-
 Status readFoldGrowth(const std::string& text, Settings& settings) {
   uint64_t bytes = 0;
   if (text == "unlimited")
@@ -49,7 +34,7 @@ Status readFoldGrowth(const std::string& text, Settings& settings) {
 /// Settles the flags that name things. A failure is bad usage.
 Result<PassPtr> configure(const OptFlags& flags, const Optimizer& optimizer, Settings& settings) {
   settings.skip = splitAtCommas(flags.skip);
-  GRAFT_TRY(checkSkipped(settings.skip, optimizer));
+  GRAFT_TRY(standard::checkNames(optimizer, settings.skip).within("--skip"));
   GRAFT_TRY(readFoldGrowth(flags.maxFoldGrowth, settings));
   const std::string upgrade = flags.opset ? concat("upgrade-opset{to=", *flags.opset, "},") : "";
   return optimizer.pipeline(upgrade + (flags.passes.empty() ? "default" : join(flags.passes, ",")));
