@@ -5,6 +5,7 @@
 #include "runtime/fold/kernels/kernels.h"
 #include "runtime/fold/ort_fallback.h"
 #include "runtime/io/limits.h"
+#include "runtime/ir/flags.h"
 #include "runtime/schema/traits.h"
 
 namespace graft::fold {
@@ -73,7 +74,7 @@ bool isFoldable(const Node& node, const Settings& settings) {
   const Op op = node.op();
   // A dequantized weight would be a float weight, and the model no longer quantized.
   if (!node.schema() || op == Op::Constant || op == Op::DequantizeLinear || hasTrait(op, Trait::Random) ||
-      node.hasReferenceAttribute())
+      node.hasReferenceAttribute() || hasDisputedFlag(node))
     return false;
   if (node.hasSubgraphs()) return op == Op::Loop || op == Op::Scan;
   return kernelFor(op) || (settings.foldWithOrt && ortFollowsSpecification(node));

@@ -1,4 +1,5 @@
 // The tests on nodes, their parameters and their outputs.
+#include "runtime/ir/flags.h"
 #include "runtime/match/attempt.h"
 #include "runtime/match/declared.h"
 #include "runtime/rewrite/node_view.h"
@@ -48,7 +49,8 @@ Datum Match::node(Datum result, const Operator& op, unsigned flags) {
   Attempt& attempt = Attempt::of(*this);
   Node* node = result.value() ? result.value()->producer() : nullptr;
   const OpSchema* written = node ? signatureFor(attempt, *node, op) : nullptr;
-  if (!written || !node->isLive() || &node->graph() != &attempt.graph()) return Datum::unknown();
+  if (!written || !node->isLive() || &node->graph() != &attempt.graph() || hasDisputedFlag(*node))
+    return Datum::unknown();
   if (node->id() >= attempt.firstNewId && (attempt.alwaysOnce || attempt.table()->once))
     return Datum::unknown();
   if ((flags & NamesOutputs) == 0) {

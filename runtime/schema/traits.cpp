@@ -83,4 +83,15 @@ bool holdsElementType(const AttributeSchema& attribute) {
   return attribute.kind == AttributeKind::Int && std::ranges::find(names, attribute.name) != std::end(names);
 }
 
+bool isFlag(std::string_view attribute) {
+  // clang-format off
+  static constexpr std::string_view names[] = {
+      "align_corners", "allowzero", "antialias", "ceil_mode", "count_include_pad", "detect_negative",
+      "detect_positive", "exclude_outside", "exclusive", "fmod", "interleaved", "inverse", "is_causal",
+      "keepdims", "largest", "new_axis", "noop_with_empty_axes", "onesided", "periodic", "reverse",
+      "saturate", "select_last_index", "sorted", "training_mode", "transA", "transB", "upper"};
+  // clang-format on
+  return std::ranges::binary_search(names, attribute);
+}
+
 } // namespace graft

@@ -39,4 +39,7 @@ int meaningSince(Op op, int64_t opset);
 /// Whether an integer attribute holds an element type: `to`, `dtype`, `output_dtype`, and their like.
 bool holdsElementType(const AttributeSchema& attribute);
 
+/// Whether the integer attributes of this name mean yes or no: `keepdims`, `transA`, and their like.
+bool isFlag(std::string_view attribute);
+
 } // namespace graft

@@ -1,6 +1,7 @@
 #include "runtime/shape/solver.h"
 
 #include "graft/traversal.h"
+#include "runtime/ir/flags.h"
 #include "runtime/shape/ops/functions.h"
 
 namespace graft::shape {
@@ -97,7 +98,8 @@ void Solver::inferWithOperands(const Node& root) {
 void Solver::runShapeFunction(Call& call) {
   const Node& node = call.node();
   if (node.op() != Op::Unknown) {
-    if (node.schema() && !isOlderThanSupported(node)) shapeFunctionOf(node.op())(call);
+    if (node.schema() && !isOlderThanSupported(node) && !hasDisputedFlag(node))
+      shapeFunctionOf(node.op())(call);
   } else if (const ShapeFunction* function =
                  registry.find(node.operatorName().domain, node.operatorName().type)) {
     ShapeQuery query(call);

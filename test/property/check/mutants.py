@@ -7,10 +7,10 @@ from pathlib import Path
 
 # These say whether a rewrite pays, has a kernel, or keeps clear of overflow, none of which the check judges.
 POLICIES = """
-are_nested are_only_squeezed has_clip_kernel has_float_kernels has_gather_kernel has_integer_kernels has_kernel
-has_small_gain is_counted_right is_dequantized is_half is_moderate is_one_number is_only_sliced is_quick is_replaceable
-is_rounded_later is_worth_dividing magnitude may_end_fusion meets_only_arithmetic scales_safely spans_several_axes
-suits_gather suits_gemm takes_mask transposes_for_free
+adds_safely are_nested are_only_squeezed has_clip_kernel has_float_kernels has_gather_kernel has_integer_kernels
+has_kernel has_small_gain is_counted_right is_dequantized is_half is_moderate is_one_number is_only_sliced is_quick
+is_replaceable is_rounded_later is_worth_dividing magnitude may_end_fusion meets_only_arithmetic scales_safely
+spans_several_axes suits_gather suits_gemm takes_mask transposes_for_free
 """
 
 
