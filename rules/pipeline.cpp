@@ -3,6 +3,7 @@
 #include "rules/pipeline.h"
 
 #include "graft/pipeline.h"
+#include "runtime/shape/tracker.h"
 
 namespace graft::standard {
 namespace {
@@ -16,6 +17,28 @@ Passes operator+(Passes first, const Passes& second) {
   first.insert(first.end(), second.begin(), second.end());
   return first;
 }
+
+/// Repeats an in-place pass, with shapes inferred anew, until that finds nothing more. Under rewrites a size
+/// keeps its first symbol or expression, even once the graph has become simple enough to give a better one.
+class WithFreshShapes final : public Pass {
+public:
+  explicit WithFreshShapes(PassPtr pass) : Pass({.name = "with-fresh-shapes"}), pass_(std::move(pass)) {}
+
+  bool isComposite() const override { return true; }
+
+  Result<PassResult> run(Model& model, PassContext& context) const override {
+    PassResult total;
+    for (size_t step = 0; step < untilSettled.maxSteps; ++step) {
+      GRAFT_ASSIGN(const PassResult result, runPass(*pass_, model, context));
+      total.changes += result.changes;
+      if (result.changes == 0 || !Shapes::of(model).tracker().startOver()) break;
+    }
+    return total;
+  }
+
+private:
+  PassPtr pass_;
+};
 
 class PipelineBuilder {
 public:
@@ -45,7 +68,7 @@ private:
     const Passes simplify{
         settle(canonicalization() + standardRules(Stage::AfterShapes, "rules"), "simplify")};
     const Passes late = standardRules(Stage::AfterFusion, "late-rules");
-    Passes standard = late.empty() ? simplify : Passes{settle(simplify + late, "simplify-again")};
+    Passes standard{std::make_shared<WithFreshShapes>(settle(simplify + late, "simplify-again"))};
     if (first.empty()) return standard;
     Passes last;
     for (const RuleSetPtr& set : addedSets_)

@@ -10,6 +10,8 @@
 #include "graft/attribute.h"
 #include "graft/detail/linked_range.h"
 
+#include <bitset>
+
 namespace graft {
 
 class Function;
@@ -107,22 +109,16 @@ public:
   size_t useCount() const { return useCount_; }
   bool isUsed() const { return useCount_ != 0; }
 
-  /// Of its declaration as an input, output or value_info. An initializer's own are on its tensor.
-  Notes notes;
-
 private:
   friend class Graph;
   friend class Node;
   friend class Use;
   bool isFixedInput() const;
 
-  Graph* graph_;
+  // What every pass reads comes first, to share a cache line.
   Node* producer_ = nullptr;
   Use* firstUse_ = nullptr;
-  std::string_view name_;
-  Tensor tensor_;
-  std::unique_ptr<const Type> type_;
-  std::unique_ptr<const SparseTensor> sparse_;
+  Graph* graph_;
   uint32_t id_;
   uint32_t useCount_ = 0;
   uint32_t outputUseCount_ = 0;
@@ -130,6 +126,14 @@ private:
   bool isInput_ = false;
   bool isInitializer_ = false;
   bool isLive_ = false;
+  Tensor tensor_;
+  std::unique_ptr<const Type> type_;
+  std::string_view name_;
+  std::unique_ptr<const SparseTensor> sparse_;
+
+public:
+  /// Of its declaration as an input, output or value_info. An initializer's own are on its tensor.
+  Notes notes;
 };
 
 /// What a node calls. The strings need only outlive the call that takes them.
@@ -202,15 +206,13 @@ public:
   std::vector<Graph*> subgraphs() const;
 
   /// Neighbours in the graph. On an erased node, they lead on to live ones near where it was.
-  Node* next() const;
-  Node* previous() const;
+  Node* next() const { return nearestLive(&Node::next_); }
+  Node* previous() const { return nearestLive(&Node::previous_); }
   /// O(1). Both are live in one graph.
   bool isBefore(const Node& other) const { return order_ < other.order_; }
 
   /// For diagnostics: "node 'n' (Add) in graph 'body' of node 'loop' (Loop)".
   std::string place() const;
-
-  Notes notes;
 
 private:
   friend class Graph;
@@ -220,23 +222,37 @@ private:
   void resolveSchema();
   void attributesChanged();
 
-  Graph* graph_;
+  Node* nearestLive(Node* Node::* link) const {
+    Node* node = this->*link;
+    while (node && node->isErased())
+      node = node->*link;
+    // A walk over a large graph mostly waits for memory.
+    if (node) __builtin_prefetch(node->*link);
+    return node;
+  }
+
+  // What every pass reads comes first, to share a cache line.
   Node* next_ = nullptr;
-  Node* previous_ = nullptr;
-  uint64_t order_ = 0;
-  const OperatorName* operatorName_;
-  const OpSchema* schema_ = nullptr;
-  Value** inputs_ = nullptr;
-  Use* uses_ = nullptr;
-  Value** outputs_ = nullptr;
-  std::vector<Attribute> attributes_;
-  std::string_view name_;
-  uint32_t id_;
-  uint32_t inputCount_ = 0;
-  uint32_t outputCount_ = 0;
   Op op_ = Op::Unknown;
   State state_ = State::Draft;
   bool hasSubgraphs_ = false;
+  uint32_t id_;
+  uint32_t inputCount_ = 0;
+  uint32_t outputCount_ = 0;
+  Value** inputs_ = nullptr;
+  Value** outputs_ = &onlyOutput_;
+  Value* onlyOutput_ = nullptr;
+  Node* previous_ = nullptr;
+  const OpSchema* schema_ = nullptr;
+  Graph* graph_;
+  std::vector<Attribute> attributes_;
+  uint64_t order_ = 0;
+  Use* uses_ = nullptr;
+  const OperatorName* operatorName_;
+  std::string_view name_;
+
+public:
+  Notes notes;
 };
 
 /// A model's main graph, a function's body, or a node's subgraph. Between passes, its nodes are in
@@ -268,6 +284,9 @@ public:
   Node* firstNode() const { return first_; }
   Node* lastNode() const { return last_; }
   size_t nodeCount() const { return nodeCount_; }
+  /// False if none of its own nodes has ever had this operator, or a subgraph, which spares a search.
+  bool mayHold(Op op) const { return heldOperators_[static_cast<size_t>(op)]; }
+  bool mayHoldSubgraphs() const { return heldSubgraphs_; }
 
   std::span<Value* const> inputs() const { return inputs_; }
   std::span<Value* const> outputs() const { return outputs_; }
@@ -336,6 +355,8 @@ private:
   Node* first_ = nullptr;
   Node* last_ = nullptr;
   size_t nodeCount_ = 0;
+  std::bitset<opCount> heldOperators_;
+  bool heldSubgraphs_ = false;
   std::vector<Value*> inputs_;
   std::vector<Value*> outputs_;
   std::vector<Use*> outputUses_;

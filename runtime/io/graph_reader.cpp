@@ -4,6 +4,7 @@
 #include "runtime/io/fields.h"
 #include "runtime/io/kept_fields.h"
 #include "runtime/io/limits.h"
+#include "runtime/ir/verifier.h"
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/CachedHashString.h>
@@ -208,6 +209,7 @@ private:
       GRAFT_TRY(createDrafts(i + 1));
       if (const Status status = connectNode(nodeMessages_[i], *drafts_[i]); !status)
         return draftStatus_ ? status.within(placeOfNode(nodeMessages_[i])) : draftStatus_;
+      if (depth_ == 0 && !graph_.function()) GRAFT_TRY(verifyNode(*drafts_[i]));
     }
     return {};
   }
@@ -287,10 +289,23 @@ private:
     return {};
   }
 
+  /// An export repeats a few small attributes thousands of times, its Constants' above all. Those share their
+  /// data.
+  Result<Attribute> attributeIn(std::string_view message) {
+    constexpr size_t largestKept = 128, mostKept = 1024;
+    auto& kept = context_.smallAttributes;
+    const bool isSmall = message.size() <= largestKept;
+    if (const auto found = isSmall ? kept.find(message) : kept.end(); found != kept.end())
+      return found->second;
+    Result<Attribute> attribute = readAttribute(
+        message, context_.source, [&](std::string_view graph) { return readSubgraph(graph, this); });
+    if (attribute && isSmall && attribute->graphs().empty() && kept.size() < mostKept)
+      kept.try_emplace(message, *attribute);
+    return attribute;
+  }
+
   Status addAttribute(std::string_view message, Node& node) {
-    GRAFT_ASSIGN(Attribute attribute, readAttribute(message, context_.source, [&](std::string_view graph) {
-                   return readSubgraph(graph, this);
-                 }));
+    GRAFT_ASSIGN(Attribute attribute, attributeIn(message));
     if (node.attribute(attribute.name))
       return failure("", concat("attribute ", quote(attribute.name), " is given twice"));
     node.setAttribute(std::move(attribute));

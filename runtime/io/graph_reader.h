@@ -17,8 +17,11 @@ struct ReadContext {
   std::vector<const Node*> nodesWithoutSchema;
   /// The operators of the default domain that have been met, by name.
   llvm::StringMap<Op> operators;
+  /// By their bytes in the file.
+  llvm::StringMap<Attribute> smallAttributes;
 };
 
+/// It verifies the graph's own nodes as it goes, while they are in the cache.
 Status readGraph(std::string_view message, Graph& graph, ReadContext& context);
 /// All of a FunctionProto but its name and opsets, which `function` has already.
 Status readFunction(std::string_view message, Function& function, ReadContext& context);

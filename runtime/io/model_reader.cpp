@@ -47,7 +47,8 @@ public:
     GRAFT_TRY(readFunctions());
     GRAFT_TRY(readGraph(*graph_, model_.graph(), context_));
     if (context_.isUnsorted) GRAFT_TRY(sort());
-    GRAFT_TRY(verify(model_));
+    // Of a single graph, the reader has checked all that a file can get wrong.
+    if (model_.graph().mayHoldSubgraphs() || !functions_.empty()) GRAFT_TRY(verify(model_));
     GRAFT_TRY(checkImports());
     warnOfUnknowns();
     return {};

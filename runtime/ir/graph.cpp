@@ -218,7 +218,7 @@ Node& Graph::createNode(const OperatorName& name, std::span<Value* const> inputs
   node.resizeInputs(inputs.size());
   for (size_t position = 0; position < inputs.size(); ++position)
     node.uses_[position].value_ = node.inputs_[position] = inputs[position];
-  node.outputs_ = storage.allocate<Value*>(outputCount);
+  if (outputCount > 1) node.outputs_ = storage.allocate<Value*>(outputCount);
   node.outputCount_ = outputCount;
   for (size_t position = 0; position < outputCount; ++position) {
     Value& output = createValue();
@@ -260,6 +260,7 @@ void Graph::linkBefore(Node* position, Node& node) {
   (node.previous_ ? node.previous_->next_ : first_) = &node;
   (position ? position->previous_ : last_) = &node;
   ++nodeCount_;
+  heldOperators_.set(static_cast<size_t>(node.operatorName().op));
 
   const uint64_t low = node.previous_ ? node.previous_->order_ : 0;
   node.order_ = low + (position ? (position->order_ - low) / 2 : orderStride);

@@ -45,7 +45,7 @@ std::string OperatorName::str() const {
 }
 
 Node::Node(detail::ModelKey, Graph& graph, uint32_t id, const OperatorName& name)
-    : graph_(&graph), operatorName_(&name), id_(id) {
+    : id_(id), graph_(&graph), operatorName_(&name) {
   resolveSchema();
 }
 
@@ -170,7 +170,7 @@ void Node::attributesChanged() {
     for (Graph* graph : attribute.graphs()) {
       graph->owner_ = this;
       graph->parent_ = graph_;
-      hasSubgraphs_ = true;
+      hasSubgraphs_ = graph_->heldSubgraphs_ = true;
     }
   }
   if (operatorName_->op == Op::Constant && output())
@@ -184,20 +184,6 @@ std::vector<Graph*> Node::subgraphs() const {
     for (const Attribute& attribute : attributes_)
       graphs.insert(graphs.end(), attribute.graphs().begin(), attribute.graphs().end());
   return graphs;
-}
-
-Node* Node::next() const {
-  Node* node = next_;
-  while (node && node->isErased())
-    node = node->next_;
-  return node;
-}
-
-Node* Node::previous() const {
-  Node* node = previous_;
-  while (node && node->isErased())
-    node = node->previous_;
-  return node;
 }
 
 std::string Node::place() const {

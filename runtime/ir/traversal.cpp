@@ -3,6 +3,17 @@
 #include <llvm/ADT/SetVector.h>
 
 namespace graft {
+namespace {
+
+void collectGraphs(Graph& graph, std::vector<Graph*>& graphs) {
+  graphs.push_back(&graph);
+  if (!graph.mayHoldSubgraphs()) return;
+  for (const Node& node : graph.nodes())
+    for (Graph* subgraph : node.subgraphs())
+      collectGraphs(*subgraph, graphs);
+}
+
+} // namespace
 
 void walk(Graph& graph, FunctionRef<void(Node&)> visit, const WalkOptions& options) {
   if (options.enter) options.enter(graph);
@@ -34,8 +45,9 @@ void walk(const Model& model, FunctionRef<void(Node&)> visit, const WalkOptions&
 
 std::vector<Graph*> allGraphs(const Model& model) {
   std::vector<Graph*> graphs;
-  const auto collect = [&](Graph& graph) { graphs.push_back(&graph); };
-  walk(model, [](Node&) {}, {.enter = collect});
+  collectGraphs(model.graph(), graphs);
+  for (Function* function : model.functions())
+    collectGraphs(function->body(), graphs);
   return graphs;
 }
 

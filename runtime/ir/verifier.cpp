@@ -1,10 +1,11 @@
+#include "runtime/ir/verifier.h"
+
 #include "graft/edit.h"
 #include "graft/model.h"
 #include "runtime/ir/side_table.h"
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/DenseSet.h>
-#include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
 
@@ -49,6 +50,8 @@ Status checkAgainstSchema(const Node& node, const OpSchema& schema) {
 
 class Verifier {
 public:
+  explicit Verifier(const Model& model) : names_(model.graph().nodeCount()) {}
+
   Status check(const Graph& graph) {
     const size_t outerCount = defined_.size();
     for (Value* input : graph.inputs())
@@ -83,13 +86,8 @@ private:
       if (input && !use(*input))
         return failure(node.place(),
                        concat("uses ", quote(input->name()), ", which is not defined before it"));
-    if (node.schema()) GRAFT_TRY(checkAgainstSchema(node, *node.schema()));
+    GRAFT_TRY(verifyNode(node));
     for (const Attribute& attribute : node.attributes()) {
-      if (node.attribute(attribute.name) != &attribute)
-        return failure(node.place(), concat("has the attribute ", quote(attribute.name), " twice"));
-      if (attribute.isReference() && !node.graph().function())
-        return failure(node.place(),
-                       concat("attribute ", quote(attribute.name), " is a reference outside any function"));
       for (const Graph* subgraph : attribute.graphs()) {
         if (subgraph->owner() != &node || subgraph->parent() != &node.graph())
           return failure(node.place(), concat("does not own its graph ", quote(attribute.name)));
@@ -105,7 +103,7 @@ private:
     const auto place = [&] { return value.producer() ? value.producer()->place() : graph.place(); };
     if (!value.isLive() || &value.graph() != &graph || value.name().empty())
       return failure(place(), concat("the value ", quote(value.name()), " is not part of its graph"));
-    const bool isNewName = names_.insert(value.name()).second;
+    const bool isNewName = names_.insert(value.name().data()).second;
     // A subgraph's inputs and initializers may hide outer names.
     if (!isNewName && (value.producer() || !graph.parent()))
       return failure(place(), concat("the name ", quote(value.name()), " is defined twice"));
@@ -132,21 +130,34 @@ private:
                        concat(quote(value->name()), " is used ", counted(record.uses, "time"),
                               ", but its list holds ", counted(listed, "use")));
       record.isVisible = false;
-      if (ownsName) names_.erase(value->name());
+      if (ownsName) names_.erase(value->name().data());
     }
     return {};
   }
 
   ValueTable<Record> records_;
-  llvm::DenseSet<llvm::StringRef> names_;
+  /// Names are interned, so their addresses tell them apart.
+  llvm::DenseSet<const char*> names_;
   /// The visible values, each with whether it put its name into `names_`.
   std::vector<std::pair<const Value*, bool>> defined_;
 };
 
 } // namespace
 
+Status verifyNode(const Node& node) {
+  if (node.schema()) GRAFT_TRY(checkAgainstSchema(node, *node.schema()));
+  for (const Attribute& attribute : node.attributes()) {
+    if (node.attribute(attribute.name) != &attribute)
+      return failure(node.place(), concat("has the attribute ", quote(attribute.name), " twice"));
+    if (attribute.isReference() && !node.graph().function())
+      return failure(node.place(),
+                     concat("attribute ", quote(attribute.name), " is a reference outside any function"));
+  }
+  return {};
+}
+
 Status verify(const Model& model) {
-  Verifier verifier;
+  Verifier verifier(model);
   GRAFT_TRY(verifier.check(model.graph()));
   for (const Function* function : model.functions())
     GRAFT_TRY(verifier.check(function->body()));

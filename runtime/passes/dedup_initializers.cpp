@@ -18,8 +18,8 @@ public:
     size_t changes = 0;
     for (Value* initializer : graph.initializers())
       changes += merge(*initializer);
-    for (const Node& node : graph.nodes())
-      if (node.hasSubgraphs())
+    if (graph.mayHoldSubgraphs())
+      for (const Node& node : graph.nodes())
         for (Graph* subgraph : node.subgraphs())
           changes += mergeIn(*subgraph);
     visible_.leaveScope(scope);

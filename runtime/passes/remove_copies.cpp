@@ -5,6 +5,8 @@
 #include "graft/traversal.h"
 #include "runtime/passes/structural.h"
 
+#include <algorithm>
+
 namespace graft::passes {
 namespace {
 
@@ -28,13 +30,19 @@ bool hasZeroRatio(const Node& dropout) {
          dropout.graph().model().allowsAbsorbing(*ratio);
 }
 
+void forEachNodeOf(Op op, const Model& model, FunctionRef<void(Node&)> visit) {
+  if (std::ranges::none_of(allGraphs(model), [&](const Graph* graph) { return graph->mayHold(op); })) return;
+  walk(model, [&](Node& node) {
+    if (node.is(op)) visit(node);
+  });
+}
+
 } // namespace
 
 size_t removeIdentities(Model& model) {
   size_t changes = 0;
-  walk(model, [&](Node& node) {
-    if (node.is(Op::Identity) && node.input(0) && node.output() &&
-        !replacingNeedsIdentity(*node.output(), *node.input(0)))
+  forEachNodeOf(Op::Identity, model, [&](Node& node) {
+    if (node.input(0) && node.output() && !replacingNeedsIdentity(*node.output(), *node.input(0)))
       changes += bypass(node);
   });
   return changes;
@@ -42,8 +50,8 @@ size_t removeIdentities(Model& model) {
 
 size_t removeDropouts(Model& model) {
   size_t changes = 0;
-  walk(model, [&](Node& node) {
-    if (!node.is(Op::Dropout) || (node.output(1) && node.output(1)->isUsed())) return;
+  forEachNodeOf(Op::Dropout, model, [&](Node& node) {
+    if (node.output(1) && node.output(1)->isUsed()) return;
     if (isDeterministic(node) || node.intAttribute("is_test").value_or(0) != 0 || hasZeroRatio(node))
       changes += bypass(node);
   });

@@ -1,5 +1,7 @@
 #include "runtime/shape/tracker.h"
 
+#include "graft/traversal.h"
+
 namespace graft {
 namespace shape {
 namespace {
@@ -129,6 +131,21 @@ void Tracker::editKeepingResults(FunctionRef<void()> edit) {
   const bool kept = std::exchange(keepsResults_, true);
   edit();
   keepsResults_ = kept;
+}
+
+bool Tracker::startOver() {
+  std::vector<std::pair<const Value*, const Facts*>> kept;
+  catchUp();
+  walk(model_, [&](const Node& node) {
+    for (const Value* output : node.outputs())
+      if (const Facts* facts = output ? solver_.known(*output) : nullptr) kept.emplace_back(output, facts);
+  });
+  solver_.forgetAll();
+  return std::ranges::any_of(kept, [&](const auto& entry) {
+    const Facts &old = *entry.second, &fresh = solver_.require(*entry.first);
+    return !std::ranges::equal(old.dims, fresh.dims) || !std::ranges::equal(old.elements, fresh.elements) ||
+           (fresh.positiveSymbols & ~old.positiveSymbols) != 0;
+  });
 }
 
 void Tracker::nodeInserted(Node& node) {

@@ -24,6 +24,9 @@ public:
   /// Makes an edit after which every node computes what it did before, so that no fact is given up.
   void editKeepingResults(FunctionRef<void()> edit);
 
+  /// Infers everything anew, and returns whether some shape or list then reads otherwise.
+  bool startOver();
+
   void nodeInserted(Node& node);
   void nodeChanged(Node& node);
   void useChanged(Use& use, Value* previous);

@@ -6,24 +6,27 @@ import json
 import re
 import statistics
 import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 import onnx
+import onnxruntime
 
 from bench import peers, synthetic
 from bench.measure import GRAFT, ROOT, Bench, Failed, TimedOut, duration, run, table
 
 
 def speed(bench: Bench) -> None:
-    """`graft opt` on the 80-layer Llama beside each peer, and on a small model."""
+    """`graft opt` on the 80-layer Llama beside each peer and the tests' ONNX Runtime, and on a small model."""
     deep = bench.model("deep-80.ts.onnx")
     own = bench.time(bench.opt(deep), 3 * bench.runs)
 
     def rows() -> Iterator[list[object]]:
         yield ["Graft", duration(own.seconds), f"{own.megabytes:.0f}", 1]
-        for peer in peers.OPTIMIZERS:
-            command = peers.job("optimize", peer, deep, bench.scratch / "peer.onnx")
+        commands = {peer: peers.job("optimize", peer, deep, bench.scratch / "peer.onnx") for peer in peers.OPTIMIZERS}
+        commands[f"ort-basic {onnxruntime.__version__}"] = [sys.executable, *commands["ort-basic"][1:]]
+        for peer, command in commands.items():
             try:
                 usages = [run(command, bench.peer_limit)]
             except TimedOut as error:

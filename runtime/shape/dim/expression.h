@@ -124,8 +124,11 @@ public:
     return {stored, elements.size()};
   }
 
-  /// What the prover has found: whether sum + offset is proven not to be negative.
+  // A model asks the same of its few sums at every layer, so the answers are kept.
   llvm::DenseMap<std::pair<const Sum*, int64_t>, bool> provenNonNegative;
+  llvm::DenseMap<std::tuple<const Sum*, int64_t, const Sum*, int64_t>, Truth> provenEqual;
+  llvm::DenseMap<std::pair<const Sum*, const Sum*>, Dim> products;
+  llvm::DenseMap<std::pair<const Sum*, int64_t>, Dim> multiples;
 
 private:
   Atom& newAtom();
@@ -140,6 +143,15 @@ private:
   uint32_t freshCount_ = 0;
   uint64_t nextBit_ = 1;
 };
+
+/// The answer that `table` holds for `key`, or else that of `find`, which may itself add to the table.
+template <class Table, class Find>
+auto remembered(Table& table, const typename Table::key_type& key, const Find& find) {
+  if (const auto entry = table.find(key); entry != table.end()) return entry->second;
+  const auto answer = find();
+  table.try_emplace(key, answer);
+  return answer;
+}
 
 /// Division as ONNX's Div does it, toward zero.
 Dim truncDiv(Dim a, Dim b);

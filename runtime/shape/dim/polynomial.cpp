@@ -10,15 +10,21 @@ namespace {
 using Terms = llvm::SmallVector<Term, 8>;
 using Factors = llvm::SmallVector<const Atom*, 8>;
 
+Dim scaleSum(const Sum& sum, int64_t factor) {
+  Terms terms(sum.terms.begin(), sum.terms.end());
+  for (Term& term : terms)
+    if (__builtin_mul_overflow(term.coefficient, factor, &term.coefficient)) return Dim::unknown();
+  return sum.pool->sum(std::move(terms), 0);
+}
+
 Dim scale(Dim dim, int64_t factor) {
   if (factor == 1) return dim;
   int64_t offset = 0;
   if (__builtin_mul_overflow(dim.offset(), factor, &offset)) return Dim::unknown();
-  if (dim.isStatic()) return offset;
-  Terms terms(termsOf(dim).begin(), termsOf(dim).end());
-  for (Term& term : terms)
-    if (__builtin_mul_overflow(term.coefficient, factor, &term.coefficient)) return Dim::unknown();
-  return poolOf(dim).sum(std::move(terms), offset);
+  if (dim.isStatic() || factor == 0) return offset;
+  return remembered(poolOf(dim).multiples, {dim.sum(), factor},
+                    [&] { return scaleSum(*dim.sum(), factor); }) +
+         offset;
 }
 
 /// The product of the two sums, their offsets apart.
@@ -154,7 +160,9 @@ Dim operator*(Dim a, Dim b) {
   if (a.isUnknown() || b.isUnknown()) return Dim::unknown();
   if (b.isStatic()) return scale(a, b.value());
   if (a.isStatic()) return scale(b, a.value());
-  return multiplySums(*a.sum(), *b.sum()) + scale(a, b.offset()) + scale({b.sum(), 0}, a.offset());
+  const Dim product =
+      remembered(poolOf(a).products, {a.sum(), b.sum()}, [&] { return multiplySums(*a.sum(), *b.sum()); });
+  return product + scale(a, b.offset()) + scale({b.sum(), 0}, a.offset());
 }
 
 Dim productOf(Dims dims) {

@@ -70,6 +70,14 @@ bool missesZero(Dim dim) {
   return step > 1 && dim.offset() % step != 0;
 }
 
+Truth compareSums(Dim a, Dim b) {
+  const Truth below = proveLessEqual(a, b);
+  if (below == Truth::False) return below;
+  const Truth above = proveLessEqual(b, a);
+  if (above == Truth::False || (above == Truth::True && below == Truth::True)) return above;
+  return missesZero(a - b) ? Truth::False : Truth::Unknown;
+}
+
 bool isPositive(const Atom& atom, uint64_t positiveSymbols) {
   const auto positive = [&](Dim operand) { return shape::isPositive(operand, positiveSymbols); };
   if (atom.range.low >= 1 || (atom.bit & positiveSymbols) != 0) return true;
@@ -83,9 +91,8 @@ bool isPositive(const Atom& atom, uint64_t positiveSymbols) {
 bool isNonNegative(Dim dim) {
   if (dim.lowerBound() >= 0) return true;
   if (dim.isStatic() || dim.isUnknown()) return false;
-  const auto [entry, isNew] = poolOf(dim).provenNonNegative.try_emplace({dim.sum(), dim.offset()});
-  if (isNew) entry->second = Prover().isNonNegative(dim);
-  return entry->second;
+  return remembered(poolOf(dim).provenNonNegative, {dim.sum(), dim.offset()},
+                    [&] { return Prover().isNonNegative(dim); });
 }
 
 bool isPositive(Dim dim, uint64_t positiveSymbols) {
@@ -135,11 +142,8 @@ Truth proveLess(Dim a, Dim b) {
 Truth proveEqual(Dim a, Dim b) {
   if (a.isUnknown() || b.isUnknown()) return Truth::Unknown;
   if (a.sum() == b.sum()) return a.offset() == b.offset() ? Truth::True : Truth::False;
-  const Truth below = proveLessEqual(a, b);
-  if (below == Truth::False) return below;
-  const Truth above = proveLessEqual(b, a);
-  if (above == Truth::False || (above == Truth::True && below == Truth::True)) return above;
-  return missesZero(a - b) ? Truth::False : Truth::Unknown;
+  return remembered(poolOf(a, b).provenEqual, {a.sum(), a.offset(), b.sum(), b.offset()},
+                    [&] { return compareSums(a, b); });
 }
 
 Truth proveEqual(Dims a, Dims b) {
