@@ -3,8 +3,6 @@
 #include "runtime/io/fields.h"
 #include "runtime/io/limits.h"
 
-#include <cstring>
-
 namespace graft::io {
 namespace {
 
@@ -50,13 +48,6 @@ void collect(std::string_view bytes, Message message, int depth, std::set<std::s
 }
 
 std::set<std::string> locationsOf(std::string_view bytes, Message message) {
-  // Most models have no external data. A search for the key shows that faster than a walk, but reads weights
-  // too.
-  constexpr size_t largestSearched = size_t{16} << 20;
-  if (bytes.empty()) return {};
-  if (bytes.size() <= largestSearched &&
-      !memmem(bytes.data(), bytes.size(), locationKey.data(), locationKey.size()))
-    return {};
   std::set<std::string> locations;
   collect(bytes, message, 0, locations);
   return locations;

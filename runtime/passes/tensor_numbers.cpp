@@ -44,6 +44,10 @@ uint32_t TensorNumbers::add(const Tensor& tensor) {
 }
 
 uint32_t TensorNumbers::numberOf(const Tensor& tensor) {
+  return memo_.answerFor(tensor, [&] { return search(tensor); });
+}
+
+uint32_t TensorNumbers::search(const Tensor& tensor) {
   if (tensor.isDeferred() && tensor.byteSize() > largestWorthComputing) return add(tensor);
   uint64_t key = 0;
   for (unsigned level = Outline;; ++level) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graft/tensor.h"
+#include "runtime/ir/tensor_memo.h"
 
 #include <llvm/ADT/DenseMap.h>
 
@@ -21,9 +21,11 @@ private:
   static constexpr uint32_t ambiguous = UINT32_MAX;
 
   static uint64_t keyOf(const Tensor& tensor, unsigned level, uint64_t coarserKey);
+  uint32_t search(const Tensor& tensor);
   uint32_t add(const Tensor& tensor);
 
   std::vector<Tensor> tensors_;
+  TensorMemo<uint32_t> memo_;
   llvm::DenseMap<uint64_t, uint32_t> numbers_;
 };
 

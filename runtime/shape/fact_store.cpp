@@ -84,8 +84,11 @@ const Facts& FactStore::tensor(ElementType type, std::optional<Dims> shape, Dims
 }
 
 const Facts& FactStore::constant(const Tensor& value, bool readsElements) {
-  const DimVector dims(value.dims().begin(), value.dims().end());
-  return tensor(value.elementType(), dims, readsElements ? elementsOf(value) : DimVector());
+  const auto describe = [&] {
+    const DimVector dims(value.dims().begin(), value.dims().end());
+    return &tensor(value.elementType(), dims, readsElements ? elementsOf(value) : DimVector());
+  };
+  return *(readsElements ? constants_.answerFor(value, describe) : describe());
 }
 
 const Facts& FactStore::sequence(const Facts& contained) {

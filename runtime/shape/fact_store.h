@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graft/shapes.h"
+#include "runtime/ir/tensor_memo.h"
 #include "runtime/shape/dim/expression.h"
 
 #include <bit>
@@ -58,6 +59,7 @@ private:
 
   llvm::BumpPtrAllocator arena_;
   InternTable<Facts> facts_;
+  TensorMemo<const Facts*> constants_;
 };
 
 } // namespace graft::shape

@@ -119,12 +119,7 @@ const Facts& Solver::withDeclaration(const Value& value, const Facts& inferred, 
   return isOpaque ? store_.both(inferred, store_.typeOf(store_.declared(*value.type(), {}))) : inferred;
 }
 
-Verdict Solver::evaluate(const Node& node, Update update, std::vector<Equality>* equalities) {
-  Call call(*this, node);
-  const uint32_t firstNewAtom = store_.pool.atomCount();
-  runShapeFunction(call);
-  const std::span<const Facts* const> results = call.finish();
-
+Verdict Solver::record(const Node& node, FactsSpan results, Update update, uint32_t firstNewAtom) {
   Verdict verdict;
   for (size_t i = 0; i < node.outputs().size(); ++i) {
     const Value* output = node.output(i);
@@ -135,9 +130,27 @@ Verdict Solver::evaluate(const Node& node, Update update, std::vector<Equality>*
     assign(*output, &store_.nameUnknowns(*facts));
     if (!isComplete(*facts)) verdict.kind = Verdict::Kind::Incomplete;
   }
-  if (equalities) equalities->assign(call.equalities().begin(), call.equalities().end());
-  if (!call.contradiction().empty()) verdict = {Verdict::Kind::Contradiction, call.contradiction()};
   return verdict;
+}
+
+Verdict Solver::evaluate(const Node& node, Update update, std::vector<Equality>* equalities) {
+  llvm::SmallVector<const Facts*, 6> inputs;
+  for (const Value* input : node.inputs())
+    inputs.push_back(input ? &require(*input) : &FactStore::omitted);
+  const uint32_t firstNewAtom = store_.pool.atomCount();
+  const bool mayRepeat = !equalities && Precedents::applyTo(node);
+  if (const FactsSpan results = mayRepeat ? precedents_.find(node, inputs) : FactsSpan(); !results.empty())
+    return record(node, results, update, firstNewAtom);
+
+  Call call(*this, node);
+  runShapeFunction(call);
+  const FactsSpan results = call.finish();
+  // A new atom may be a size that depends on data, which no other node shares.
+  if (mayRepeat && call.contradiction().empty() && store_.pool.atomCount() == firstNewAtom)
+    precedents_.add(node, inputs, results);
+  const Verdict verdict = record(node, results, update, firstNewAtom);
+  if (equalities) equalities->assign(call.equalities().begin(), call.equalities().end());
+  return call.contradiction().empty() ? verdict : Verdict{Verdict::Kind::Contradiction, call.contradiction()};
 }
 
 void Solver::forEachComputedValue(const Graph& graph, FunctionRef<void(const Value&)> visit) {

@@ -3,6 +3,7 @@
 
 #include "runtime/ir/side_table.h"
 #include "runtime/shape/call.h"
+#include "runtime/shape/precedents.h"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -66,11 +67,13 @@ private:
   void enter(const Graph& graph);
   void inferWithOperands(const Node& root);
   void runShapeFunction(Call& call);
+  Verdict record(const Node& node, FactsSpan results, Update update, uint32_t firstNewAtom);
   const Facts& withDeclaration(const Value& value, const Facts& inferred, bool isOpaque);
   void forEachComputedValue(const Graph& graph, FunctionRef<void(const Value&)> visit);
 
   const Model& model_;
   FactStore store_;
+  Precedents precedents_;
   ValueTable<const Facts*> table_;
   NodeTable<uint8_t> isWaiting_;
   /// The calls that are being inferred, outermost first.

@@ -40,8 +40,7 @@ class Bench:
 
     def time(self, command: Command, runs: int | None = None) -> Usage:
         """The median of several runs."""
-        usages = [run(command) for _ in range(runs or self.runs)]
-        return Usage(statistics.median(u.seconds for u in usages), max(u.megabytes for u in usages), usages[-1].said)
+        return median_of([run(command) for _ in range(runs or self.runs)])
 
 
 @dataclass
@@ -49,6 +48,11 @@ class Usage:
     seconds: float
     megabytes: float
     said: str
+
+
+def median_of(usages: Sequence[Usage]) -> Usage:
+    """With the highest peak of memory."""
+    return Usage(statistics.median(u.seconds for u in usages), max(u.megabytes for u in usages), usages[-1].said)
 
 
 class Failed(Exception):

@@ -14,30 +14,33 @@ import onnx
 import onnxruntime
 
 from bench import peers, synthetic
-from bench.measure import GRAFT, ROOT, Bench, Failed, TimedOut, duration, run, table
+from bench.measure import GRAFT, ROOT, Bench, Failed, TimedOut, Usage, duration, median_of, run, table
 
 
 def speed(bench: Bench) -> None:
     """`graft opt` on the 80-layer Llama beside each peer and the tests' ONNX Runtime, and on a small model."""
     deep = bench.model("deep-80.ts.onnx")
-    own = bench.time(bench.opt(deep), 3 * bench.runs)
-
-    def rows() -> Iterator[list[object]]:
-        yield ["Graft", duration(own.seconds), f"{own.megabytes:.0f}", 1]
-        commands = {peer: peers.job("optimize", peer, deep, bench.scratch / "peer.onnx") for peer in peers.OPTIMIZERS}
-        commands[f"ort-basic {onnxruntime.__version__}"] = [sys.executable, *commands["ort-basic"][1:]]
+    commands = {peer: peers.job("optimize", peer, deep, bench.scratch / "peer.onnx") for peer in peers.OPTIMIZERS}
+    commands[f"ort-basic {onnxruntime.__version__}"] = [sys.executable, *commands["ort-basic"][1:]]
+    usages: dict[str, list[Usage]] = {name: [] for name in ["Graft", *commands]}
+    stopped = set()
+    # In turns, since the speed of a shared machine's memory changes from second to second.
+    for _ in range(3):
         for peer, command in commands.items():
+            usages["Graft"] += [run(bench.opt(deep)) for _ in range(bench.runs)]
             try:
-                usages = [run(command, bench.peer_limit)]
-            except TimedOut as error:
-                yield [peer, error, "", f"over {bench.peer_limit / own.seconds:.0f}"]
-                continue
-            if usages[0].seconds < bench.peer_limit / 3:
-                usages += [run(command), run(command)]
-            seconds = statistics.median(usage.seconds for usage in usages)
-            yield [peer, duration(seconds), f"{usages[0].megabytes:.0f}", f"{seconds / own.seconds:.0f}"]
+                usages[peer] += [] if peer in stopped else [run(command, bench.peer_limit)]
+            except TimedOut:
+                stopped.add(peer)
+    own = median_of(usages["Graft"]).seconds
 
-    table(["optimizer", "time", "peak MB", "times Graft's"], rows())
+    def row(name: str) -> list[object]:
+        if name in stopped:
+            return [name, f"over {bench.peer_limit:.0f} s", "", f"over {bench.peer_limit / own:.0f}"]
+        usage = median_of(usages[name])
+        return [name, duration(usage.seconds), f"{usage.megabytes:.0f}", f"{usage.seconds / own:.0f}"]
+
+    table(["optimizer", "time", "peak MB", "times Graft's"], map(row, usages))
     print(peers.versions())
     small = bench.time(bench.opt(ROOT / "examples" / "bert.onnx"), 3 * bench.runs)
     print(f"examples/bert.onnx, start to finish: {duration(small.seconds)}\n")
@@ -68,7 +71,8 @@ def scaling(bench: Bench) -> None:
 
     def rows() -> Iterator[list[object]]:
         for label, *models in pairs():
-            small, large = (bench.time(bench.opt(model)) for model in models)
+            turns = [[run(bench.opt(model)) for model in models] for _ in range(2 * bench.runs)]
+            small, large = map(median_of, zip(*turns, strict=True))
             ratios = [f"{large.seconds / small.seconds:.1f}", f"{large.megabytes / small.megabytes:.1f}"]
             yield [label, duration(large.seconds), f"{large.megabytes:.0f}", *ratios]
 
@@ -107,9 +111,10 @@ def rewriter(bench: Bench) -> None:
     subprocess.run([ROOT / "dev", "build", "--quiet", "graft-bench-twenty"], check=True)
     deep = bench.model("deep-80.ts.onnx")
     flags = ["--plugin", str(ROOT / "build" / "lib" / "graft-bench-twenty.so"), "--passes", "twenty"]
-    own = pass_seconds(bench, deep, *flags)
     rewrites = json.loads(run(bench.opt(deep, "--stats=json", *flags)).said)["rewrites"]
-    answers = [run(peers.job("rewrite", deep)).said.split()[-2:] for _ in range(3)]
+    turns = [(pass_seconds(bench, deep, *flags), run(peers.job("rewrite", deep))) for _ in range(bench.runs)]
+    own = statistics.median(seconds for seconds, _ in turns)
+    answers = [usage.said.split()[-2:] for _, usage in turns]
     peer = statistics.median(float(seconds) for seconds, _ in answers)
     rows = [["Graft", rewrites, duration(own), 1], ["onnxscript", answers[0][1], duration(peer), f"{peer / own:.0f}"]]
     table(["rewriter", "rewrites", "time", "times Graft's"], rows)
