@@ -1,5 +1,8 @@
 #include "runtime/fold/deferred.h"
 
+#include "runtime/ir/rowwise_bytes.h"
+#include "runtime/schema/traits.h"
+
 #include <mutex>
 
 namespace graft::fold {
@@ -18,7 +21,22 @@ struct Cost {
   uint64_t work = 0;
 };
 
-class DeferredCall final : public DeferredBytes {
+/// Whether an operand of a broadcast has rows of its own, rather than one for all.
+bool spansRows(const Tensor& operand, size_t rank) {
+  return operand.rank() == rank && operand.dims()[0] != 1;
+}
+
+Result<Tensor> rowsOf(const Tensor& tensor, int64_t first, int64_t count) {
+  const uint64_t rowBytes = tensor.byteSize() / tensor.dims()[0];
+  const RowwiseBytes* deferred = RowwiseBytes::of(tensor);
+  GRAFT_ASSIGN(Bytes bytes, deferred ? deferred->computeRows(first, count)
+                                     : tensor.read(first * rowBytes, count * rowBytes));
+  Ints dims = toInts(tensor.dims());
+  dims[0] = count;
+  return Tensor(tensor.elementType(), dims, std::move(bytes));
+}
+
+class DeferredCall final : public RowwiseBytes {
 public:
   DeferredCall(const Application& application, uint64_t resultBytes)
       : schema_(application.schema),
@@ -50,7 +68,7 @@ public:
   Result<Bytes> compute() const override {
     const std::scoped_lock lock(mutex_);
     if (readsLeft_ != 0) return --readsLeft_ == 0 ? std::exchange(held_, {}) : held_;
-    GRAFT_ASSIGN(Bytes bytes, runKernel());
+    GRAFT_ASSIGN(Bytes bytes, runKernel(inputs_));
     if (dependents_ >= manyDependents) {
       held_ = bytes;
       readsLeft_ = dependents_ - 1;
@@ -58,13 +76,38 @@ public:
     return bytes;
   }
 
+  Result<Bytes> computeRows(int64_t first, int64_t count) const override {
+    const size_t rank = std::ranges::max(inputs_, {}, &Tensor::rank).rank();
+    std::vector<Tensor> operands = inputs_;
+    for (Tensor& operand : operands) {
+      if (!spansRows(operand, rank)) continue;
+      GRAFT_ASSIGN(operand, rowsOf(operand, first, count));
+    }
+    return runKernel(operands);
+  }
+
 private:
+  /// The result is as large as an operand, and no other is costly to read again for each piece.
+  bool hasRowsOf(Tensor::Dims dims) const override {
+    const auto isWhole = [&](const Tensor& operand) {
+      return std::ranges::equal(operand.dims(), dims) && bitWidth(operand.elementType()) >= 8 &&
+             (!operand.isDeferred() || RowwiseBytes::of(operand));
+    };
+    const auto fits = [&](const Tensor& operand) {
+      return operand &&
+             (isWhole(operand) || (operand.rank() <= dims.size() && !spansRows(operand, dims.size()) &&
+                                   operand.byteSize() < leastDeferredBytes));
+    };
+    return hasTrait(schema_->op, Trait::Broadcasting) && !dims.empty() && dims[0] > 1 &&
+           std::ranges::all_of(inputs_, fits) && std::ranges::any_of(inputs_, isWhole);
+  }
+
   static const DeferredCall* behind(const Tensor& tensor) {
     return tensor ? dynamic_cast<const DeferredCall*>(tensor.deferred()) : nullptr;
   }
 
-  Result<Bytes> runKernel() const {
-    Call call({schema_, inputs_, attributes_}, noByteLimit, Call::Mode::ComputeNow);
+  Result<Bytes> runKernel(std::span<const Tensor> operands) const {
+    Call call({schema_, operands, attributes_}, noByteLimit, Call::Mode::ComputeNow);
     if (auto results = call.run()) return results->front().read();
     GRAFT_TRY(call.readStatus());
     return failure(std::string(schema_->name), "an operand changed after the operator was folded");

@@ -2,6 +2,7 @@
 
 #include "runtime/io/paths.h"
 #include "runtime/io/wire.h"
+#include "runtime/ir/rowwise_bytes.h"
 #include "runtime/support/file.h"
 #include "runtime/support/text.h"
 
@@ -18,6 +19,8 @@ namespace {
 /// Writes end at multiples of it, which lets the kernel cache the file in large pages: half again as fast.
 constexpr size_t bufferSize = size_t{512} << 10;
 constexpr size_t blockSize = 4096;
+/// Of data that is computed row by row.
+constexpr size_t pieceSize = size_t{4} << 20;
 /// Between two reports of progress.
 constexpr size_t stepSize = size_t{32} << 20;
 
@@ -141,8 +144,18 @@ Status StagedFile::append(std::string_view bytes) {
 
 Status StagedFile::append(const Tensor& tensor) {
   if (const FileRange* range = tensor.fileRange()) return copy(*range);
-  GRAFT_ASSIGN(const Bytes data, tensor.read());
-  return append(asText(data));
+  const RowwiseBytes* rowwise = tensor.byteSize() > 2 * pieceSize ? RowwiseBytes::of(tensor) : nullptr;
+  if (!rowwise) {
+    GRAFT_ASSIGN(const Bytes data, tensor.read());
+    return append(asText(data));
+  }
+  const int64_t rows = tensor.dims()[0];
+  const auto step = static_cast<int64_t>(1 + pieceSize / (tensor.byteSize() / rows));
+  for (int64_t first = 0; first < rows; first += step) {
+    GRAFT_ASSIGN(const Bytes piece, rowwise->computeRows(first, std::min(step, rows - first)));
+    GRAFT_TRY(append(asText(piece)));
+  }
+  return {};
 }
 
 Status StagedFile::copy(const FileRange& range) {

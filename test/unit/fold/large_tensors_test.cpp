@@ -1,4 +1,6 @@
 // Deferral, sharing, and the paths that only large tensors take.
+#include "graft/io.h"
+#include "runtime/ir/rowwise_bytes.h"
 #include "runtime/support/file.h"
 #include "test/unit/fold/tensors.h"
 
@@ -59,6 +61,26 @@ TEST_F(LargeTensors, BroadcastAcrossBlocksAndThreads) {
   };
   const Tensor sum = evaluate(Op::Add, {upTo(777 * 999, 999).reshaped(Integers{777, 1}), upTo(999, 1)});
   EXPECT_EQ(sum.reshaped(Integers{777 * 999}), upTo(777 * 999, 1));
+}
+
+TEST_F(LargeTensors, ArithmeticIsSavedRowByRow) {
+  constexpr int64_t rows = 2501, columns = 1000;
+  std::vector<float> elements(rows * columns);
+  std::iota(elements.begin(), elements.end(), 0);
+  const Tensor table = Tensor::of<float>(Integers{rows, columns}, elements);
+  const Tensor row = Tensor::of<float>(Integers{1, columns}, std::span(elements).first(columns));
+  const Tensor shifted = evaluate(Op::Sub, {row, evaluate(Op::Mul, {table, floats({2})})});
+  EXPECT_TRUE(RowwiseBytes::of(shifted));
+  EXPECT_FALSE(RowwiseBytes::of(shifted.reshaped(Integers{columns, rows})));
+  EXPECT_FALSE(RowwiseBytes::of(evaluate(Op::Mul, {fold::transpose(table, Integers{1, 0}), floats({2})})));
+
+  Model model;
+  model.setOpsets({{"", 18}});
+  model.graph().addInitializer("w", shifted);
+  const std::string path = testing::TempDir() + "graft-rows.onnx";
+  ASSERT_TRUE(saveModel(model, path));
+  EXPECT_EQ(*(*loadModel(path))->graph().initializers()[0]->initializer(), shifted);
+  std::remove(path.c_str());
 }
 
 TEST_F(LargeTensors, NothingIsReadUntilTheResultIs) {
