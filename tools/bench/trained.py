@@ -69,6 +69,16 @@ def relative_error(wanted: list[Any], found: list[Any]) -> str:
     return f"{max(np.abs(a - b).max() / np.abs(a).max() for a, b in zip(wanted, found, strict=True)):.0e}"
 
 
+def nudged(model: onnx.ModelProto) -> onnx.ModelProto:
+    """With the last bit of half its weights flipped, which shows how far rounding alone can move the results."""
+    rng = np.random.default_rng(0)
+    for weight in model.graph.initializer:
+        if weight.data_type == onnx.TensorProto.FLOAT and len(weight.dims) > 1 and weight.raw_data:
+            bits = np.frombuffer(weight.raw_data, np.uint32)
+            weight.raw_data = (bits ^ (rng.integers(0, 2, bits.size, np.uint32) * (bits << 1 != 0))).tobytes()
+    return model
+
+
 def compare(bench: Bench, name: str) -> Iterator[list[object]]:
     source, target = fetch(name), bench.scratch / "out.onnx"
     commands = {"input": ["cp", source, target], "Graft": bench.opt(source)}
@@ -99,8 +109,10 @@ def compare(bench: Bench, name: str) -> Iterator[list[object]]:
             latencies[tool].append(time.thread_time() - start)
     for tool, (seconds_taken, nodes, size, results) in rows.items():
         latency = duration(statistics.median(latencies[tool]))
-        changed = [seconds_taken, relative_error(rows["input"][3], results)] if tool != "input" else ["", ""]
-        yield [name, tool, nodes, size, latency, *changed]
+        if tool == "input":
+            session = session_of(nudged(onnx.load(source)))
+            seconds_taken, results = "", session.run(None, feed_for(session))
+        yield [name, tool, nodes, size, latency, seconds_taken, relative_error(rows["input"][3], results)]
 
 
 def trained(bench: Bench) -> None:
