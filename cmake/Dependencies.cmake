@@ -13,3 +13,5 @@ target_link_libraries(graft_llvm INTERFACE LLVMSupport)
 
 add_library(graft_libonnx INTERFACE)
 target_link_libraries(graft_libonnx INTERFACE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
+# Under a host's ThreadSanitizer, protobuf's headers give each message a member that libonnx was built without.
+target_compile_options(graft_libonnx INTERFACE -fno-sanitize=thread)
