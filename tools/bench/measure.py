@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -82,6 +82,12 @@ def run(command: Command, limit: float | None = None) -> Usage:
     said, _, usage = said.rstrip().rpartition("\n")
     seconds, kilobytes = map(float, usage.split())
     return Usage(seconds, kilobytes / 1024, said)
+
+
+def in_turns(commands: Sequence[Command], turns: int, once: Callable[[Command], Usage] = run) -> list[Usage]:
+    """Each command's median, so that a change in the machine's load falls on all alike."""
+    usages = [[once(command) for command in commands] for _ in range(turns)]
+    return [median_of(column) for column in zip(*usages, strict=True)]
 
 
 def duration(seconds: float) -> str:

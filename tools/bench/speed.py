@@ -14,7 +14,7 @@ import onnx
 import onnxruntime
 
 from bench import peers, synthetic
-from bench.measure import GRAFT, ROOT, Bench, Failed, TimedOut, Usage, duration, median_of, run, table
+from bench.measure import GRAFT, ROOT, Bench, Failed, TimedOut, Usage, duration, in_turns, median_of, run, table
 
 
 def speed(bench: Bench) -> None:
@@ -71,8 +71,7 @@ def scaling(bench: Bench) -> None:
 
     def rows() -> Iterator[list[object]]:
         for label, *models in pairs():
-            turns = [[run(bench.opt(model)) for model in models] for _ in range(2 * bench.runs)]
-            small, large = map(median_of, zip(*turns, strict=True))
+            small, large = in_turns([bench.opt(model) for model in models], 2 * bench.runs)
             ratios = [f"{large.seconds / small.seconds:.1f}", f"{large.megabytes / small.megabytes:.1f}"]
             yield [label, duration(large.seconds), f"{large.megabytes:.0f}", *ratios]
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper
 
-from bench.measure import Bench, Command, duration, table
+from bench.measure import Bench, Command, Usage, duration, in_turns, run, table
 from bench.trained import fetch
 
 WIDTH, LAYERS = 4096, 120
@@ -43,27 +44,24 @@ def write_layers(bench: Bench, transposed: bool) -> Path:
 
 
 def weights(bench: Bench) -> None:
-    """BERT-base and an 8 GB model, beside `cp` and `sync`. Needs 17 GB of disk."""
-    target = bench.scratch / "out.onnx"
+    """BERT-base and an 8 GB model, beside `cp`. Neither syncs a new file. Needs 17 GB of disk."""
 
-    def fresh_time(command: Command) -> tuple[float, float]:
-        """Each run writes a new file, since freeing the last one's blocks takes time too."""
-        usages = []
-        for _ in range(3):
-            for written in bench.scratch.glob("out.*"):
-                written.unlink()
-            usages.append(bench.time(command, 1))
-        return sorted(usage.seconds for usage in usages)[1], max(usage.megabytes for usage in usages)
+    def run_afresh(command: Command) -> Usage:
+        """Freeing the last result's blocks, and writing back the input, are not the command's work."""
+        for written in bench.scratch.glob("out.*"):
+            written.unlink()
+        os.sync()
+        return run(command)
 
     def row(label: str, model: Path, data: Path) -> list[object]:
-        copy, _ = fresh_time(["sh", "-c", 'cp "$0" "$1" && sync "$1"', data, target])
-        seconds, megabytes = fresh_time(bench.opt(model))
-        size = f"{data.stat().st_size / 1e6:.0f}"
-        return [label, size, duration(copy), duration(seconds), f"{seconds / copy:.2f}", f"{megabytes:.0f}"]
+        commands: list[Command] = [["cp", data, bench.scratch / "out.onnx"], bench.opt(model)]
+        copy, own = in_turns(commands, bench.runs, run_afresh)
+        size, ratio = f"{data.stat().st_size / 1e6:.0f}", f"{own.seconds / copy.seconds:.2f}"
+        return [label, size, duration(copy.seconds), duration(own.seconds), ratio, f"{own.megabytes:.0f}"]
 
     def rows() -> Iterator[list[object]]:
         yield row("BERT-base, weights embedded", fetch("bert-base"), fetch("bert-base"))
         yield row("external data", write_layers(bench, False), bench.scratch / "layers.data")
         yield row("every weight transposed and scaled", write_layers(bench, True), bench.scratch / "layers.data")
 
-    table(["model", "MB", "cp and sync", "graft opt", "ratio", "peak MB"], rows())
+    table(["model", "MB", "cp", "graft opt", "ratio", "peak MB"], rows())
