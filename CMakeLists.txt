@@ -23,7 +23,7 @@ include(cmake/Parts.cmake)
 add_subdirectory(runtime)
 add_subdirectory(compiler)
 add_subdirectory(tools/graftc)
-add_subdirectory(rules)
+add_subdirectory(optimizer)
 add_subdirectory(tools/graft)
 include(cmake/Install.cmake)
 

@@ -6,8 +6,8 @@
 #include "graft/pipeline.h"
 #include "graft/shape_inference.h"
 #include "graft/verify.h"
+#include "optimizer/assembly.h"
 #include "python/binding.h"
-#include "rules/assembly.h"
 
 #include <algorithm>
 #include <mutex>

@@ -1,5 +1,5 @@
 // What the rest of a rule says about a name: its annotations elsewhere, the `example`, and the guards.
-#include "compiler/check/generator.h"
+#include "compiler/check/generate/generator.h"
 
 #include <llvm/ADT/STLExtras.h>
 

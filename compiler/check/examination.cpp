@@ -1,6 +1,6 @@
 #include "compiler/check/examination.h"
 
-#include "compiler/check/counterexample.h"
+#include "compiler/check/judge/counterexample.h"
 #include "graft/pass_context.h"
 #include "runtime/match/run.h"
 #include "runtime/support/text.h"

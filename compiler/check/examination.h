@@ -1,8 +1,8 @@
 // Checks one row of one rule.
 #pragma once
 
+#include "compiler/check/judge/sandbox.h"
 #include "compiler/check/report.h"
-#include "compiler/check/sandbox.h"
 #include "compiler/interpret/load.h"
 
 namespace graft::check {

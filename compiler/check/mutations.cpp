@@ -1,6 +1,6 @@
 #include "compiler/check/mutations.h"
 
-#include "compiler/check/subject.h"
+#include "compiler/check/generate/subject.h"
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/STLExtras.h>

@@ -1,7 +1,7 @@
 #include "runtime/fold/ort_fallback.h"
 
 #include "graft/shapes.h"
-#include "runtime/verify/session.h"
+#include "runtime/ort/session.h"
 
 #include <algorithm>
 

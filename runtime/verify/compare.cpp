@@ -1,12 +1,12 @@
 #include "graft/edit.h"
 #include "graft/traversal.h"
 #include "runtime/ir/side_table.h"
+#include "runtime/ort/session.h"
 #include "runtime/schema/traits.h"
 #include "runtime/support/text.h"
 #include "runtime/verify/difference.h"
 #include "runtime/verify/inputs.h"
 #include "runtime/verify/reference.h"
-#include "runtime/verify/session.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SmallPtrSet.h>

@@ -1,6 +1,6 @@
 #include "tools/graft/rule_flags.h"
 
-#include "rules/assembly.h"
+#include "optimizer/assembly.h"
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/StringExtras.h>

@@ -2,9 +2,9 @@
 
 #include "graft/clone.h"
 #include "graft/encodings.h"
+#include "runtime/ort/session.h"
 #include "runtime/support/text.h"
 #include "runtime/verify/reference.h"
-#include "runtime/verify/session.h"
 
 #include <llvm/Support/Format.h>
 #include <llvm/Support/raw_ostream.h>

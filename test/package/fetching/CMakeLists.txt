@@ -10,6 +10,6 @@ FetchContent_MakeAvailable(Graft)
 add_subdirectory(${graft_SOURCE_DIR}/examples/vendor_compiler vendor_compiler)
 
 find_package(GTest REQUIRED CONFIG)
-add_executable(threads ${graft_SOURCE_DIR}/test/unit/embed/run_test.cpp)
+add_executable(threads ${graft_SOURCE_DIR}/test/unit/host/run_test.cpp)
 target_include_directories(threads PRIVATE ${graft_SOURCE_DIR})
 target_link_libraries(threads PRIVATE Graft::std GTest::gtest GTest::gtest_main)

@@ -1,8 +1,8 @@
 // Whatever a kernel folds, ONNX Runtime computes too, and to the same result.
 #include "runtime/fold/call.h"
 #include "runtime/fold/fold.h"
+#include "runtime/ort/session.h"
 #include "runtime/verify/difference.h"
-#include "runtime/verify/session.h"
 #include "test/property/fold/random_nodes.h"
 #include "test/unit/support/models.h"
 

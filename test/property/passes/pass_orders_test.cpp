@@ -3,7 +3,7 @@
 #include "graft/verify.h"
 #include "runtime/support/text.h"
 #include "test/property/support/random_model.h"
-#include "test/unit/passes/structural.h"
+#include "test/unit/structural/structural.h"
 
 #include <gtest/gtest.h>
 

@@ -3,7 +3,7 @@
 
 #include "graft/builder.h"
 #include "graft/shapes.h"
-#include "runtime/verify/session.h"
+#include "runtime/ort/session.h"
 #include "test/property/shape/evaluate.h"
 
 #include <random>

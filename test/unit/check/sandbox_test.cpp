@@ -1,4 +1,4 @@
-#include "compiler/check/sandbox.h"
+#include "compiler/check/judge/sandbox.h"
 #include "runtime/support/text.h"
 
 #include <gtest/gtest.h>

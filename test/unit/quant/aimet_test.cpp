@@ -3,7 +3,7 @@
 #include "graft/edit.h"
 #include "graft/pipeline.h"
 #include "runtime/fold/fold_constants.h"
-#include "runtime/verify/session.h"
+#include "runtime/ort/session.h"
 #include "test/unit/quant/fixtures.h"
 
 #include <fstream>

@@ -1,4 +1,4 @@
-#include "runtime/verify/session.h"
+#include "runtime/ort/session.h"
 #include "test/unit/support/models.h"
 
 #include <gtest/gtest.h>

@@ -1,5 +1,5 @@
 #include "graft/pipeline.h"
-#include "rules/llm/experts/adapt.h"
+#include "optimizer/accelerator/experts/adapt.h"
 #include "tools/graft/model_command.h"
 
 namespace graft::cli {

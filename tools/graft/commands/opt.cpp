@@ -1,7 +1,7 @@
 #include "compiler/interpret/explain.h"
 #include "graft/pipeline.h"
 #include "graft/shape_inference.h"
-#include "rules/assembly.h"
+#include "optimizer/assembly.h"
 #include "runtime/support/text.h"
 #include "tools/graft/model_command.h"
 #include "tools/graft/rule_flags.h"

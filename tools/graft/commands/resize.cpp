@@ -1,5 +1,5 @@
 #include "graft/pipeline.h"
-#include "rules/llm/resize/overlap.h"
+#include "optimizer/accelerator/resize/overlap.h"
 #include "tools/graft/model_command.h"
 
 namespace graft::cli {

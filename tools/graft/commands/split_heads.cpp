@@ -1,7 +1,7 @@
-#include "rules/llm/heads/split_heads.h"
+#include "optimizer/accelerator/heads/split_heads.h"
 
 #include "graft/pipeline.h"
-#include "rules/llm/heads/cache.h"
+#include "optimizer/accelerator/heads/cache.h"
 #include "tools/graft/model_command.h"
 #include "tools/graft/rule_flags.h"
 

@@ -1,0 +1,154 @@
+// Builds an instance by walking a rule's patterns: wishes go down, and values come up. All shapes are static
+// here, and all operands whose elements matter are constants; variations.h loosens that afterwards.
+//
+// After a failure nothing more is built, and every function returns something harmless.
+#pragma once
+
+#include "compiler/check/generate/bindings.h"
+#include "compiler/check/generate/instance.h"
+#include "compiler/check/generate/sampler.h"
+#include "graft/pass_context.h"
+#include "graft/shapes.h"
+#include "runtime/match/attempt.h"
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/StringMap.h>
+
+namespace graft::check {
+
+/// No value of an instance has more elements.
+inline constexpr int64_t maxElements = 8192;
+
+/// The wish for a variadic operand, given those that were made before it.
+using WishForNext = FunctionRef<Wish(std::span<Value* const> earlier)>;
+
+/// Operands are made in this order, so that the free ones can adapt to the others.
+enum class Freedom : uint8_t { Existing, Computed, Constrained, Free, Constant, Literal };
+
+class Generator {
+public:
+  Generator(const Subject& subject, const Tape& tape);
+
+  Generation run();
+
+  // Values; generator.cpp. Null after a failure.
+  Value* value(const sema::Pattern& pattern, Wish wish);
+  /// How many operands each child of a variadic pattern will stand for; together `wanted`, if that is
+  /// possible.
+  std::vector<size_t> planOperands(const sema::Pattern& list, size_t wanted);
+  std::vector<Value*> operands(const sema::Pattern& list, std::span<const size_t> plan, WishForNext wishFor);
+  Freedom freedom(const sema::Pattern& pattern) const;
+
+  // Inputs and constants; leaves.cpp.
+  Value* leaf(const Wish& wish, std::string_view name = {});
+  /// Appends a node. It has no outputs if its operands contradict each other.
+  std::span<Value* const> append(const OperatorName& name, std::span<Value* const> inputs,
+                                 std::vector<Attribute> attributes, size_t outputCount);
+  /// Of a tensor, or of a sequence's items. Dims that are not known are guessed.
+  Shape shapeOf(const Value* value);
+  ElementType typeOf(const Value* value);
+  /// A list, or unknown.
+  Term contentsOf(const Value* value);
+
+  // Attributes, dims and elements; conform.cpp.
+  /// What is closest to `proposal` among the things that `pattern` matches. Its names are bound to that.
+  Term conform(const sema::Pattern& pattern, Term proposal);
+  /// Binds the names of `pattern` to what is already there, or fails.
+  void observe(const sema::Pattern& pattern, Term actual);
+  /// The length of the list that `pattern` matches, if it says.
+  std::optional<size_t> lengthOf(const sema::Pattern& pattern) const;
+  void bind(sema::VariableId variable, Term term);
+
+  /// Blames the decisions that led to `culprits`, and the latest ones.
+  void fail(std::span<Value* const> culprits = {});
+  bool hasFailed() const { return hasFailed_; }
+
+  template <class Range>
+  Term listOf(const Range& items) {
+    return attempt_.listOf(items);
+  }
+  /// A copy that lives as long as the generator.
+  std::string_view kept(std::string_view text) { return attempt_.fromText(text).text(); }
+  Graph& graph() const { return instance_.model->graph(); }
+  Shapes& shapes() const { return shapes_; }
+
+  Choices choices;
+  Sampler sampler;
+
+private:
+  /// Where a name gets its value, other than by being a leaf.
+  struct Definition {
+    const sema::Pattern* pattern = nullptr;
+    const sema::Match* clause = nullptr;
+  };
+
+  // generator.cpp
+  void resolve(const sema::Pattern& pattern, const sema::Match* clause);
+  void clause(const sema::Match& match, const Wish& wish);
+  void define(sema::VariableId variable, const Wish& wish);
+  Value* named(const sema::Pattern& pattern, Wish wish);
+  Value* node(const sema::Pattern& pattern, const Wish& wish);
+  std::optional<size_t> knownCount(const sema::Pattern& run) const;
+  void repeat(const sema::Pattern& body, std::span<const sema::Capture> captures, size_t count,
+              FunctionRef<void(size_t)> make);
+  void runOfLeaves(const sema::Pattern& run, size_t count, FunctionRef<Wish()> nextWish,
+                   FunctionRef<void(Value*)> add);
+  bool judge(const sema::Expr& guard);
+  void checkGuards();
+  void addOutputs();
+
+  // leaves.cpp
+  Value* literal(const sema::Pattern& pattern, const Wish& wish);
+  Value* list(const sema::Pattern& pattern, const Wish& wish);
+  Value* sequence(Wish wish, std::string_view name);
+  Value* twin(ElementType type, const Shape& shape);
+  ElementType typeFor(const Wish& wish);
+  Value* constant(const Tensor& tensor, std::string_view name = {});
+
+  // conform.cpp
+  Term conformList(const sema::Pattern& pattern, Term proposal);
+  Term conformName(sema::VariableId variable, Term proposal);
+  std::vector<size_t> shareOut(const sema::Pattern& list, size_t total);
+  void wishTyped(const sema::Pattern& typed, Wish& wish);
+
+  // advice.cpp
+  void advise(sema::VariableId variable, Wish& wish);
+  void followHint(const sema::Hint& hint, Wish& wish);
+  void followLeads(sema::VariableId variable, Wish& wish);
+  const sema::Hint* hintFor(sema::VariableId variable, size_t element = 0);
+  size_t hintCount(sema::VariableId variable) const;
+  Term contentsOf(const sema::Hint& hint);
+  std::optional<Term> suggestion(sema::VariableId variable, Lead::Aspect aspect);
+
+  const Subject& subject_;
+  Instance instance_;
+  Shapes& shapes_;
+  PassContext context_;
+  rewrite::Transaction transaction_;
+  match::Attempt attempt_;
+  Bindings bindings_;
+
+  llvm::DenseMap<const sema::Pattern*, const sema::Pattern*> branches_;
+  std::vector<Definition> definitions_;
+  /// For each variable, the `const` and `: type` patterns around its occurrences.
+  std::vector<std::vector<const sema::Pattern*>> annotations_;
+  std::vector<const sema::Match*> startedClauses_;
+  std::vector<const sema::Expr*> pendingGuards_;
+
+  std::span<const sema::Hint> example_;
+  /// For a variable that stands for one element of a list: the list's variable, and which element.
+  llvm::DenseMap<sema::VariableId, std::pair<sema::VariableId, size_t>> elementOf_;
+  llvm::StringMap<int64_t> exampleSizes_;
+
+  /// Constants that the pattern would accept as inputs too.
+  std::vector<Value*> optionalConstants_;
+  std::vector<Value*> results_;
+  /// Positions among the choices at which variables were bound and values made.
+  std::vector<size_t> boundAt_;
+  llvm::DenseMap<const Value*, size_t> madeAt_;
+  sema::Span current_;
+  Generation outcome_;
+  bool isObserving_ = false, hasFailed_ = false;
+};
+
+} // namespace graft::check

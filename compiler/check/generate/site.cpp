@@ -1,0 +1,348 @@
+#include "compiler/check/generate/site.h"
+
+#include "compiler/check/generate/data.h"
+#include "runtime/schema/traits.h"
+
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/Sequence.h>
+
+#include <numeric>
+
+namespace graft::check {
+namespace {
+
+using Others = sema::NodePattern::Others;
+using Where = ParameterSite::Kind;
+
+template <class T, class Read>
+std::vector<T> vectorOf(Term list, Read read) {
+  std::vector<T> items;
+  for (const Term& item : list.items())
+    items.push_back(T(read(item)));
+  return items;
+}
+
+int64_t integerOf(const Term& term) { return term.isIntegral() ? term.integer() : 0; }
+double realOf(const Term& term) { return term.isNumber() ? term.real() : 0; }
+std::string_view textOf(const Term& term) { return term.is(Term::Kind::String) ? term.text() : ""; }
+Term single(Term term) { return term.is(Term::Kind::List) ? term[0] : term; }
+
+std::optional<Attribute::Payload> payloadOf(AttributeKind kind, Term term) {
+  if (term.isUnknown() || term.isNone()) return std::nullopt;
+  switch (kind) {
+  case AttributeKind::Int: return integerOf(single(term));
+  case AttributeKind::Float: return static_cast<float>(realOf(single(term)));
+  case AttributeKind::String: return std::string(textOf(single(term)));
+  case AttributeKind::Ints: return vectorOf<int64_t>(term, integerOf);
+  case AttributeKind::Floats: return vectorOf<float>(term, realOf);
+  case AttributeKind::Strings: return vectorOf<std::string>(term, textOf);
+  default: return std::nullopt;
+  }
+}
+
+} // namespace
+
+Site::Site(Generator& generator, const sema::NodePattern& pattern, const Wish& wish)
+    : generator(generator),
+      choices(generator.choices),
+      sampler(generator.sampler),
+      wish(wish),
+      pattern_(pattern),
+      written_(*pattern.op.schema),
+      actual_(op() == Op::Unknown ? &written_ : findSchema(op(), opset())),
+      inputs_(written_.inputs.size()) {
+  if (!actual_ || actual_->deprecated) generator.fail();
+}
+
+const sema::Slot* Site::slotOf(ParameterIndex parameter) const {
+  for (const sema::ParameterPattern& mentioned : pattern_.parameters)
+    if (mentioned.parameter == parameter) return &mentioned;
+  return nullptr;
+}
+
+const OperandSchema* Site::operandOf(ParameterIndex parameter) const {
+  const ParameterSite site = siteOf(parameter);
+  return site.kind == Where::Input ? &actual_->inputs[site.index] : asInput(written_, parameter);
+}
+
+bool Site::isRequired(ParameterIndex parameter) const {
+  const ParameterSite site = siteOf(parameter);
+  if (required_ >> parameter & 1) return true;
+  if (site.kind == Where::Input) return actual_->inputs[site.index].arity != OperandSchema::Arity::Optional;
+  return site.kind == Where::Attribute && actual_->attributes[site.index].required;
+}
+
+bool Site::allows(std::string_view name) const {
+  const auto parameter = findParameter(written_, name);
+  return parameter && siteOf(*parameter).kind != Where::Missing &&
+         (slotOf(*parameter) || pattern_.others != Others::MustBeDefault);
+}
+
+bool Site::demands(std::string_view name) const {
+  const auto parameter = findParameter(written_, name);
+  return parameter && slotOf(*parameter) && !slotOf(*parameter)->optional;
+}
+
+std::optional<int64_t> Site::length(std::string_view name) const {
+  const auto parameter = findParameter(written_, name);
+  return parameter && slotOf(*parameter) ? generator.lengthOf(*slotOf(*parameter)->pattern) : std::nullopt;
+}
+
+void Site::require(std::string_view name) {
+  if (const auto parameter = findParameter(written_, name)) required_ |= uint64_t{1} << *parameter;
+}
+
+void Site::omit(std::string_view name) {
+  const auto parameter = findParameter(written_, name);
+  if (!parameter) return;
+  settled_ |= uint64_t{1} << *parameter;
+  if (const sema::Slot* slot = slotOf(*parameter))
+    for (const sema::VariableId variable : slot->noneIfAbsent)
+      generator.bind(variable, Term::none());
+}
+
+Site::Presence Site::choosePresence(ParameterIndex parameter, Term usual) {
+  const sema::Slot* slot = slotOf(parameter);
+  const bool canBeGiven = siteOf(parameter).kind != Where::Missing;
+  const bool isDefaulted = hasDefault(written_, parameter) && !usual.isNone();
+  if (slot && isDefaulted) return canBeGiven && choices.chance(0.75) ? Presence::Proposed : Presence::Usual;
+  if (isRequired(parameter) || (slot && !slot->optional)) return Presence::Proposed;
+  if (!canBeGiven) return Presence::Absent;
+  if (slot || pattern_.others != Others::MustBeDefault)
+    return choices.chance(0.6) ? Presence::Proposed : Presence::Absent;
+  return isDefaulted && choices.chance(0.3) ? Presence::Usual : Presence::Absent;
+}
+
+Term Site::schemaDefault(ParameterIndex parameter) {
+  const AttributeSchema* attribute = asAttribute(written_, parameter);
+  if (!attribute || !attribute->hasDefault) return Term::none();
+  switch (attribute->kind) {
+  case AttributeKind::Int:
+    return holdsElementType(*attribute) && attribute->defaultInts[0] != 0
+               ? Term(static_cast<ElementType>(attribute->defaultInts[0]))
+               : Term(attribute->defaultInts[0]);
+  case AttributeKind::Float: return {attribute->defaultFloats[0], ElementType::Float};
+  case AttributeKind::String: return attribute->defaultStrings[0];
+  case AttributeKind::Ints: return generator.listOf(attribute->defaultInts);
+  case AttributeKind::Floats: return generator.listOf(attribute->defaultFloats);
+  case AttributeKind::Strings: return generator.listOf(attribute->defaultStrings);
+  default: return Term::none();
+  }
+}
+
+bool Site::means(Term given, Term usual) {
+  if (const Value* value = given.value()) {
+    if (!value->constant()) return false;
+    given = generator.contentsOf(value);
+    if (!usual.is(Term::Kind::List)) given = single(given);
+  }
+  return match::areEqual(given, usual).isTrue();
+}
+
+Term Site::settle(ParameterIndex parameter, Term proposal, Term usual, Wish operandWish) {
+  if (usual.isUnbound()) usual = schemaDefault(parameter);
+  if (generator.hasFailed() || isSettled(parameter)) return usual;
+  settled_ |= uint64_t{1} << parameter;
+  const Choices::Scope scope(choices, parameter);
+  const Presence presence = choosePresence(parameter, usual);
+  if (presence == Presence::Absent) {
+    omit(parameterName(written_, parameter));
+    return usual;
+  }
+  if (presence == Presence::Usual) proposal = usual;
+
+  const sema::Slot* slot = slotOf(parameter);
+  const AttributeSchema* attribute = asAttribute(written_, parameter);
+  Term given = proposal;
+  if (!attribute || attribute->kind == AttributeKind::Tensor)
+    given = makeValue(parameter, proposal, std::move(operandWish));
+  else if (slot)
+    given = generator.conform(*slot->pattern, proposal);
+  if (generator.hasFailed()) return usual;
+
+  const bool mayOmit = hasDefault(written_, parameter) && !isRequired(parameter) && means(given, usual);
+  if (!mayOmit || (siteOf(parameter).kind != Where::Missing && choices.chance(0.4))) write(parameter, given);
+  return given;
+}
+
+void Site::narrowTypes(const OperandSchema& operand, Wish& operandWish) const {
+  const auto prefer = [&](TypeSet types) {
+    if (operandWish.types & types) operandWish.types &= types;
+  };
+  const TypeSet wished =
+      std::exchange(operandWish.types, operand.tensorTypes != 0 ? operand.tensorTypes : anyType);
+  if (const auto known = types_.find(operand.typeVariable); known != types_.end() && operand.homogeneous)
+    prefer(only(known->second));
+  prefer(wished);
+  if (!actual_->outputs.empty() && actual_->outputs[0].typeVariable == operand.typeVariable)
+    prefer(wish.types);
+}
+
+void Site::acceptType(const OperandSchema& operand, Value* value) {
+  const ElementType type = generator.typeOf(value);
+  if (!isKnown(type) || !generator.shapes().facts(*value).isTensor()) return;
+  const ElementType shared = types_.try_emplace(operand.typeVariable, type).first->second;
+  if (!operand.allows(type) || (operand.homogeneous && type != shared)) generator.fail({&value, 1});
+}
+
+Term Site::makeValue(ParameterIndex parameter, Term proposal, Wish operandWish) {
+  const OperandSchema* operand = operandOf(parameter);
+  if (operand) narrowTypes(*operand, operandWish);
+  if (!proposal.isNone()) {
+    const bool isList = proposal.is(Term::Kind::List);
+    operandWish.contents = isList ? proposal : generator.listOf(std::span(&proposal, 1));
+    if (!operandWish.shape) operandWish.shape = isList ? Shape{std::ssize(proposal.items())} : Shape{};
+    operandWish.indexLike = proposal.isIntegral() || (isList && !proposal[0].is(Term::Kind::Float));
+  }
+  operandWish.constant = siteOf(parameter).kind != Where::Input;
+  operandWish.broadcast = inputBroadcasts(op(), parameter);
+
+  const sema::Slot* slot = slotOf(parameter);
+  operandWish.constant = operandWish.constant || (!slot && pattern_.others == Others::MustBeDefault);
+  Value* value = slot ? generator.value(*slot->pattern, std::move(operandWish))
+                      : generator.leaf(operandWish, parameterName(written_, parameter));
+  if (value && operand) acceptType(*operand, value);
+  if (parameter < inputs_.size()) inputs_[parameter] = value;
+  return value;
+}
+
+void Site::write(ParameterIndex parameter, Term given) {
+  const ParameterSite site = siteOf(parameter);
+  Value* value = given.value();
+  if (site.kind == Where::Missing) {
+    generator.fail();
+  } else if (site.kind == Where::Input) {
+    if (!value) {
+      Wish constant{.shape = given.is(Term::Kind::List) ? Shape{std::ssize(given.items())} : Shape{},
+                    .constant = true};
+      constant.contents = given.is(Term::Kind::List) ? given : generator.listOf(std::span(&given, 1));
+      narrowTypes(actual_->inputs[site.index], constant);
+      value = generator.leaf(constant);
+    }
+    if (nodeInputs_.size() <= site.index) nodeInputs_.resize(site.index + 1);
+    nodeInputs_[site.index] = value;
+  } else if (site.kind == Where::Attribute) {
+    const AttributeSchema& attribute = actual_->attributes[site.index];
+    std::optional<Attribute::Payload> payload;
+    if (!value)
+      payload = payloadOf(attribute.kind, given);
+    else if (value->constant() && attribute.kind == AttributeKind::Tensor)
+      payload = *value->constant();
+    else if (value->constant())
+      payload = payloadOf(attribute.kind, generator.contentsOf(value));
+    if (payload)
+      attributes_.emplace_back(attribute.name, *std::move(payload));
+    else
+      generator.fail();
+  }
+}
+
+Shape Site::input(ParameterIndex position, Wish operandWish) {
+  if (position >= inputs_.size()) return {};
+  const Shape wished = operandWish.shape.value_or(Shape{});
+  const Value* value = settle(position, {}, {}, std::move(operandWish)).value();
+  return value && generator.shapes().facts(*value).kind != Type::Kind::Unspecified ? generator.shapeOf(value)
+                                                                                   : wished;
+}
+
+void Site::contents(ParameterIndex position, const Shape& shape, const Ints& proposal) {
+  if (position < inputs_.size()) settle(position, generator.listOf(proposal), {}, {.shape = shape});
+}
+
+Term Site::parameter(std::string_view name, Term proposal, Term usual, Wish operandWish) {
+  const auto index = findParameter(written_, name);
+  if (!index) return usual;
+  const Term given = settle(*index, proposal, usual, std::move(operandWish));
+  if (!given.value()) return given;
+  const Term elements = generator.contentsOf(given.value());
+  if (elements.isUnknown()) return proposal;
+  return proposal.is(Term::Kind::List) ? elements : single(elements);
+}
+
+int64_t Site::integer(std::string_view name, int64_t proposal, Term usual) {
+  return integerOf(parameter(name, proposal, usual));
+}
+
+std::optional<Ints> Site::integers(std::string_view name, const Ints& proposal,
+                                   const std::optional<Ints>& usual) {
+  const Term given = parameter(name, generator.listOf(proposal), usual ? generator.listOf(*usual) : Term());
+  if (!given.is(Term::Kind::List)) return std::nullopt;
+  return vectorOf<int64_t>(given, integerOf);
+}
+
+std::string_view Site::text(std::string_view name, std::initializer_list<std::string_view> options) {
+  return textOf(parameter(name, choices.pick(options)));
+}
+
+std::vector<ParameterIndex> Site::inputOrder(size_t count) const {
+  std::vector<ParameterIndex> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  const auto freedom = [&](ParameterIndex position) {
+    return slotOf(position) ? generator.freedom(*slotOf(position)->pattern) : Freedom::Free;
+  };
+  llvm::stable_sort(order, [&](ParameterIndex a, ParameterIndex b) { return freedom(a) < freedom(b); });
+  return order;
+}
+
+bool Site::isComputed(ParameterIndex position) const {
+  return slotOf(position) && generator.freedom(*slotOf(position)->pattern) == Freedom::Computed;
+}
+
+size_t Site::countOperands(size_t wanted) {
+  const sema::Slot* slot = slotOf(inputs_.size() - 1);
+  operandPlan_ = slot ? generator.planOperands(*slot->pattern, wanted) : std::vector{wanted};
+  const size_t count = std::accumulate(operandPlan_.begin(), operandPlan_.end(), size_t{0});
+  if (count == 0) generator.fail();
+  return std::max<size_t>(count, 1);
+}
+
+std::vector<Value*> Site::operands(WishForNext wishFor) {
+  const ParameterIndex parameter = inputs_.size() - 1;
+  settled_ |= uint64_t{1} << parameter;
+  const Choices::Scope scope(choices, parameter);
+  const OperandSchema& operand = *operandOf(parameter);
+  const auto typedWish = [&](std::span<Value* const> earlier) {
+    if (!earlier.empty()) acceptType(operand, earlier.back());
+    Wish next = wishFor(earlier);
+    next.broadcast = inputBroadcasts(op(), parameter);
+    narrowTypes(operand, next);
+    return next;
+  };
+  std::vector<Value*> values;
+  if (const sema::Slot* slot = slotOf(parameter))
+    values = generator.operands(*slot->pattern, operandPlan_, typedWish);
+  else
+    while (values.size() < operandPlan_[0])
+      values.push_back(generator.leaf(typedWish(values)));
+  for (Value* value : values)
+    acceptType(operand, value);
+  nodeInputs_.resize(siteOf(parameter).index);
+  llvm::append_range(nodeInputs_, values);
+  if (!values.empty()) inputs_[parameter] = values[0];
+  return values;
+}
+
+size_t Site::fittingOutputCount(size_t wanted) const {
+  size_t least = 0;
+  size_t named = 0;
+  bool isOpen = false;
+  for (const sema::Slot& slot : pattern_.outputs) {
+    const bool isRun = slot.pattern->kind == sema::Pattern::Kind::Run;
+    isOpen = isOpen || isRun;
+    named += isRun ? 0 : 1;
+    if (!isRun && !slot.optional && slot.pattern->kind != sema::Pattern::Kind::Wildcard) least = named;
+  }
+  return std::clamp<size_t>(std::max(wanted, isOpen ? named : least), std::max(actual_->minOutputs, 1),
+                            actual_->maxOutputs);
+}
+
+std::span<Value* const> Site::build() {
+  if (generator.hasFailed()) return {};
+  const Choices::Scope scope(choices, "node");
+  if (hasTrait(op(), Trait::Commutative)) choices.shuffle(nodeInputs_);
+  if (outputCount_ == 0) outputCount_ = fittingOutputCount(choices.between(1, std::ssize(pattern_.outputs)));
+  return generator.append(OperatorName(written_.domain, written_.name), nodeInputs_, std::move(attributes_),
+                          outputCount_);
+}
+
+} // namespace graft::check

@@ -1,0 +1,117 @@
+#include "optimizer/accelerator/emitter.h"
+
+#include "graft/edit.h"
+#include "runtime/rewrite/node_view.h"
+
+#include <algorithm>
+
+namespace graft::llm {
+namespace {
+
+const OpSchema& latestSchema(Op op) { return *findSchema(op, latestOpset); }
+
+bool hasNullOperand(const rewrite::NamedArgument& named) {
+  if (Value* const* value = named.argument.get<Value*>()) return !*value;
+  const auto* values = named.argument.get<Values>();
+  return values && std::ranges::count(*values, nullptr) != 0;
+}
+
+std::optional<int64_t> fromFront(int64_t axis, size_t rank) {
+  const auto count = static_cast<int64_t>(rank);
+  if (axis < -count || axis >= count) return std::nullopt;
+  return axis < 0 ? axis + count : axis;
+}
+
+} // namespace
+
+Values Emitter::insert(Op op, std::span<const rewrite::NamedArgument> arguments, size_t outputCount) const {
+  if (std::ranges::any_of(arguments, hasNullOperand)) return {};
+  transaction_.begin(graph_);
+  const auto outputs = transaction_.build(
+      rewrite::Call{.written = &latestSchema(op), .arguments = arguments, .outputCount = outputCount});
+  if (!outputs.empty() && outputs[0]->producer()) graph_.insertBefore(position_, *outputs[0]->producer());
+  return {outputs.begin(), outputs.end()};
+}
+
+Value* Emitter::build(Op op, Parameters parameters) const {
+  const Values outputs =
+      insert(op, std::vector<rewrite::NamedArgument>(parameters.begin(), parameters.end()), 1);
+  return outputs.empty() ? nullptr : outputs[0];
+}
+
+Value* Emitter::slice(Value* data, int64_t axis, int64_t begin, int64_t end) const {
+  return build(Op::Slice,
+               {{"data", data}, {"starts", Ints{begin}}, {"ends", Ints{end}}, {"axes", Ints{axis}}});
+}
+
+Value* Emitter::concat(const Values& parts, int64_t axis) const {
+  return parts.size() == 1 ? parts[0] : build(Op::Concat, {{"inputs", parts}, {"axis", axis}});
+}
+
+Values Emitter::copy(const Node& node, const Values& inputs, std::vector<Attribute> changed) const {
+  for (size_t position = 0; position < inputs.size(); ++position)
+    if (node.input(position) && !inputs[position]) return {};
+  for (const Attribute& attribute : node.attributes())
+    if (std::ranges::count(changed, attribute.name, &Attribute::name) == 0) changed.push_back(attribute);
+  Node& twin = graph_.createNode(node.operatorName(), inputs, std::move(changed), node.outputs().size());
+  for (size_t position = 0; position < node.outputs().size(); ++position)
+    if (!node.output(position)) twin.omitOutput(position);
+  twin.notes = node.notes;
+  graph_.insertBefore(position_, twin);
+  return {twin.outputs().begin(), twin.outputs().end()};
+}
+
+Values Emitter::vary(const Node& node, Parameters changed) const {
+  const OpSchema& schema = latestSchema(node.op());
+  const rewrite::NodeView view(node, schema);
+  rewrite::ParameterSet mentioned = 0;
+  for (const Parameter& parameter : changed)
+    mentioned |= rewrite::ParameterSet{1} << *findParameter(schema, parameter.name);
+  std::optional<std::vector<rewrite::NamedArgument>> arguments = view.rest(mentioned);
+  if (!arguments || !view.foreignParameter().empty()) return {};
+  arguments->insert(arguments->end(), changed.begin(), changed.end());
+  return insert(node.op(), *arguments, node.outputs().size());
+}
+
+void eraseUnusedSince(Graph& graph, size_t firstNodeId) {
+  for (Node& node : graph.reversedNodes())
+    if (node.id() >= firstNodeId) eraseIfDead(node);
+}
+
+std::optional<Ints> intsOf(const Node& node, std::string_view parameter) {
+  const OpSchema& schema = latestSchema(node.op());
+  const rewrite::Argument argument = rewrite::NodeView(node, schema).read(*findParameter(schema, parameter));
+  if (const auto* list = argument.get<Ints>()) return *list;
+  Value* const* value = argument.get<Value*>();
+  return value && (*value)->constant() ? (*value)->constant()->toInts() : std::nullopt;
+}
+
+std::optional<Ints> axesOf(const Node& node, std::string_view parameter, size_t rank) {
+  std::optional<Ints> axes = intsOf(node, parameter);
+  if (!axes) return std::nullopt;
+  for (int64_t& axis : *axes) {
+    const std::optional<int64_t> counted = fromFront(axis, rank);
+    if (!counted) return std::nullopt;
+    axis = *counted;
+  }
+  return axes;
+}
+
+std::optional<int64_t> axisOf(const Node& node, size_t rank) {
+  const std::optional<int64_t> axis = node.intAttribute("axis");
+  return axis ? fromFront(*axis, rank) : std::nullopt;
+}
+
+std::optional<Ints> padsOf(const Node& pad, size_t rank) {
+  const std::optional<Ints> given = intsOf(pad, "pads");
+  const std::optional<Ints> axes = axesOf(pad, "axes", rank);
+  if (!given || !axes || given->size() != 2 * axes->size()) return std::nullopt;
+  Ints pads(2 * rank, 0);
+  for (size_t i = 0; i < axes->size(); ++i) {
+    pads[(*axes)[i]] = (*given)[i];
+    pads[(*axes)[i] + rank] = (*given)[i + axes->size()];
+  }
+  return pads;
+}
+
+} // namespace graft::llm

@@ -1,0 +1,23 @@
+// How the rows of a weighted result get back to their tokens.
+#pragma once
+
+#include "optimizer/accelerator/experts/reader.h"
+
+namespace graft::llm::experts {
+
+struct Landing {
+  /// It has no experts yet.
+  Term term;
+  /// All rows of the last value before they are summed or scattered.
+  View root;
+  /// The token that each of them goes to.
+  RowLists tokens;
+  /// A scatter puts them in the place of the base's rows.
+  bool overwrites = false;
+  /// Unless this holds, they are replaced by zeros. May be null.
+  const Value* predicate = nullptr;
+};
+
+Result<Landing> findLanding(Router& router, const Weighting& weighting);
+
+} // namespace graft::llm::experts

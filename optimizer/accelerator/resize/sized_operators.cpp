@@ -1,0 +1,303 @@
+// The operators that are told sizes, which an exporter writes down as numbers.
+#include "optimizer/accelerator/resize/plan.h"
+#include "runtime/support/text.h"
+
+#include <numeric>
+
+namespace graft::llm::resize {
+namespace {
+
+/// Exporters write "to the end" as the largest integer of one width or another.
+constexpr int64_t openEnd = INT32_MAX;
+
+/// Plans to put the new size of each of `axes` that changes in its entry of a list.
+void planSizes(Plan& plan, Node& node, std::string_view parameter, const Axes& axes) {
+  plan.later([&plan, &node, parameter, axes]() -> Status {
+    std::optional<Ints> sizes = plan.list(node, parameter);
+    if (!sizes) return {};
+    for (const auto [size, axis] : llvm::zip(llvm::reverse(*sizes), llvm::reverse(axes)))
+      if (plan.solver.changes(axis) && size == plan.solver.size(axis)) size = plan.solver.newSize(axis);
+    plan.setList(node, parameter, *sizes);
+    return {};
+  });
+}
+
+/// Axes for numbers that are sizes without being the size of an axis.
+Axes axesFor(Plan& plan, const Ints& sizes) {
+  Axes axes;
+  for (const int64_t size : sizes)
+    axes.push_back(plan.solver.add(size));
+  return axes;
+}
+
+/// The positions that the parameter `axes` names, counted from the front; without it, the first `count`.
+std::optional<Ints> namedAxes(const Plan& plan, const Node& node, size_t count, size_t rank) {
+  Ints axes(count);
+  std::iota(axes.begin(), axes.end(), 0);
+  std::optional<Ints> named = Plan::has(node, "axes") ? plan.list(node, "axes") : axes;
+  if (!named || named->size() != count) return std::nullopt;
+  for (int64_t& axis : *named)
+    if (axis < 0) axis += static_cast<int64_t>(rank);
+  return named;
+}
+
+void equalApartFrom(Plan& plan, const Node& node, AxisSpan a, AxisSpan b, const Ints& positions) {
+  for (const auto [position, x, y] : llvm::enumerate(a, b))
+    if (!llvm::is_contained(positions, static_cast<int64_t>(position))) plan.solver.equal(node, x, y);
+}
+
+bool relateExpand(Plan& plan, Node& node) {
+  const Axes data = plan.input(node, 0), result = plan.output(node);
+  for (const auto [to, from] : llvm::zip(llvm::reverse(result), llvm::reverse(data)))
+    plan.solver.broadcast(node, to, from);
+  planSizes(plan, node, "shape", result);
+  return true;
+}
+
+bool relateTile(Plan& plan, Node& node) {
+  const std::optional<Ints> counts = plan.list(node, "repeats");
+  if (!counts) return false;
+  const Axes repeats = axesFor(plan, *counts), data = plan.input(node, 0), result = plan.output(node);
+  for (const auto [count, from, to] : llvm::zip(repeats, data, result))
+    if (plan.solver.size(count) == 1)
+      plan.solver.equal(node, from, to);
+    else
+      plan.solver.regroup(node, {count, from}, to);
+  planSizes(plan, node, "repeats", repeats);
+  return true;
+}
+
+bool relateSplit(Plan& plan, Node& node) {
+  const Axes data = plan.input(node, 0);
+  const std::optional<int64_t> axis = axisOf(node, data.size());
+  if (!axis || llvm::is_contained(node.outputs(), nullptr)) return false;
+  Axes parts;
+  for (const Value* output : node.outputs()) {
+    equalApartFrom(plan, node, data, plan.axes(*output), {*axis});
+    parts.push_back(plan.axes(*output)[*axis]);
+  }
+  plan.solver.sum(node, data[*axis], parts);
+  planSizes(plan, node, "split", parts);
+  return true;
+}
+
+bool relatePad(Plan& plan, Node& node) {
+  const Axes data = plan.input(node, 0), result = plan.output(node);
+  const std::optional<Ints> pads = plan.list(node, "pads");
+  const std::optional<Ints> padded =
+      pads ? namedAxes(plan, node, pads->size() / 2, data.size()) : std::nullopt;
+  if (!padded || llvm::any_of(*pads, [](int64_t pad) { return pad < 0; })) return false;
+  const Axes margins = axesFor(plan, *pads);
+  equalApartFrom(plan, node, data, result, *padded);
+  for (const auto [i, axis] : llvm::enumerate(*padded))
+    plan.solver.sum(node, result[axis], {margins[i], data[axis], margins[i + padded->size()]});
+  planSizes(plan, node, "pads", margins);
+  return true;
+}
+
+/// A Range along the sequence starts at 0, or at the position of the first token.
+bool relateRange(Plan& plan, Node& node) {
+  plan.later([&plan, &node]() -> Status {
+    const Axis axis = plan.output(node)[0];
+    if (!plan.solver.varies(axis)) return {};
+    const auto numberAt = [&](size_t position) -> std::optional<double> {
+      const Value& value = *node.input(position);
+      if (const auto numbers = value.constant() ? value.constant()->toDoubles() : std::nullopt)
+        return numbers->at(0);
+      const std::optional<Ints> numbers = plan.list(value);
+      return numbers ? std::optional<double>(numbers->at(0)) : std::nullopt;
+    };
+    const std::optional<double> start = numberAt(0);
+    if (plan.origin(node, "limit") != Origin::Baked &&
+        (start == 0 || plan.origin(node, "start") != Origin::Baked))
+      return {};
+    const Dim length = plan.solver.meaning(axis), past = plan.symbols.past();
+    const bool holdsPositions =
+        start == plan.symbols.before(past) && plan.symbols.unbatched(length) == plan.symbols.seq();
+    if (numberAt(2) != 1 || (start != 0 && !holdsPositions))
+      return failure(node.place(), concat("it counts along ", length.str(),
+                                          ", but not by ones from 0 or from the first token's position"));
+    const Dim first = holdsPositions ? past : 0;
+    plan.setList({&node, 0}, {plan.symbols.after(first)});
+    plan.setList({&node, 1}, {plan.symbols.after(first + length)});
+    return {};
+  });
+  return true;
+}
+
+/// One axis of a Slice with a step of 1.
+class Cut {
+public:
+  struct Bounds {
+    Dim begin, end;
+  };
+
+  Cut(Plan& plan, Axis from, Axis to, int64_t begin, int64_t end)
+      : solver_(plan.solver),
+        symbols_(plan.symbols),
+        from_(from),
+        to_(to),
+        writtenBegin_(begin),
+        writtenEnd_(end) {}
+
+  int64_t begin() const { return offset(writtenBegin_); }
+  int64_t end() const { return offset(writtenEnd_); }
+  bool isWhole() const { return begin() == 0 && end() == solver_.size(from_); }
+  bool varies() const { return solver_.varies(from_) || solver_.varies(to_); }
+
+  /// The bounds in terms of the lengths, if only one reading fits.
+  std::optional<Bounds> bounds() const {
+    const Dim whole = symbols_.unbatched(solver_.meaning(from_));
+    if (!solver_.varies(to_)) {
+      const llvm::SmallVector<Dim> begins = readings(writtenBegin_, whole),
+                                   ends = readings(writtenEnd_, whole);
+      if (begins.size() != 1 || ends.size() != 1) return std::nullopt;
+      return Bounds{begins[0], ends[0]};
+    }
+    const Dim length = symbols_.unbatched(solver_.meaning(to_));
+    if (begin() == 0) return Bounds{0, length};
+    if (end() == solver_.size(from_) && (writtenBegin_ < 0 || !whole.isStatic()))
+      return Bounds{whole - length, whole};
+    if (length == symbols_.seq() && begin() == symbols_.before(symbols_.past()))
+      return Bounds{symbols_.past(), symbols_.context()};
+    if (const auto begins = readings(writtenBegin_, whole); begins.size() == 1 && !whole.isStatic())
+      return Bounds{begins[0], begins[0] + length};
+    return std::nullopt;
+  }
+
+  void carryForward(const Node& node) const {
+    if (!solver_.varies(from_) || solver_.varies(to_)) return;
+    if (const std::optional<Bounds> found = bounds(); found && symbols_.varies(found->end - found->begin))
+      solver_.assign(node, to_, shape::DimVector{found->end - found->begin});
+  }
+
+  Status rewrite(const Node& node, int64_t& begin, int64_t& end) const {
+    const std::optional<Bounds> found = bounds();
+    const int64_t size = solver_.newSize(from_);
+    if (!found)
+      return failure(node.place(),
+                     concat("there is no telling what ", this->begin(), ':', this->end(),
+                            " of an axis of size ", solver_.meaning(from_).str(), " stands for"));
+    begin = symbols_.after(found->begin);
+    const int64_t newEnd = symbols_.after(found->end);
+    if (begin < 0 || newEnd > size)
+      return failure(node.place(),
+                     concat(solver_.varies(from_) ? "its input" : "its table", " is too short: it has ", size,
+                            " entries, and ", newEnd - std::min<int64_t>(begin, 0), " are needed"));
+    if (end < openEnd || newEnd != size) end = newEnd;
+    // What was counted from the end stays so, and can be read again by the next resize.
+    if (writtenBegin_ < 0 && begin < size) begin -= size;
+    if (writtenEnd_ < 0 && end < size) end -= size;
+    return {};
+  }
+
+private:
+  int64_t offset(int64_t written) const {
+    const int64_t size = solver_.size(from_);
+    return std::clamp<int64_t>(written < 0 ? written + size : written, 0, size);
+  }
+
+  /// What a bound may stand for: an end of the axis, a place where its parts meet, or one off an end.
+  llvm::SmallVector<Dim> readings(int64_t written, Dim whole) const {
+    const int64_t at = offset(written), size = solver_.size(from_);
+    if (at == 0) return {0};
+    if (at == size) return {whole};
+    if (written == -1) return {whole - 1};
+    const Dim seq = symbols_.seq();
+    llvm::SmallVector<Dim> candidates;
+    if (whole == symbols_.context()) {
+      candidates = {seq, symbols_.past()};
+    } else if (const Dim rest =
+                   whole -
+                   (shape::mentions(whole, *shape::symbolOf(symbols_.context())) ? symbols_.context() : seq);
+               rest.isStatic()) {
+      candidates = {rest, whole - rest};
+    }
+    llvm::erase_if(candidates, [&](Dim candidate) { return symbols_.before(candidate) != at; });
+    if (!candidates.empty()) return candidates;
+    if (written < 0 || at == size - 1) return {whole - (size - at)};
+    if (at == 1) return {1};
+    return {};
+  }
+
+  AxisSolver& solver_;
+  const Symbols& symbols_;
+  Axis from_, to_;
+  int64_t writtenBegin_, writtenEnd_;
+};
+
+bool relateSlice(Plan& plan, Node& node) {
+  const Axes data = plan.input(node, 0), result = plan.output(node);
+  const std::optional<Ints> starts = plan.list(node, "starts"), ends = plan.list(node, "ends");
+  const auto axes = starts ? namedAxes(plan, node, starts->size(), data.size()) : std::nullopt;
+  if (!axes || !ends) return false;
+  const Ints steps = plan.list(node, "steps").value_or(Ints(axes->size(), Plan::has(node, "steps") ? 0 : 1));
+  equalApartFrom(plan, node, data, result, *axes);
+
+  const bool isTable = plan.origin(*node.input(0)) == Origin::Baked;
+  std::vector<std::pair<size_t, Cut>> cuts;
+  for (const auto [i, axis, start, end, step] : llvm::enumerate(*axes, *starts, *ends, steps)) {
+    const Axis from = data[axis], to = result[axis];
+    if (plan.solver.size(from) == AxisSolver::dynamicSize) continue;
+    if (step != 1) {
+      plan.solver.fix(node, from);
+      plan.solver.fix(node, to);
+      continue;
+    }
+    const Cut cut(plan, from, to, start, end);
+    if (cut.isWhole() && (!isTable || end >= openEnd)) plan.solver.equal(node, from, to);
+    plan.solver.relate([cut, &node] { cut.carryForward(node); });
+    const bool adapts = (start == 0 || plan.origin(node, "starts") != Origin::Baked) &&
+                        (end >= openEnd || plan.origin(node, "ends") != Origin::Baked);
+    if (!adapts) cuts.emplace_back(i, cut);
+  }
+  plan.later([&plan, &node, cuts, starts = *starts, ends = *ends]() mutable -> Status {
+    for (const auto& [i, cut] : cuts)
+      if (cut.varies()) GRAFT_TRY(cut.rewrite(node, starts[i], ends[i]));
+    plan.setList(node, "starts", starts);
+    plan.setList(node, "ends", ends);
+    return {};
+  });
+  return true;
+}
+
+/// A causal mask's diagonal lies as far right as the past is long.
+bool relateTrilu(Plan& plan, Node& node) {
+  const Axes data = plan.input(node, 0);
+  equalApartFrom(plan, node, data, plan.output(node), {});
+  if (!node.input(1) || plan.origin(node, "k") != Origin::Baked) return true;
+  plan.later([&plan, &node, rows = data[data.size() - 2], columns = data.back()]() -> Status {
+    const Dim shift = plan.solver.meaning(columns) - plan.solver.meaning(rows);
+    if (!plan.symbols.changes(shift)) return {};
+    if (const std::optional<Ints> k = plan.list(node, "k")) {
+      const int64_t offset = k->at(0) - plan.symbols.before(shift);
+      const bool isShifted = offset == 0 || offset == 1, isPlain = k->at(0) == 0 || k->at(0) == 1;
+      if (isShifted && !isPlain) plan.setList(node, "k", {plan.symbols.after(shift) + offset});
+      if (isShifted != isPlain) return {};
+    }
+    return failure(node.place(), "there is no telling how its diagonal depends on the past");
+  });
+  return true;
+}
+
+} // namespace
+
+bool relateSizedAxes(Plan& plan, Node& node) {
+  switch (node.op()) {
+  case Op::ConstantOfShape: planSizes(plan, node, "input", plan.output(node)); return true;
+  case Op::Expand: return relateExpand(plan, node);
+  case Op::Pad: return relatePad(plan, node);
+  case Op::Range: return relateRange(plan, node);
+  case Op::Reshape:
+    plan.solver.regroup(node, plan.input(node, 0), plan.output(node));
+    planSizes(plan, node, "shape", plan.output(node));
+    return true;
+  case Op::Slice: return relateSlice(plan, node);
+  case Op::Split: return relateSplit(plan, node);
+  case Op::Tile: return relateTile(plan, node);
+  case Op::Trilu: return relateTrilu(plan, node);
+  default: return false;
+  }
+}
+
+} // namespace graft::llm::resize

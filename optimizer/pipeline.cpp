@@ -1,0 +1,149 @@
+// The default pipeline. docs/pipeline.md describes it for users.
+
+#include "optimizer/pipeline.h"
+
+#include "graft/pipeline.h"
+#include "runtime/shape/tracker.h"
+
+namespace graft::standard {
+namespace {
+
+/// Real models settle in three or four; the limit only bounds the time of one that does not.
+constexpr RepeatOptions untilSettled{.maxSteps = 64};
+
+using Passes = std::vector<PassPtr>;
+
+Passes operator+(Passes first, const Passes& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// Repeats an in-place pass, with shapes inferred anew, until that finds nothing more. Under rewrites a size
+/// keeps its first symbol or expression, even once the graph has become simple enough to give a better one.
+class WithFreshShapes final : public Pass {
+public:
+  explicit WithFreshShapes(PassPtr pass) : Pass({.name = "with-fresh-shapes"}), pass_(std::move(pass)) {}
+
+  bool isComposite() const override { return true; }
+
+  Result<PassResult> run(Model& model, PassContext& context) const override {
+    PassResult total;
+    for (size_t step = 0; step < untilSettled.maxSteps; ++step) {
+      GRAFT_ASSIGN(const PassResult result, runPass(*pass_, model, context));
+      total.changes += result.changes;
+      if (result.changes == 0 || !Shapes::of(model).tracker().startOver()) break;
+    }
+    return total;
+  }
+
+private:
+  PassPtr pass_;
+};
+
+class PipelineBuilder {
+public:
+  PipelineBuilder(const PassRegistry& registry, std::span<const RuleSetPtr> standardSets,
+                  std::span<const RuleSetPtr> addedSets)
+      : registry_(registry), standardSets_(standardSets), addedSets_(addedSets) {}
+
+  Result<PassPtr> build() {
+    Passes stages{stage(Stage::BeforeShapes, beforeShapes()), stage(Stage::AfterShapes, afterShapes()),
+                  stage(Stage::AfterFusion, afterFusion()), stage(Stage::Final, final())};
+    GRAFT_TRY(status_);
+    return sequence(std::move(stages), {.name = "default"});
+  }
+
+private:
+  Passes beforeShapes() {
+    return Passes{pass("inline", "best-effort")} +
+           passes(
+               {"lift-constants", "remove-dropout", "remove-identity", "dead-code", "dedup-initializers"}) +
+           standardRules(Stage::BeforeShapes, "early-rules") + added(Stage::BeforeShapes);
+  }
+
+  /// Added passes go first, so that they see the exporter's patterns before the standard rules change them.
+  /// Added sets also have the last word, so that what they decompose is not left fused.
+  Passes afterShapes() {
+    const Passes first = added(Stage::AfterShapes);
+    const Passes simplify{
+        settle(canonicalization() + standardRules(Stage::AfterShapes, "rules"), "simplify")};
+    const Passes late = standardRules(Stage::AfterFusion, "late-rules");
+    Passes standard{std::make_shared<WithFreshShapes>(settle(simplify + late, "simplify-again"))};
+    if (first.empty()) return standard;
+    Passes last;
+    for (const RuleSetPtr& set : addedSets_)
+      if (set->stage() == Stage::AfterShapes && !set->once()) last.push_back(set);
+    const Passes canonicalize{settle(canonicalization(), "canonicalize")};
+    return canonicalize + first + standard + last + canonicalize;
+  }
+
+  Passes afterFusion() {
+    const Passes extra = added(Stage::AfterFusion);
+    return extra.empty() ? extra : extra + Passes{settle(canonicalization(), "canonicalize")};
+  }
+
+  Passes final() {
+    return standardRules(Stage::Final, "final-rules") + added(Stage::Final) +
+           passes(
+               {"dedup-initializers", "dead-code", "unused-functions", "unused-opsets", "repair-value-info"});
+  }
+
+  Passes canonicalization() {
+    return passes({"fold-constants", "remove-identity", "simplify-shapes", "cse", "dead-code"});
+  }
+
+  static PassPtr stage(Stage which, Passes contents) {
+    return sequence(std::move(contents), {.name = std::string(nameOf(which))});
+  }
+
+  static PassPtr settle(Passes contents, std::string name) {
+    return repeat(std::move(contents), untilSettled, {.name = std::move(name), .idempotent = true});
+  }
+
+  /// The standard sets of a stage share one worklist.
+  Passes standardRules(Stage which, std::string name) const {
+    std::vector<RuleSetPtr> sets;
+    for (const RuleSetPtr& set : standardSets_)
+      if (set->stage() == which) sets.push_back(set);
+    return sets.empty() ? Passes() : Passes{RuleSet::merge(std::move(name), sets)};
+  }
+
+  Passes added(Stage which) {
+    Passes result;
+    for (const RuleSetPtr& set : addedSets_)
+      if (set->stage() == which) result.push_back(set);
+    return result + take(registry_.createStage(which));
+  }
+
+  PassPtr pass(std::string_view name, std::string_view options = {}) {
+    return take(registry_.create(name, options));
+  }
+
+  Passes passes(std::initializer_list<std::string_view> names) {
+    Passes result;
+    for (const std::string_view name : names)
+      result.push_back(pass(name));
+    return result;
+  }
+
+  /// Keeps the first failure for build().
+  template <class T>
+  T take(Result<T> result) {
+    if (result) return *std::move(result);
+    if (status_) status_ = result.status();
+    return {};
+  }
+
+  const PassRegistry& registry_;
+  std::span<const RuleSetPtr> standardSets_, addedSets_;
+  Status status_;
+};
+
+} // namespace
+
+Result<PassPtr> defaultPipeline(const PassRegistry& registry, std::span<const RuleSetPtr> standardSets,
+                                std::span<const RuleSetPtr> addedSets) {
+  return PipelineBuilder(registry, standardSets, addedSets).build();
+}
+
+} // namespace graft::standard

@@ -1,1 +1,0 @@
-graft_runtime_part(embed SOURCES plugin.cpp run.cpp DEPENDS graft_io graft_match graft_pass graft_shape ${CMAKE_DL_LIBS})

@@ -1,0 +1,68 @@
+#include "runtime/ort/library.h"
+
+#include "runtime/support/text.h"
+
+#include <llvm/Support/Path.h>
+
+#include <cstdlib>
+#include <dlfcn.h>
+
+namespace graft::ort {
+namespace {
+
+/// The API only grows, so asking for an old version admits more installations.
+constexpr uint32_t apiVersion = 16;
+constexpr const char* fileName = "libonnxruntime.so.1";
+constexpr const char* pathVariable = "GRAFT_ONNXRUNTIME";
+
+std::vector<std::string> candidatePaths() {
+  if (const char* chosen = std::getenv(pathVariable); chosen && *chosen) return {chosen};
+  std::vector<std::string> paths;
+  if (Dl_info self; dladdr(reinterpret_cast<void*>(&candidatePaths), &self) && self.dli_fname)
+    paths.push_back(concat(llvm::sys::path::parent_path(self.dli_fname).str(), '/', fileName));
+  paths.insert(paths.end(), {GRAFT_ORT_LIBRARY, fileName, "libonnxruntime.so"});
+  return paths;
+}
+
+Result<Library> open(const std::string& path) {
+  void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (!handle) return failure("", dlerror());
+  auto* getBase = reinterpret_cast<decltype(&OrtGetApiBase)>(dlsym(handle, "OrtGetApiBase"));
+  if (!getBase) return failure(path, "this is not ONNX Runtime");
+  Library opened{.api = getBase()->GetApi(apiVersion)};
+  if (!opened.api) return failure(path, concat("version ", getBase()->GetVersionString(), " is too old"));
+
+  OrtStatus* status = opened.api->CreateEnv(ORT_LOGGING_LEVEL_FATAL, "graft", &opened.environment);
+  if (!status) status = opened.api->GetAllocatorWithDefaultOptions(&opened.allocator);
+  if (!status) return opened;
+  Status failed = failure(path, opened.api->GetErrorMessage(status));
+  opened.api->ReleaseStatus(status);
+  return failed;
+}
+
+Result<Library> load() {
+  Status missing =
+      failure("", concat("running a model needs ONNX Runtime 1.", apiVersion,
+                         " or later; install it, or set ", pathVariable, " to its shared library"));
+  for (const std::string& path : candidatePaths()) {
+    Result<Library> opened = open(path);
+    if (opened) return opened;
+    missing = missing.withNote(opened.error().place, opened.error().message);
+  }
+  return missing;
+}
+
+} // namespace
+
+const Result<Library>& library() {
+  static const Result<Library> loaded = load();
+  return loaded;
+}
+
+Status checked(OrtStatus* status) {
+  if (!status) return {};
+  const Owned<OrtStatus> owned(status);
+  return failure("", api().GetErrorMessage(status));
+}
+
+} // namespace graft::ort

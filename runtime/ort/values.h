@@ -1,0 +1,14 @@
+// Copies data to and from ONNX Runtime.
+#pragma once
+
+#include "graft/verify.h"
+#include "runtime/ort/library.h"
+
+namespace graft::ort {
+
+Result<Owned<OrtValue>> toValue(const Datum& datum);
+
+/// A map comes back as the sequence of its keys and its values, and a nested sequence flat.
+Result<Datum> toDatum(OrtValue& value);
+
+} // namespace graft::ort

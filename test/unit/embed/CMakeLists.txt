@@ -1,1 +1,0 @@
-graft_test(embed SOURCES run_test.cpp DEPENDS Graft::std)

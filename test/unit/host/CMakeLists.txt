@@ -1,0 +1,1 @@
+graft_test(host SOURCES run_test.cpp DEPENDS Graft::std)

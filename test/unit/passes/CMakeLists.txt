@@ -1,1 +1,0 @@
-graft_test(passes SOURCES passes_test.cpp scale_test.cpp DEPENDS graft_runtime)
