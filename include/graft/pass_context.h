@@ -51,6 +51,9 @@ struct Settings {
   LogLevel logLevel = LogLevel::Warning;
   /// Receives warnings, and as notes the lines of the log. Without it they are dropped.
   std::function<void(const Diagnostic&)> onDiagnostic;
+
+  /// Takes an input's dim that is named like a formula, such as `past + 1`, to have that formula's size.
+  bool trustDimNames = false;
 };
 
 struct RuleStatistics {
