@@ -30,10 +30,13 @@ struct Definition {
   bool is(syntax::Item::Kind kind) const { return item->kind == kind; }
 };
 
+/// The opset of a file without an `onnx` line. It is fixed, so that such a file keeps its meaning.
+inline constexpr int defaultOpset = 27;
+
 struct Module {
   const syntax::SourceFile* source;
   syntax::File syntax;
-  int opset = latestOpset;
+  int opset = defaultOpset;
   std::vector<Module*> imports;
   /// An import has failed, so a name that is not found may be no mistake.
   bool incomplete = false;

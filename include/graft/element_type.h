@@ -35,10 +35,12 @@ enum class ElementType : int32_t {
   Float8E8M0 = 24,
   UInt2 = 25,
   Int2 = 26,
+  Float6E2M3 = 27,
+  Float6E3M2 = 28,
 };
 
 /// One more than the highest number above.
-inline constexpr int elementTypeCount = 27;
+inline constexpr int elementTypeCount = 29;
 
 /// Whether `type` is one of the above, Undefined apart.
 constexpr bool isKnown(ElementType type) {

@@ -162,10 +162,11 @@ public:
   bool isDraft() const { return state_ == State::Draft; }
   bool isErased() const { return state_ == State::Erased; }
 
-  /// Op::Unknown unless the default domain, at the opset in force here, is known to have this operator.
+  /// Op::Unknown outside the default domain, and where schema() is null.
   Op op() const { return op_; }
   bool is(Op op) const { return op_ == op; }
-  /// At the opset in force here. Null for calls, unknown operators and opsets newer than the table.
+  /// At the opset in force here. Null for calls, and for opaque nodes: those of an unknown operator or opset,
+  /// and those with an attribute that the schema lacks.
   const OpSchema* schema() const { return schema_; }
   /// Its strings live as long as the model.
   const OperatorName& operatorName() const { return *operatorName_; }

@@ -1,4 +1,4 @@
-// ONNX's operator schemas, as a constant table that the build generates from libonnx.
+// ONNX's operator schemas, as a constant table.
 #pragma once
 
 #include "graft/element_type.h"

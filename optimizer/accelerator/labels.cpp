@@ -41,9 +41,12 @@ std::optional<Labelled> readEquation(std::string equation, llvm::ArrayRef<size_t
 
 std::string equationOf(const Node& node, llvm::ArrayRef<size_t> ranks) {
   if (node.is(Op::Einsum)) return std::string(node.stringAttribute("equation").value_or(""));
-  if (node.is(Op::Gemm))
-    return std::string(node.intAttribute("transA") == 0 ? "ik," : "ki,") +
-           (node.intAttribute("transB") == 0 ? "kj->ij" : "jk->ij");
+  if (node.is(Op::Gemm)) {
+    const std::string right = node.intAttribute("transB") == 0 ? "kj" : "jk";
+    if (ranks[0] == 1) return "k," + right + "->j";
+    const std::string stack = ranks[0] > 2 ? "..." : "";
+    return stack + (node.intAttribute("transA") == 0 ? "ik," : "ki,") + right + "->" + stack + "ij";
+  }
   if (ranks[0] == 1) return ranks[1] == 1 ? "k,k->" : "k,...kj->...j";
   return ranks[1] == 1 ? "...ik,k->...i" : "...ik,...kj->...ij";
 }

@@ -95,6 +95,8 @@ const SmallFloatTable* tableFor(ElementType type, size_t count) {
   case ElementType::Float8E5M2: return builtTable<ElementType::Float8E5M2>();
   case ElementType::Float8E5M2FNUZ: return builtTable<ElementType::Float8E5M2FNUZ>();
   case ElementType::Float4E2M1: return builtTable<ElementType::Float4E2M1>();
+  case ElementType::Float6E2M3: return builtTable<ElementType::Float6E2M3>();
+  case ElementType::Float6E3M2: return builtTable<ElementType::Float6E3M2>();
   default: return nullptr;
   }
 }
@@ -127,7 +129,7 @@ bool storeFloats(ElementType type, const Number* numbers, size_t count, std::byt
     const SmallFloatTable* table = tableFor(type, count);
     for (size_t i = 0; i < count; ++i) {
       const auto number = static_cast<float>(numbers[i]);
-      if (type == ElementType::Float4E2M1 && std::isnan(number)) return false;
+      if (std::isnan(number) && isFiniteOnly(type)) return false;
       lanes[i] = table ? table->encode(number) : static_cast<std::byte>(encodeFloat(type, number));
     }
     return true;
@@ -181,7 +183,8 @@ Bytes unpack(ElementType type, const Bytes& raw, size_t count) {
   const auto mask = static_cast<std::byte>((1 << bits) - 1);
   return Bytes::make(count, [&](std::span<std::byte> lanes) {
     for (size_t i = 0; i < count; ++i)
-      lanes[i] = raw[i * bits / 8] >> (i * bits % 8) & mask;
+      lanes[i] = 8 % bits == 0 ? raw[i * bits / 8] >> (i * bits % 8) & mask
+                               : static_cast<std::byte>(loadBits(type, raw.data(), i));
   });
 }
 
@@ -189,8 +192,11 @@ Bytes pack(ElementType type, const Bytes& lanes) {
   const unsigned bits = bitWidth(type);
   return Bytes::make((lanes.size() * bits + 7) / 8, [&](std::span<std::byte> raw) {
     std::fill(raw.begin(), raw.end(), std::byte{});
-    for (size_t i = 0; i < lanes.size(); ++i)
-      raw[i * bits / 8] |= lanes[i] << (i * bits % 8);
+    for (size_t i = 0; i < lanes.size(); ++i) {
+      const size_t shift = i * bits % 8;
+      raw[i * bits / 8] |= lanes[i] << shift;
+      if (shift + bits > 8) raw[i * bits / 8 + 1] |= lanes[i] >> (8 - shift);
+    }
   });
 }
 
@@ -261,7 +267,7 @@ bool storeNumbers(ElementType type, const Number* numbers, size_t count, std::by
   }
 }
 
-bool storingCanFail(ElementType type) { return isInteger(type) || type == ElementType::Float4E2M1; }
+bool storingCanFail(ElementType type) { return isInteger(type) || isFiniteOnly(type); }
 
 template void loadNumbers(ElementType, const std::byte*, size_t, float*);
 template void loadNumbers(ElementType, const std::byte*, size_t, double*);

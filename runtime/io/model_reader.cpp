@@ -4,6 +4,7 @@
 #include "runtime/io/data_references.h"
 #include "runtime/io/fields.h"
 #include "runtime/io/graph_reader.h"
+#include "runtime/ir/opaque.h"
 #include "runtime/support/text.h"
 
 #include <set>
@@ -168,11 +169,13 @@ private:
       unknowns.push_back(concat("opset ", opset.version, opset.domain.empty() ? "" : " of ", opset.domain,
                                 " (the newest known is ", latest, ')'));
     }
-    std::set<const OperatorName*> seen;
+    std::set<std::pair<const OperatorName*, std::string_view>> seen;
     for (const Node* node : context_.nodesWithoutSchema) {
       const OperatorName& name = node->operatorName();
-      if (seen.insert(&name).second && !node->callee() && !newerDomains.contains(name.domain))
-        unknowns.push_back(printable(name.str()));
+      const Attribute* foreign = foreignAttribute(*node);
+      if (seen.emplace(&name, foreign ? foreign->name : std::string_view()).second && !node->callee() &&
+          !newerDomains.contains(name.domain))
+        unknowns.push_back(printable(name.str()) + (foreign ? " with attribute " + quote(foreign->name) : ""));
     }
     if (unknowns.empty()) return;
     const size_t shown = std::min<size_t>(unknowns.size(), 8);

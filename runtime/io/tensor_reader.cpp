@@ -4,6 +4,7 @@
 #include "runtime/io/fields.h"
 #include "runtime/io/limits.h"
 #include "runtime/io/messages.h"
+#include "runtime/ir/numbers.h"
 #include "runtime/support/file.h"
 #include "runtime/support/text.h"
 
@@ -117,8 +118,22 @@ private:
     const bool isReal = tag == tags::floatData || tag == tags::doubleData;
     if (isReal && listFields_ == 1 && listTag_ == packed(tag)) return fromRaw(list_);
     GRAFT_ASSIGN(const std::string data, gatherList(tag, isReal));
+    if (bitWidth(type_) == 6) return packSixBits(data);
     if (data.size() != size_) return wrongSize(data.size());
     return Tensor(type_, dims_, Bytes::copyOf(asBytes(data)));
+  }
+
+  /// Unlike the other types that are narrower than a byte, these are listed one element to a number.
+  Result<Tensor> packSixBits(std::string_view codes) const {
+    if (Tensor::byteSizeOf(ElementType::UInt8, dims_) != codes.size())
+      return failure("", concat(typeText(), " does not fit its ", counted(codes.size(), "element")));
+    for (const unsigned char code : codes)
+      if (!llvm::isUIntN(6, code)) return failure("", concat(int{code}, " does not fit ", nameOf(type_)));
+    return Tensor(type_, dims_, Bytes::make(size_, [&](std::span<std::byte> raw) {
+                    std::ranges::fill(raw, std::byte{});
+                    for (size_t index = 0; index < codes.size(); ++index)
+                      storeBits(type_, raw.data(), index, codes[index]);
+                  }));
   }
 
   /// Raw data of a type that is newer than Graft passes through.

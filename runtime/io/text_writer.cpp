@@ -84,6 +84,8 @@ void TextWriter::real(float number) {
 
 void TextWriter::elementType(ElementType type) {
   if (!isKnown(type)) refuse(concat("the element type ", static_cast<int>(type)));
+  // libonnx's parser is older than these.
+  if (bitWidth(type) == 6) refuse(concat("the element type ", nameOf(type)));
   text_ += nameOf(type);
 }
 

@@ -1,3 +1,4 @@
+#include "runtime/ir/opaque.h"
 #include "runtime/ir/storage.h"
 #include "runtime/support/text.h"
 
@@ -55,6 +56,7 @@ void Node::resolveSchema() {
     schema_ = findSchema(name.op, graph_->opset());
   else if (!name.domain.empty() && name.overload.empty())
     schema_ = findSchema(name.domain, name.type, graph_->opset(name.domain));
+  if (schema_ && foreignAttribute(*this, *schema_)) schema_ = nullptr;
   op_ = schema_ ? schema_->op : Op::Unknown;
 }
 
@@ -165,6 +167,7 @@ bool Node::removeAttribute(std::string_view name) {
 }
 
 void Node::attributesChanged() {
+  if (!schema_ || foreignAttribute(*this, *schema_)) resolveSchema();
   hasSubgraphs_ = false;
   for (const Attribute& attribute : attributes_) {
     for (Graph* graph : attribute.graphs()) {

@@ -22,6 +22,8 @@ const llvm::fltSemantics& semanticsOf(ElementType type) {
   case ElementType::Float8E4M3FNUZ: return APFloat::Float8E4M3FNUZ();
   case ElementType::Float8E5M2: return APFloat::Float8E5M2();
   case ElementType::Float8E5M2FNUZ: return APFloat::Float8E5M2FNUZ();
+  case ElementType::Float6E2M3: return APFloat::Float6E2M3FN();
+  case ElementType::Float6E3M2: return APFloat::Float6E3M2FN();
   default: return APFloat::Float4E2M1FN();
   }
 }
@@ -36,6 +38,13 @@ uint64_t encodeExponent(double number) {
   int exponent = 0;
   const double fraction = std::frexp(number, &exponent);
   return std::clamp<int>(exponent - (fraction < 0.75 ? 1 : 0) + exponentBias, 0, exponentNan);
+}
+
+/// An element of six bits may lie across two bytes.
+size_t bytesSpanned(unsigned shift, unsigned width) { return (shift + width + 7) / 8; }
+
+double largestOf(ElementType type) {
+  return decodeFloat(type, APFloat::getLargest(semanticsOf(type)).bitcastToAPInt().getZExtValue());
 }
 
 template <class Number>
@@ -57,9 +66,12 @@ Tensor encodeAll(ElementType type, Tensor::Dims dims, std::span<const Number> nu
 
 uint64_t loadBits(ElementType type, const std::byte* data, size_t index) {
   const unsigned width = bitWidth(type);
-  if (width < 8)
-    return std::to_integer<uint64_t>(data[index * width / 8]) >> index * width % 8 & ((1U << width) - 1);
   uint64_t bits = 0;
+  if (width < 8) {
+    const unsigned shift = index * width % 8;
+    std::memcpy(&bits, data + index * width / 8, bytesSpanned(shift, width));
+    return bits >> shift & ((1U << width) - 1);
+  }
   std::memcpy(&bits, data + index * (width / 8), width / 8);
   return bits;
 }
@@ -71,9 +83,12 @@ void storeBits(ElementType type, std::byte* data, size_t index, uint64_t bits) {
     return;
   }
   const unsigned shift = index * width % 8;
-  const auto mask = static_cast<std::byte>(((1U << width) - 1) << shift);
-  std::byte& target = data[index * width / 8];
-  target = (target & ~mask) | (static_cast<std::byte>(bits << shift) & mask);
+  const uint64_t mask = ((1U << width) - 1) << shift;
+  std::byte* target = data + index * width / 8;
+  uint64_t word = 0;
+  std::memcpy(&word, target, bytesSpanned(shift, width));
+  word = (word & ~mask) | (bits << shift & mask);
+  std::memcpy(target, &word, bytesSpanned(shift, width));
 }
 
 double decodeFloat(ElementType type, uint64_t bits) {
@@ -96,7 +111,10 @@ uint64_t encodeFloat(ElementType type, double number) {
   if (type == ElementType::Double) return std::bit_cast<uint64_t>(number);
   if (type == ElementType::Float) return std::bit_cast<uint32_t>(static_cast<float>(number));
   if (type == ElementType::Float8E8M0) return encodeExponent(number);
-  if (type == ElementType::Float4E2M1) number = std::isnan(number) ? 6 : std::clamp(number, -6.0, 6.0);
+  if (isFiniteOnly(type)) {
+    const double largest = largestOf(type);
+    number = std::isnan(number) ? largest : std::clamp(number, -largest, largest);
+  }
   APFloat converted(number);
   bool losesInfo = false;
   converted.convert(semanticsOf(type), APFloat::rmNearestTiesToEven, &losesInfo);
@@ -117,8 +135,11 @@ std::optional<uint64_t> encodeLiteral(ElementType type, double number) {
     if (!(number >= -0x1p63 && number < 0x1p63) || number != std::trunc(number)) return std::nullopt;
     return encodeLiteral(type, static_cast<int64_t>(number));
   }
-  // The one type that saturates rather than overflow.
-  if (type == ElementType::Float4E2M1 && !(std::abs(number) < 7)) return std::nullopt;
+  // These types saturate rather than overflow. The limit lies halfway to the next power of two.
+  if (isFiniteOnly(type)) {
+    const double largest = largestOf(type), beyond = std::ldexp(2.0, std::ilogb(largest));
+    if (!(std::abs(number) < (largest + beyond) / 2)) return std::nullopt;
+  }
   const uint64_t bits = encodeFloat(type, number);
   const double held = decodeFloat(type, bits);
   const bool keepsClass = std::isnan(held) == std::isnan(number) && std::isinf(held) == std::isinf(number) &&

@@ -5,6 +5,9 @@
 
 namespace graft {
 
+/// The float types that have neither an infinity nor a NaN: those narrower than a byte.
+inline bool isFiniteOnly(ElementType type) { return isFloat(type) && bitWidth(type) < 8; }
+
 /// The bits of element `index` in raw data of a type of at most 64 bits, zero-extended.
 uint64_t loadBits(ElementType type, const std::byte* data, size_t index);
 /// Sets those bits, and leaves the other elements of a shared byte alone.

@@ -31,12 +31,7 @@ Status checkAgainstSchema(const Node& node, const OpSchema& schema) {
       checkOperands(node, node.outputs(), schema.outputs, schema.minOutputs, schema.maxOutputs, "output"));
   for (const Attribute& attribute : node.attributes()) {
     const AttributeSchema* declared = schema.attribute(attribute.name);
-    // ONNX leaves names that start with two underscores to tools.
-    if (!declared && attribute.name.starts_with("__")) continue;
-    if (!declared)
-      return failure(node.place(), concat("has no attribute ", quote(attribute.name), " at opset ",
-                                          node.graph().opset(schema.domain)));
-    if (attribute.kind() != declared->kind &&
+    if (declared && attribute.kind() != declared->kind &&
         !(attribute.isReference() && attribute.kind() == AttributeKind::Undefined))
       return failure(node.place(),
                      concat("attribute ", quote(attribute.name), " is of type ", nameOf(attribute.kind()),

@@ -1,5 +1,7 @@
 // The tests on nodes, their parameters and their outputs.
+#include "graft/shapes.h"
 #include "runtime/ir/flags.h"
+#include "runtime/ir/opaque.h"
 #include "runtime/match/attempt.h"
 #include "runtime/match/declared.h"
 #include "runtime/rewrite/node_view.h"
@@ -22,12 +24,21 @@ rewrite::ParameterSet reordered(Datum node, uint64_t parameters) {
   return node.isSwapped() && differ ? parameters ^ 3 : parameters;
 }
 
+/// Before opset 29 Gemm took only matrices, and a rule of that time may count on it.
+bool exceedsOlderGemm(const Node& node, int writtenVersion) {
+  return node.is(Op::Gemm) && writtenVersion < 29 && node.schema()->sinceVersion >= 29 &&
+         Shapes::of(node.graph().model()).rank(*node.input(0)) != 2U;
+}
+
 /// The signature to read `node` with, or null if it is not a call of `op`.
 const OpSchema* signatureFor(const Attempt& attempt, const Node& node, const Operator& op) {
   if (node.op() != op.op) return nullptr;
-  if (op.op == Op::Unknown) return namesOperator(node.operatorName(), *op.known) ? op.known : nullptr;
+  if (op.op == Op::Unknown)
+    return namesOperator(node.operatorName(), *op.known) && !foreignAttribute(node, *op.known) ? op.known
+                                                                                               : nullptr;
   const OpSchema& actual = *node.schema();
   if (actual.sinceVersion == op.version) return &actual;
+  if (exceedsOlderGemm(node, op.version)) return nullptr;
   const bool meansTheSame = meaningSince(op.op, actual.sinceVersion) == meaningSince(op.op, op.version);
   return meansTheSame || attempt.rule()->namesOpsets ? &op.schema() : nullptr;
 }

@@ -12,7 +12,7 @@ constexpr int firstShiftedType = static_cast<int>(ElementType::Float8E8M0);
 
 Result<ONNXTensorElementDataType> toOrtType(ElementType type) {
   const int number = static_cast<int>(type);
-  if (!isKnown(type) || number == firstShiftedType)
+  if (!isKnown(type) || number == firstShiftedType || bitWidth(type) == 6)
     return failure("", concat("tensors of ", nameOf(type), " are not supported"));
   return static_cast<ONNXTensorElementDataType>(number > firstShiftedType ? number - 1 : number);
 }

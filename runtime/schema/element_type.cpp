@@ -47,6 +47,8 @@ constexpr Description descriptions[elementTypeCount] = {
     {"float8e8m0", 8, Float, 1, 127, -127, false, true, false},
     {"uint2", 2, Unsigned, 2},
     {"int2", 2, Signed, 1},
+    {"float6e2m3", 6, Float, 4, 2, -3, false, false, true},
+    {"float6e3m2", 6, Float, 3, 4, -4, false, false, true},
 };
 // clang-format on
 

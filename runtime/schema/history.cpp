@@ -22,7 +22,7 @@ std::span<const Respelling> respellings() {
 
 int64_t leastIrVersionFor(int64_t opset) {
   // The first opset of each IR version from 4 on.
-  constexpr int64_t firstOpsets[] = {9, 10, 11, 12, 15, 19, 21, 23, 24, 25};
+  constexpr int64_t firstOpsets[] = {9, 10, 11, 12, 15, 19, 21, 23, 24, 25, 28};
   int64_t version = 3;
   for (const int64_t first : firstOpsets)
     version += first <= opset ? 1 : 0;

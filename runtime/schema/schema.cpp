@@ -7,7 +7,7 @@
 namespace graft {
 namespace {
 
-#include "schema_table.inc"
+#include "runtime/schema/schema_table.inc"
 
 /// For each operator of the default domain, its rows of the table.
 constexpr auto versionsByOp = [] {

@@ -20,9 +20,9 @@ constexpr auto traitsByOp = [] {
   mark(Trait::Random, {Bernoulli, Multinomial, RandomNormal, RandomNormalLike, RandomUniform, RandomUniformLike});
   mark(Trait::UnaryElementwise, {
       Abs, Acos, Acosh, Asin, Asinh, Atan, Atanh, BitwiseNot, Cast, CastLike, Ceil, Celu, Clip, Cos, Cosh, Elu, Erf,
-      Exp, Floor, Gelu, HardSigmoid, HardSwish, Identity, IsInf, IsNaN, LeakyRelu, Log, Mish, Neg, Not, Reciprocal,
-      Relu, Round, Selu, Shrink, Sigmoid, Sign, Sin, Sinh, Softplus, Softsign, Sqrt, Swish, Tan, Tanh,
-      ThresholdedRelu});
+      Exp, Expm1, Floor, Gelu, HardSigmoid, HardSwish, Identity, IsInf, IsNaN, LeakyRelu, Log, Log1p, Mish, Neg, Not,
+      Reciprocal, Relu, Round, Selu, Shrink, Sigmoid, Sign, Sin, Sinh, Softplus, Softsign, Sqrt, Swish, Tan,
+      Tanh, ThresholdedRelu});
   mark(Trait::Broadcasting, {
       Add, And, BitShift, BitwiseAnd, BitwiseOr, BitwiseXor, Div, Equal, Greater, GreaterOrEqual, Less, LessOrEqual,
       Max, Mean, Min, Mod, Mul, Or, Pow, StringConcat, Sub, Sum, Where, Xor});
@@ -52,6 +52,7 @@ constexpr MeaningChange meaningChanges[] = {
     {DFT, 20},                // The default axis went from 1 to -2.
     {GridSample, 20},         // The modes were renamed.
     {GroupNormalization, 21}, // Scale and bias were per group.
+    {HammingWindow, 29},      // The coefficients were 25/46 and 21/46.
 };
 
 } // namespace

@@ -134,6 +134,7 @@ private:
   }
 
   Value* gemm() {
+    if (rank_ != 2) return nullptr;
     const bool isTransposed = node_.intAttribute(cut_.axis == 0 ? "transA" : "transB") != 0;
     cutInput(cut_.axis, cut_.on(isTransposed ? 1 - cut_.axis : cut_.axis));
     cutBroadcastInput(2, cut_, shape_);

@@ -113,9 +113,11 @@ bool bitShift(Call& call) {
   const std::string_view direction = call.stringAttribute("direction");
   const bool isLeft = direction == "LEFT";
   const unsigned bits = bitWidth(call.type());
+  const bool isSigned = isSignedInteger(call.type());
   return (isLeft || direction == "RIGHT") &&
          zipPartial(call, [=](uint64_t x, uint64_t by) -> std::optional<int64_t> {
            if (by >= bits) return std::nullopt;
+           if (isSigned && !isLeft) return static_cast<int64_t>(x) >> by;
            return static_cast<int64_t>(isLeft ? x << by : x >> by);
          });
 }

@@ -133,11 +133,13 @@ bool depthToSpace(Call& call) {
 
 bool spaceToDepth(Call& call) {
   const auto block = blockSizeOf(call);
+  const std::string_view mode = call.stringAttribute("mode", "DCR");
   if (!block || call.dims()[2] % *block != 0 || call.dims()[3] % *block != 0) return false;
+  if (mode != "DCR" && mode != "CRD") return false;
   const int64_t b = *block, n = call.dims()[0], c = call.dims()[1], h = call.dims()[2] / b,
                 w = call.dims()[3] / b;
-  return call.giveView(Ints{n, c * b * b, h, w},
-                       View::permuted(Ints{n, c, h, b, w, b}, Ints{0, 3, 5, 1, 2, 4}));
+  const Ints order = mode == "DCR" ? Ints{0, 3, 5, 1, 2, 4} : Ints{0, 1, 3, 5, 2, 4};
+  return call.giveView(Ints{n, c * b * b, h, w}, View::permuted(Ints{n, c, h, b, w, b}, order));
 }
 
 /// Pads or crops the first input. Its pads are those before each axis, then those after.

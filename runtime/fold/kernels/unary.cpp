@@ -159,7 +159,9 @@ Kernel unaryKernel(Op op) {
   case Op::Reciprocal: return plain<reciprocal>;
   case Op::Sqrt: return plain<::sqrt>;
   case Op::Exp: return plain<::exp>;
+  case Op::Expm1: return plain<::expm1>;
   case Op::Log: return plain<::log>;
+  case Op::Log1p: return plain<::log1p>;
   case Op::Erf: return plain<::erf>;
   case Op::Sin: return plain<::sin>;
   case Op::Cos: return plain<::cos>;

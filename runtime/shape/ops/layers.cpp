@@ -81,16 +81,46 @@ void inferAttention(Call& call) {
 }
 
 void inferLinearAttention(Call& call) {
-  const Dim queryHeads = call.integer("q_num_heads"), heads = call.integer("kv_num_heads");
-  const Dim batch = call.dim(0, 0), valueSize = floorDiv(call.dim(2, 2), heads);
-  call.set(0, {batch, call.dim(0, 1), queryHeads * valueSize});
-  if (!call.has(3)) call.setType(1, call.outputType());
-  call.set(1, {batch, heads, floorDiv(call.dim(1, 2), heads), valueSize});
+  const int64_t keyHeads = call.integer("kv_num_heads"), ownHeads = call.integer("v_num_heads");
+  const Dim valueHeads = ownHeads > 0 ? ownHeads : keyHeads;
+  const Dim resultHeads = ownHeads > 0 ? ownHeads : call.integer("q_num_heads");
+  const Dim batch = call.dim(0, 0), steps = call.dim(0, 1);
+  const Dim keySize = floorDiv(call.dim(1, 2), keyHeads), valueSize = floorDiv(call.dim(2, 2), valueHeads);
+  call.set(0, {batch, steps, resultHeads * valueSize});
+  for (size_t i = 1; i < call.outputCount() && !call.has(3); ++i)
+    call.setType(i, call.outputType());
+  call.set(1, {batch, valueHeads, keySize, valueSize});
+  call.set(2, {batch, steps, valueHeads, keySize, valueSize});
 }
 
 void inferCausalConv(Call& call) {
   inferSameShape(call);
-  call.set(1, {call.dim(0, 0), call.dim(0, 1), call.dim(1, 2) - 1});
+  const int64_t dilation = call.attribute("dilation") ? call.integer("dilation") : 1;
+  call.set(1, {call.dim(0, 0), call.dim(0, 1), (call.dim(1, 2) - 1) * dilation});
+}
+
+/// The first input's shape, with `size` along the node's axis.
+void setResizedAxis(Call& call, Dim size) {
+  const std::optional<Dims> shape = call.shape(0, 1);
+  const auto axis = shape ? call.axis(call.integer("axis"), shape->size()) : std::nullopt;
+  if (axis) call.set(0, concatenated({shape->first(*axis), {&size, 1}, shape->subspan(*axis + 1)}));
+}
+
+/// The number of words that codes in groups of a radix take is left unknown.
+void inferPack(Call& call) {
+  call.setTypeFrom("output_type", ElementType::UInt8);
+  const int64_t wordBits = bitWidth(call.outputType());
+  const Dim codes = call.dim(0, call.integer("axis"));
+  setResizedAxis(call, call.attribute("bits") && wordBits > 0 ? ceilDiv(codes * call.integer("bits"), wordBits)
+                                                              : Dim::unknown());
+}
+
+void inferUnpack(Call& call) { setResizedAxis(call, elementAt(call.input(1), {})); }
+
+void inferDequantizePacked(Call& call) {
+  call.setTypeFrom("output_dtype", ElementType::Float);
+  if (const auto shape = call.node().intsAttribute("shape"))
+    call.set(0, DimVector(shape->begin(), shape->end()));
 }
 
 } // namespace
@@ -100,6 +130,10 @@ void addLayers(FunctionTable& table) {
              Op::LpNormalization, Op::LRN, Op::MeanVarianceNormalization, Op::RMSNormalization,
              Op::RotaryEmbedding, Op::Softmax},
             inferSameShape);
+  table.add({Op::GeGLU, Op::LogCumSumExp, Op::SwiGLU}, inferSameShape);
+  table.add(Op::Pack, inferPack);
+  table.add(Op::Unpack, inferUnpack);
+  table.add(Op::DequantizePacked, inferDequantizePacked);
   table.add(Op::BatchNormalization, inferBatchNormalization);
   table.add(Op::LayerNormalization, inferLayerNormalization);
   table.add(Op::Dropout, inferDropout);

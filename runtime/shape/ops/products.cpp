@@ -23,15 +23,24 @@ void inferMatMul(Call& call) {
 }
 
 void inferGemm(Call& call) {
-  call.shape(0, 2, 2);
+  // From opset 29 on, A may be a vector or a stack of matrices.
+  const bool isMatrix = call.node().schema()->sinceVersion < 29;
+  const std::optional<Dims> a = isMatrix ? call.shape(0, 2, 2) : call.shape(0, 1);
   call.shape(1, 2, 2);
-  const int64_t rowAxis = call.integer("transA") ? 1 : 0, columnAxis = call.integer("transB") ? 0 : 1;
-  call.requireEqual(call.dim(0, 1 - rowAxis), call.dim(1, 1 - columnAxis));
-  const DimVector result{call.dim(0, rowAxis), call.dim(1, columnAxis)};
+  if (!a && !isMatrix) return;
+  DimVector result = a ? copyOf(*a) : unknownDims(2);
+  if (call.integer("transA") && result.size() > 1) std::swap(result.back(), result[result.size() - 2]);
+  const int64_t columnAxis = call.integer("transB") ? 0 : 1;
+  call.requireEqual(result.back(), call.dim(1, 1 - columnAxis));
+  result.back() = call.dim(1, columnAxis);
   if (const std::optional<Dims> addend = call.shape(2);
       addend && proveBroadcastsInto(*addend, result) == Truth::False)
     call.contradict(concat(toString(*addend), " does not broadcast to ", toString(result)));
   call.set(0, result);
+}
+
+void inferGroupedMatMul(Call& call) {
+  call.set(0, {call.dim(0, 0), call.dim(2, 1), call.dim(1, call.integer("transB") ? 1 : 2)});
 }
 
 class Einsum {
@@ -105,6 +114,7 @@ private:
 void addProducts(FunctionTable& table) {
   table.add({Op::MatMul, Op::MatMulInteger, Op::QLinearMatMul}, inferMatMul);
   table.add(Op::Gemm, inferGemm);
+  table.add(Op::GroupedMatMul, inferGroupedMatMul);
   table.add(Op::Einsum, [](Call& call) { Einsum(call).infer(); });
 }
 

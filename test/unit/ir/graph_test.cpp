@@ -125,6 +125,16 @@ TEST(Graph, OperatorsOfANewerOpsetAreUnknown) {
   EXPECT_TRUE(model->graph().firstNode()->is(Op::Unknown));
 }
 
+TEST(Graph, ANodeIsOpaqueWhileItHasAnUnknownAttribute) {
+  const auto model = modelFrom(chain);
+  Node& node = *model->graph().firstNode();
+  node.setAttribute({"axis", int64_t{1}});
+  EXPECT_TRUE(node.is(Op::Unknown));
+  EXPECT_TRUE(verify(*model));
+  node.removeAttribute("axis");
+  EXPECT_TRUE(node.is(Op::Abs));
+}
+
 TEST(Verifier, NamesWhatIsWrong) {
   const auto complaintAfter = [](void (*damage)(Model&)) {
     const auto model = modelFrom(chain);
@@ -138,9 +148,6 @@ TEST(Verifier, NamesWhatIsWrong) {
             "node 'a' = Relu: error: the name 'a' is defined twice\n");
   EXPECT_EQ(complaintAfter([](Model& model) { model.graph().firstNode()->resizeInputs(0); }),
             "node 'a' = Abs: error: has 0 inputs, but needs at least 1\n");
-  EXPECT_EQ(
-      complaintAfter([](Model& model) { model.graph().firstNode()->setAttribute({"axis", int64_t{1}}); }),
-      "node 'a' = Abs: error: has no attribute 'axis' at opset 21\n");
 }
 
 TEST(Sort, MovesOnlyWhatItMust) {

@@ -68,13 +68,13 @@ TEST_F(Checked, RowsCombine) {
 }
 
 TEST_F(Checked, ActiveOpsets) {
-  EXPECT_EQ(rule("match Squeeze(x, [0]) replace x").opsets.str(), "7..27");
-  EXPECT_EQ(rule("match Relu(x) replace Gelu(x)").opsets.str(), "20..27");
-  EXPECT_EQ(rule("match Relu(x) replace f(x)", "fn f(x: value) = Mish(x)").opsets.str(), "18..27");
-  EXPECT_EQ(rule("match Gelu(x) | HardSwish(x) replace x").opsets.str(), "14..27");
-  EXPECT_EQ(rule("match Reshape(x, _, allowzero = 1) replace x").opsets.str(), "14..27");
-  EXPECT_EQ(rule("match Reshape(x, _, allowzero = 0) replace x").opsets.str(), "7..27");
-  EXPECT_EQ(rule("match Softmax(x) replace x").opsets.str(), "13..27");
+  EXPECT_EQ(rule("match Squeeze(x, [0]) replace x").opsets.str(), "7..29");
+  EXPECT_EQ(rule("match Relu(x) replace Gelu(x)").opsets.str(), "20..29");
+  EXPECT_EQ(rule("match Relu(x) replace f(x)", "fn f(x: value) = Mish(x)").opsets.str(), "18..29");
+  EXPECT_EQ(rule("match Gelu(x) | HardSwish(x) replace x").opsets.str(), "14..29");
+  EXPECT_EQ(rule("match Reshape(x, _, allowzero = 1) replace x").opsets.str(), "14..29");
+  EXPECT_EQ(rule("match Reshape(x, _, allowzero = 0) replace x").opsets.str(), "7..29");
+  EXPECT_EQ(rule("match Softmax(x) replace x").opsets.str(), "13..29");
   EXPECT_EQ(rule("match Softmax(x) replace x", "onnx 11").opsets.str(), "7..12");
 }
 
