@@ -1,3 +1,4 @@
 graft_runtime_part(rewrite
-  SOURCES argument.cpp commit.cpp driver.cpp legality.cpp lowering.cpp node_view.cpp transaction.cpp worklist.cpp
+  SOURCES argument.cpp commit.cpp driver.cpp inheritance.cpp legality.cpp lowering.cpp node_view.cpp transaction.cpp
+    worklist.cpp
   DEPENDS graft_ir)

@@ -4,6 +4,7 @@
 #include "graft/shapes.h"
 #include "graft/traversal.h"
 #include "runtime/ir/identity.h"
+#include "runtime/rewrite/inheritance.h"
 #include "runtime/schema/traits.h"
 #include "runtime/support/text.h"
 
@@ -193,16 +194,7 @@ private:
     return true;
   }
 
-  /// The doc string and metadata of the replaced node, or else of another matched one.
-  Notes inheritedNotes() const {
-    Notes notes = first_->notes;
-    for (const auto& [node, isShared] : matched_)
-      if (notes.empty()) notes = node->notes;
-    return notes->otherFields.empty() ? notes : Notes({notes->docString, notes->metadata});
-  }
-
   void insertSchedule() {
-    const Notes notes = inheritedNotes();
     Node* position = first_;
     for (Node* node : schedule_) {
       if (node == position) {
@@ -210,7 +202,6 @@ private:
         continue;
       }
       if (node->isDraft()) {
-        node->notes = notes;
         for (const OpSchema* declared : rewrite_.declaredOperators)
           if (declared->domain == node->operatorName().domain)
             graph_.importOpset(declared->domain, declared->sinceVersion);
@@ -220,10 +211,12 @@ private:
   }
 
   void apply() {
-    llvm::SmallVector<std::pair<Node*, Node*>, 2> successions;
+    llvm::SmallVector<Node*, 8> built;
+    llvm::copy_if(schedule_, std::back_inserter(built), [](const Node* node) { return node->isDraft(); });
+    llvm::SmallVector<Succession, 2> successions;
     for (const auto& [old, with] : replacements_) {
       if (with->isLive() || !with->name().empty()) continue;
-      if (with->producer()) successions.emplace_back(old->producer(), with->producer());
+      if (with->producer()) successions.push_back({old->producer(), with->producer()});
       // replaceAllUses() hands on an output's name and type itself.
       if (old->isGraphOutput()) continue;
       with->takeName(*old);
@@ -236,14 +229,8 @@ private:
       eraseIfDead(*old);
     for (const auto& [old, with] : replacements_)
       eraseIfDead(*with);
-
-    // Some runtimes refuse two nodes of one name, so each name is handed on once, and only by a node that is
-    // gone.
-    for (const auto& [predecessor, successor] : successions) {
-      if (!predecessor->isErased() || !successor->name().empty()) continue;
-      successor->setName(predecessor->name());
-      predecessor->setName("");
-    }
+    llvm::erase_if(built, [](const Node* node) { return node->isErased(); });
+    inherit(built, llvm::to_vector<16>(llvm::make_first_range(matched_)), successions);
   }
 
   const Rewrite& rewrite_;

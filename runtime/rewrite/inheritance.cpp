@@ -1,0 +1,208 @@
+#include "runtime/rewrite/inheritance.h"
+
+#include "graft/traversal.h"
+#include "runtime/schema/traits.h"
+#include "runtime/support/text.h"
+
+#include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/SmallPtrSet.h>
+#include <llvm/ADT/SmallVector.h>
+#include <llvm/ADT/StringMap.h>
+
+namespace graft::rewrite {
+namespace {
+
+/// How much of a layer's work a node stands for.
+enum class Work : uint8_t { None, Movement, Arithmetic, Normalization, Product };
+
+Work workOf(const Node& node) {
+  using enum Op;
+  constexpr Op products[] = {Attention, Conv,   ConvInteger,   ConvTranspose, Einsum,        Gemm, GRU,
+                             LSTM,      MatMul, MatMulInteger, QLinearConv,   QLinearMatMul, RNN,  Unknown};
+  constexpr Op normalizations[] = {
+      BatchNormalization, GroupNormalization, InstanceNormalization, LayerNormalization,
+      LogSoftmax,         LpNormalization,    RMSNormalization,      Softmax};
+  constexpr Op movements[] = {Cast, CastLike, Concat, Expand, Identity, Slice, Split, Transpose};
+  const Op op = node.op();
+  if (op == Constant) return Work::None;
+  if (llvm::is_contained(products, op)) return Work::Product;
+  if (llvm::is_contained(normalizations, op)) return Work::Normalization;
+  const bool moves =
+      llvm::is_contained(movements, op) || hasTrait(op, Trait::Reshaping) || hasTrait(op, Trait::ShapeReader);
+  return moves ? Work::Movement : Work::Arithmetic;
+}
+
+/// Makes names that no node has, since some runtimes refuse two nodes of one name. Each holds the mark, so
+/// only the few names with a mark need be remembered.
+class DerivedNames final : public Extension {
+public:
+  static DerivedNames& of(Model& model) {
+    if (auto* names = model.extension<DerivedNames>()) return *names;
+    DerivedNames& names = model.attach(std::make_unique<DerivedNames>());
+    walk(model, [&](Node& node) { names.nodeInserted(node); });
+    return names;
+  }
+
+  void nodeInserted(Node& node) override {
+    if (node.name().find(mark) != std::string_view::npos) names_.try_emplace(node.name());
+  }
+
+  /// A name that was made here lends only its stem, so that names do not grow from rewrite to rewrite.
+  void nameAfter(Node& node, std::string_view name) {
+    const auto earlier = names_.find(name);
+    const std::string_view stem = earlier == names_.end() ? name : name.substr(0, earlier->second.stemSize);
+    const std::string hint = concat(stem, mark, node.operatorName().type);
+    auto [entry, isNew] = names_.try_emplace(hint);
+    uint32_t& suffix = entry->second.lastSuffix;
+    while (!isNew)
+      std::tie(entry, isNew) = names_.try_emplace(concat(hint, '_', ++suffix));
+    entry->second.stemSize = stem.size();
+    node.setName(entry->getKey());
+  }
+
+private:
+  struct Record {
+    size_t stemSize = std::string_view::npos;
+    uint32_t lastSuffix = 0;
+  };
+  static constexpr std::string_view mark = "__";
+
+  llvm::StringMap<Record> names_;
+};
+
+/// `first`, with the doc string and the keys that it lacks taken from `others`.
+Notes merged(const Notes& first, std::span<const Notes> others) {
+  std::optional<Notes::Contents> contents;
+  const auto current = [&]() -> const Notes::Contents& { return contents ? *contents : *first; };
+  const auto edited = [&]() -> Notes::Contents& { return contents ? *contents : contents.emplace(*first); };
+  for (const Notes& other : others) {
+    if (current().docString.empty() && !other->docString.empty()) edited().docString = other->docString;
+    for (const auto& entry : other->metadata)
+      if (!llvm::is_contained(llvm::make_first_range(current().metadata), entry.first))
+        edited().metadata.push_back(entry);
+  }
+  if (!current().otherFields.empty()) edited().otherFields.clear();
+  return contents ? Notes(*std::move(contents)) : first;
+}
+
+class Inheritance {
+public:
+  Inheritance(std::span<Node* const> built, std::span<Node* const> matched,
+              std::span<const Succession> successions)
+      : built_(built.rbegin(), built.rend()), successions_(successions) {
+    for (const Succession& succession : successions)
+      matched_.push_back(succession.predecessor);
+    matched_.append(matched.begin(), matched.end());
+    // Among equals, the node that gives the result comes first.
+    const auto doesMore = [](const Node* a, const Node* b) { return workOf(*a) > workOf(*b); };
+    llvm::stable_sort(built_, doesMore);
+    llvm::stable_sort(matched_, doesMore);
+  }
+
+  void run() {
+    pairLikeNodes();
+    pairMainNodes();
+    for (const auto [predecessor, successor] : successions_)
+      pair(*predecessor, *successor);
+    handOnNotes();
+    handOnNames();
+  }
+
+private:
+  bool isFree(const Node& predecessor) const {
+    return predecessor.isErased() && workOf(predecessor) != Work::None && !taken_.contains(&predecessor);
+  }
+
+  void pair(Node& predecessor, const Node& successor) {
+    if (isFree(predecessor) && predecessors_.try_emplace(&successor, &predecessor).second)
+      taken_.insert(&predecessor);
+  }
+
+  /// Nodes of one operator. Those that read the same operand come first, as when two layers are rebuilt.
+  void pairLikeNodes() {
+    for (const auto [predecessor, successor] : successions_)
+      if (predecessor->operatorName() == successor->operatorName()) pair(*predecessor, *successor);
+    // By operator and operand, or by operator alone; the first choice is last.
+    using Key = std::pair<const OperatorName*, const Value*>;
+    llvm::SmallDenseMap<Key, llvm::SmallVector<Node*, 2>, 16> candidates;
+    for (Node* node : llvm::reverse(matched_)) {
+      if (!isFree(*node)) continue;
+      candidates[{&node->operatorName(), nullptr}].push_back(node);
+      for (const Value* input : node->inputs())
+        if (input) candidates[{&node->operatorName(), input}].push_back(node);
+    }
+    const auto pairBy = [&](const Node& successor, const Value* operand) {
+      const auto found = candidates.find({&successor.operatorName(), operand});
+      while (found != candidates.end() && !found->second.empty() && !predecessors_.contains(&successor))
+        pair(*found->second.pop_back_val(), successor);
+    };
+    // Weights come last among operands, and tell layers apart better than the data that they share.
+    for (const Node* node : built_)
+      for (const Value* input : llvm::reverse(node->inputs()))
+        if (input) pairBy(*node, input);
+    for (const Node* node : built_)
+      pairBy(*node, nullptr);
+  }
+
+  /// The main nodes of the two sides, such as a MatMul and a Gemm, and then any other products.
+  void pairMainNodes() {
+    for (const auto [predecessor, successor] : successions_)
+      if (workOf(*predecessor) == workOf(*matched_.front()) && workOf(*successor) == workOf(*built_.front()))
+        pair(*predecessor, *successor);
+    pair(*matched_.front(), *built_.front());
+    auto* next = matched_.begin();
+    for (const Node* node : built_) {
+      next = std::find_if(next, matched_.end(), [&](const Node* each) { return isFree(*each); });
+      if (next == matched_.end() || workOf(**next) != Work::Product || workOf(*node) != Work::Product) return;
+      pair(**next, *node);
+    }
+  }
+
+  void handOnNotes() const {
+    llvm::SmallVector<Notes, 8> all;
+    for (const Node* node : matched_)
+      if (!node->notes.empty()) all.push_back(node->notes);
+    if (all.empty()) return;
+    const Notes common = merged(all.front(), all);
+    for (Node* node : built_) {
+      const Node* predecessor = predecessors_.lookup(node);
+      node->notes =
+          predecessor && !predecessor->notes.empty() ? merged(predecessor->notes, {&common, 1}) : common;
+    }
+  }
+
+  void handOnNames() const {
+    const auto isNamed = [](const Node* node) { return node && !node->name().empty(); };
+    const Node* main = predecessors_.lookup(built_.front());
+    if (!isNamed(main)) {
+      const auto* named = llvm::find_if(matched_, isNamed);
+      if (named == matched_.end()) return;
+      main = *named;
+    }
+    for (Node* node : built_) {
+      if (isNamed(node)) continue;
+      if (const Node* predecessor = predecessors_.lookup(node); isNamed(predecessor))
+        node->setName(predecessor->name());
+      else
+        DerivedNames::of(node->graph().model()).nameAfter(*node, main->name());
+    }
+  }
+
+  /// Those that do the most work come first.
+  llvm::SmallVector<Node*, 8> built_, matched_;
+  std::span<const Succession> successions_;
+  /// For a new node, the one whose name it takes.
+  llvm::SmallDenseMap<const Node*, Node*, 8> predecessors_;
+  llvm::SmallPtrSet<const Node*, 8> taken_;
+};
+
+} // namespace
+
+void inherit(std::span<Node* const> built, std::span<Node* const> matched,
+             std::span<const Succession> successions) {
+  if (!built.empty() && !(matched.empty() && successions.empty()))
+    Inheritance(built, matched, successions).run();
+}
+
+} // namespace graft::rewrite
