@@ -2,7 +2,7 @@
 //
 // The `upgrade` rules first remove what the two opsets would read differently. Then every node is put in its
 // new form by the schema table. If one cannot be, the model stays at its old opset, and the error names that
-// node.
+// node. Where ONNX Runtime cannot run a new form, a warning says so.
 
 #include "optimizer/upgrade.h"
 
@@ -11,7 +11,9 @@
 #include "graft/pipeline.h"
 #include "graft/shapes.h"
 #include "graft/traversal.h"
+#include "optimizer/ort_registry.h"
 #include "runtime/ir/numbers.h"
+#include "runtime/ir/opaque.h"
 #include "runtime/rewrite/node_view.h"
 #include "runtime/schema/history.h"
 #include "runtime/schema/traits.h"
@@ -41,6 +43,10 @@ UnsetParameters findUnsetParameters(const Model& model) {
     }
   });
   return unset;
+}
+
+Status refusal(const Node& node, int64_t opset, std::string_view why) {
+  return failure(node.place(), concat("cannot be upgraded to opset ", opset, ": ", why));
 }
 
 /// A node in its new form.
@@ -77,9 +83,7 @@ public:
   }
 
 private:
-  Status refuse(std::string_view why) const {
-    return failure(node_.place(), concat("cannot be upgraded to opset ", opset_, ": ", why));
-  }
+  Status refuse(std::string_view why) const { return refusal(node_, opset_, why); }
 
   bool crosses(int opset) const { return node_.graph().opset() < opset && opset <= opset_; }
   const Facts& factsOf(const Value& value) const { return Shapes::of(node_.graph().model()).facts(value); }
@@ -177,6 +181,10 @@ private:
     case Op::DFT:
       setInput(2, &node_.graph().constant(Tensor::scalar(*node_.intAttribute("axis"))));
       return {};
+    case Op::HammingWindow:
+      setAttribute("alpha", 25.0F / 46);
+      setAttribute("beta", 21.0F / 46);
+      return {};
     case Op::GridSample:
     case Op::RoiAlign: return {};
     default: return refuse("its meaning changes");
@@ -231,17 +239,94 @@ bool changesNothing(const Conversion& conversion) {
          std::ranges::equal(conversion.attributes, node.attributes(), same);
 }
 
+/// Drafts that repeat each element of `perGroup` for the channels of its group in `x`.
+Value* spreadOverChannels(Graph& graph, Value& perGroup, Value& x) {
+  const auto build = [&](Op op, std::initializer_list<Value*> inputs,
+                         std::vector<Attribute> attributes = {}) {
+    return graph.createNode(op, inputs, std::move(attributes)).output();
+  };
+  const auto list = [&](std::initializer_list<int64_t> numbers) {
+    return &graph.constant(Tensor::list(numbers));
+  };
+  Value* channels = build(Op::Shape, {&x}, {Attribute("start", int64_t{1}), Attribute("end", int64_t{2})});
+  Value* groupSize = build(Op::Div, {channels, build(Op::Shape, {&perGroup})});
+  return build(Op::Reshape,
+               {build(Op::Expand, {build(Op::Unsqueeze, {&perGroup, list({1})}), groupSize}), list({-1})});
+}
+
+/// The scale and bias of version 18 were per group, and it computed in the type of its input.
+Result<Conversion> convertGroupNormalization(Node& node, int64_t opset) {
+  if (node.inputs().size() != 3 || std::ranges::count(node.inputs(), nullptr) != 0)
+    return refusal(node, opset, "it needs an input, a scale and a bias");
+  Value& x = *node.input(0);
+  Conversion conversion{
+      &node, Op::GroupNormalization, {&x}, {node.attributes().begin(), node.attributes().end()}, 1};
+  for (Value* perGroup : node.inputs().subspan(1))
+    conversion.inputs.push_back(spreadOverChannels(node.graph(), *perGroup, x));
+  if (Shapes::of(node.graph().model()).elementType(x) == ElementType::Double)
+    conversion.attributes.emplace_back("stash_type", static_cast<int64_t>(ElementType::Double));
+  return conversion;
+}
+
+/// Whether an operator of ONNX Runtime's own can stay as it is. ONNX later took over some of them.
+Status checkOrtOperator(const Node& node, int lastOpset, int64_t opset) {
+  if (opset <= lastOpset) return {};
+  const OpSchema* target = findSchema(node.operatorName().op, opset);
+  if (!target) return refusal(node, opset, concat("ONNX Runtime has it only up to opset ", lastOpset));
+  // ONNX's operator of this name has other attributes and defaults.
+  if (target->op == Op::MeanVarianceNormalization) return refusal(node, opset, "its meaning changes");
+  if (const Attribute* foreign = foreignAttribute(node, *target))
+    return refusal(node, opset, concat("there is no counterpart for its ", quote(foreign->name)));
+  // The runtime's LayerNormalization lets the scale have another type than the input.
+  Shapes& shapes = Shapes::of(node.graph().model());
+  const auto typeOf = [&](size_t position) {
+    return node.input(position) ? shapes.elementType(*node.input(position)) : ElementType::Undefined;
+  };
+  if (isKnown(typeOf(0)) && isKnown(typeOf(1)) && typeOf(0) != typeOf(1))
+    return refusal(node, opset,
+                   concat("it no longer takes both ", nameOf(typeOf(0)), " and ", nameOf(typeOf(1))));
+  return {};
+}
+
+/// Whether a node without a schema means the same at `opset`.
+Status checkOpaque(const Node& node, int64_t opset) {
+  const OperatorName& name = node.operatorName();
+  if (const Attribute* foreign = foreignAttribute(node)) {
+    if (findSchema(name.op, opset) == findSchema(name.op, node.graph().opset())) return {};
+    return refusal(node, opset,
+                   concat("the operator changes, and its attribute ", quote(foreign->name), " is unknown"));
+  }
+  if (const int lastOpset = lastOpsetOfOrtOperator(name.type); node.graph().opset() <= lastOpset)
+    return checkOrtOperator(node, lastOpset, opset);
+  return refusal(node, opset, "the operator is unknown or deprecated");
+}
+
+/// ONNX has deprecated this version, so such a node has no schema. Runtimes still run it.
+bool isOldGroupNormalization(const Node& node) {
+  const int64_t opset = node.graph().opset();
+  return node.operatorName().op == Op::GroupNormalization && opset >= 18 && opset < 21 &&
+         !foreignAttribute(node, schemaVersions(Op::GroupNormalization).front());
+}
+
 Result<std::vector<Conversion>> planConversions(const Model& model, int64_t opset) {
   const UnsetParameters unset = findUnsetParameters(model);
   std::vector<Conversion> conversions;
   for (Graph* graph : allGraphs(model)) {
     for (Node& node : graph->nodes()) {
       if (!node.operatorName().domain.empty() || node.callee() || graph->opset() == opset) continue;
+      if (isOldGroupNormalization(node)) {
+        if (opset < 21) continue;
+        GRAFT_ASSIGN(Conversion conversion, convertGroupNormalization(node, opset));
+        conversions.push_back(std::move(conversion));
+        continue;
+      }
+      if (!node.schema()) {
+        GRAFT_TRY(checkOpaque(node, opset));
+        continue;
+      }
       const OpSchema* target = findSchema(node.op(), opset);
       if (!target) target = findSchema(successorOf(node.op()), opset);
-      if (!target)
-        return failure(node.place(), concat("cannot be upgraded to opset ", opset,
-                                            ": the operator is unknown or deprecated"));
+      if (!target) return refusal(node, opset, "the operator is deprecated");
       if (target == node.schema()) continue;
       GRAFT_ASSIGN(Conversion conversion, NodeConverter(node, *target, opset, unset).run());
       if (!changesNothing(conversion)) conversions.push_back(std::move(conversion));
@@ -250,12 +335,18 @@ Result<std::vector<Conversion>> planConversions(const Model& model, int64_t opse
   return conversions;
 }
 
+/// Inserts the drafts that `inputs` come from.
+void insertDrafts(std::span<Value* const> inputs, Node& position) {
+  for (Value* input : inputs) {
+    if (!input || !input->producer() || !input->producer()->isDraft()) continue;
+    insertDrafts(input->producer()->inputs(), position);
+    position.graph().insertBefore(&position, *input->producer());
+  }
+}
+
 void convert(Conversion conversion) {
   Node& old = *conversion.node;
   Graph& graph = old.graph();
-  for (Value* input : conversion.inputs)
-    if (input && input->producer() && input->producer()->isDraft())
-      graph.insertBefore(&old, *input->producer());
   Node& node = graph.createNode(conversion.op, conversion.inputs, std::move(conversion.attributes),
                                 conversion.outputCount);
   node.setName(old.name());
@@ -294,6 +385,35 @@ void setOpset(Model& model, int64_t opset) {
   model.setOpsets(withDefaultAt(model.opsets(), opset));
 }
 
+/// The supported releases of ONNX Runtime that `holds` is true of, as "1.26 and 1.32".
+std::string releasesWhere(FunctionRef<bool(const OrtRelease&)> holds) {
+  std::vector<std::string_view> names;
+  for (const OrtRelease& release : ortReleases())
+    if (holds(release)) names.push_back(release.name);
+  return join(names, " and ");
+}
+
+/// Says, once for each operator, what ONNX Runtime runs now and will not run at `opset`.
+void warnOfLostKernels(const Model& model, int64_t opset, const PassContext& context) {
+  for (const OrtRelease& release : ortReleases())
+    if (model.graph().opset() <= release.lastOpset && opset > release.lastOpset)
+      context.warn("", concat("ONNX Runtime ", release.name, " loads no opset above ", release.lastOpset));
+  std::bitset<opCount> seen;
+  walk(model, [&](const Node& node) {
+    const OpSchema* target = findSchema(node.op(), opset);
+    if (!target || target == node.schema() || seen[static_cast<size_t>(node.op())]) return;
+    seen.set(static_cast<size_t>(node.op()));
+    const std::string releases = releasesWhere([&](const OrtRelease& release) {
+      return opset <= release.lastOpset && release.runs(*node.schema()) && !release.runs(*target);
+    });
+    if (!releases.empty())
+      context.warn(node.place(),
+                   concat("at opset ", opset, " there is no kernel for ", target->name, " in ONNX Runtime ",
+                          releases, ", which cannot load the result; opset ", target->sinceVersion - 1,
+                          " has one"));
+  });
+}
+
 Result<size_t> upgrade(Model& model, int64_t opset, const RuleSet& rules, PassContext& context) {
   std::vector<int64_t> current{model.graph().opset()};
   for (const Function* function : model.functions())
@@ -316,6 +436,10 @@ Result<size_t> upgrade(Model& model, int64_t opset, const RuleSet& rules, PassCo
     planned = plan();
   }
   GRAFT_ASSIGN(std::vector<Conversion> conversions, std::move(planned));
+  warnOfLostKernels(model, opset, context);
+  // Before the opset changes, so that they look up their schemas anew with all other nodes.
+  for (const Conversion& conversion : conversions)
+    insertDrafts(conversion.inputs, *conversion.node);
   setOpset(model, opset);
   // Last first, so that no conversion holds an input that another has replaced.
   std::for_each(conversions.rbegin(), conversions.rend(),
