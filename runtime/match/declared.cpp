@@ -3,12 +3,14 @@
 #include "graft/edit.h"
 #include "graft/shapes.h"
 #include "graft/traversal.h"
+#include "runtime/ir/opaque.h"
 #include "runtime/match/instance.h"
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
+#include <set>
 
 namespace graft::match {
 namespace {
@@ -18,7 +20,17 @@ namespace {
 constexpr std::string_view variantMark = "__";
 constexpr int64_t firstIrVersionWithFunctions = 8;
 
+/// Whether the body can speak for `call`: it has no attribute, input or output that the declaration lacks.
+bool isCovered(const Node& call, const OpSchema& schema) {
+  const auto hasExtra = [](std::span<Value* const> operands, size_t most) {
+    return operands.size() > most && llvm::any_of(operands.subspan(most), std::identity());
+  };
+  return !foreignAttribute(call, schema) && !hasExtra(call.inputs(), schema.maxInputs) &&
+         !hasExtra(call.outputs(), schema.maxOutputs);
+}
+
 void inferFromBody(const DeclaredOperator& declared, ShapeQuery& query) {
+  if (!isCovered(query.node(), *declared.schema)) return;
   Instance instance(query.node());
   for (size_t position = 0; position < query.node().inputs().size(); ++position) {
     const Value* input = query.node().input(position);
@@ -139,8 +151,10 @@ bool areAlike(const Graph& a, const Graph& b) {
   return pairAll(a.outputs(), b.outputs());
 }
 
-/// The model's function that holds `instance`. It is added if there is none.
-Function& functionFor(const Instance& instance, const Node& call, const OpSchema& schema) {
+/// The model's function that holds `instance`. It is added if there is none. Its name is not among those
+/// of `opaque` nodes, which would then call it.
+Function& functionFor(const Instance& instance, const Node& call, const OpSchema& schema,
+                      const std::set<std::string>& opaque) {
   Model scratch;
   Function& wanted = *scratch.addFunction({schema.domain, schema.name});
   FunctionWriter(wanted).write(instance, schema);
@@ -150,6 +164,7 @@ Function& functionFor(const Instance& instance, const Node& call, const OpSchema
     const std::string type =
         number == 0 ? std::string(schema.name) : concat(schema.name, variantMark, number + 1);
     const OperatorName name(schema.domain, type);
+    if (opaque.contains(name.str())) continue;
     if (Function* added = model.addFunction(name)) {
       FunctionWriter(*added).write(instance, schema);
       model.irVersion = std::max(model.irVersion, firstIrVersionWithFunctions);
@@ -218,9 +233,14 @@ Result<size_t> defineCalls(Model& model, Tables tables, FunctionRef<bool(const N
     std::unique_ptr<Instance> instance;
   };
   std::vector<Pending> calls;
+  std::set<std::string> opaque;
   walk(model, [&](Node& node) {
     const DeclaredOperator* declared = declarationWithBody(node, tables);
-    if (declared && isChosen(node)) calls.push_back({&node, declared->schema, instantiate(node, *declared)});
+    if (!declared) return;
+    if (!isCovered(node, *declared->schema))
+      opaque.insert(node.operatorName().str());
+    else if (isChosen(node))
+      calls.push_back({&node, declared->schema, instantiate(node, *declared)});
   });
   for (const Pending& pending : calls)
     if (!pending.instance)
@@ -238,7 +258,7 @@ Result<size_t> defineCalls(Model& model, Tables tables, FunctionRef<bool(const N
     for (const AttributeSchema& attribute : schema->attributes)
       if (attribute.hasDefault && !call->attribute(attribute.name))
         call->setAttribute(*Attribute::defaultOf(attribute));
-    const Function& function = functionFor(*instance, *call, *schema);
+    const Function& function = functionFor(*instance, *call, *schema, opaque);
     if (call->callee() != &function) redirect(*call, function);
     changed += model.revision() != revision ? 1 : 0;
   }

@@ -1,6 +1,7 @@
 // The only code in the product that sees libonnx and protobuf. It reads libonnx's registry and never adds to
 // it.
 #include "runtime/onnx/module_interface.h"
+#include "runtime/schema/history.h"
 
 #include <onnx/checker.h>
 #include <onnx/defs/parser.h>
@@ -63,9 +64,44 @@ size_t parseText(const char* text, Receiver result, Receiver error) {
   return parser.offset();
 }
 
-void checkModel(std::string_view model, bool full, Receiver error) {
+/// Whether Graft's table has a version of the operator that libonnx does not.
+bool isNewerThanLibonnx(const onnx::NodeProto& node, int opset) {
+  const OpSchema* ours = findSchema(node.domain(), node.op_type(), opset);
+  const onnx::OpSchema* theirs = onnx::OpSchemaRegistry::Schema(node.op_type(), opset, node.domain());
+  return ours && (!theirs || theirs->SinceVersion() < ours->sinceVersion);
+}
+
+/// The checker would judge such nodes by an older version. In this domain they are custom operators to it.
+constexpr const char* newerDomain = "graft.newer";
+
+template <class Body>
+void moveNewerNodes(Body& body, int opset) {
+  for (onnx::NodeProto& node : *body.mutable_node()) {
+    if (node.domain().empty() && isNewerThanLibonnx(node, opset)) node.set_domain(newerDomain);
+    for (onnx::AttributeProto& attribute : *node.mutable_attribute())
+      if (attribute.has_g()) moveNewerNodes(*attribute.mutable_g(), opset);
+  }
+}
+
+/// `importer` is a model or a function.
+template <class Importer, class Body>
+void hideNewerNodes(Importer& importer, Body& body) {
+  for (const onnx::OperatorSetIdProto& opset : importer.opset_import())
+    if (opset.domain().empty()) moveNewerNodes(body, static_cast<int>(opset.version()));
+  onnx::OperatorSetIdProto& added = *importer.add_opset_import();
+  added.set_domain(newerDomain);
+  added.set_version(1);
+}
+
+void checkModel(std::string_view bytes, bool full, Receiver error) {
   try {
-    onnx::checker::check_model(decoded<onnx::ModelProto>(model), full);
+    auto model = decoded<onnx::ModelProto>(bytes);
+    if (model.ir_version() <= leastIrVersionFor(latestOpset))
+      model.set_ir_version(std::min<int64_t>(model.ir_version(), onnx::IR_VERSION));
+    if (model.opset_import_size() > 0) hideNewerNodes(model, *model.mutable_graph());
+    for (onnx::FunctionProto& function : *model.mutable_functions())
+      hideNewerNodes(function, function);
+    onnx::checker::check_model(model, full);
   } catch (const std::exception& exception) {
     error(exception.what());
   }

@@ -1,6 +1,7 @@
 #include "runtime/rewrite/legality.h"
 
 #include "graft/shapes.h"
+#include "runtime/ir/opaque.h"
 #include "runtime/shape/load_failures.h"
 #include "runtime/support/text.h"
 
@@ -81,6 +82,10 @@ bool dividesByZero(const Node& draft) {
 
 Refusal validateDraft(const Node& draft, Shapes& shapes) {
   const OpSchema* schema = draft.schema();
+  if (const Attribute* foreign = foreignAttribute(draft))
+    return {Refusal::Kind::Illegal,
+            concat(draft.operatorName().type, " has no attribute ", quote(foreign->name), " at opset ",
+                   draft.graph().opset(draft.operatorName().domain))};
   if (!schema && draft.operatorName().domain.empty())
     return {Refusal::Kind::Illegal,
             concat(draft.operatorName().type, " does not exist at opset ", draft.graph().opset())};
