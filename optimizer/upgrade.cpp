@@ -12,6 +12,7 @@
 #include "graft/shapes.h"
 #include "graft/traversal.h"
 #include "optimizer/ort_registry.h"
+#include "runtime/ir/node_names.h"
 #include "runtime/ir/numbers.h"
 #include "runtime/ir/opaque.h"
 #include "runtime/rewrite/node_view.h"
@@ -340,6 +341,7 @@ void insertDrafts(std::span<Value* const> inputs, Node& position) {
   for (Value* input : inputs) {
     if (!input || !input->producer() || !input->producer()->isDraft()) continue;
     insertDrafts(input->producer()->inputs(), position);
+    nameAfter(*input->producer(), position);
     position.graph().insertBefore(&position, *input->producer());
   }
 }

@@ -1,6 +1,7 @@
 #include "optimizer/accelerator/emitter.h"
 
 #include "graft/edit.h"
+#include "runtime/ir/node_names.h"
 #include "runtime/rewrite/node_view.h"
 
 #include <algorithm>
@@ -57,6 +58,7 @@ Values Emitter::copy(const Node& node, const Values& inputs, std::vector<Attribu
   for (size_t position = 0; position < node.outputs().size(); ++position)
     if (!node.output(position)) twin.omitOutput(position);
   twin.notes = node.notes;
+  nameAfter(twin, node);
   graph_.insertBefore(position_, twin);
   return {twin.outputs().begin(), twin.outputs().end()};
 }

@@ -209,6 +209,7 @@ private:
       GRAFT_TRY(createDrafts(i + 1));
       if (const Status status = connectNode(nodeMessages_[i], *drafts_[i]); !status)
         return draftStatus_ ? status.within(placeOfNode(nodeMessages_[i])) : draftStatus_;
+      if (!drafts_[i]->schema()) context_.nodesWithoutSchema.push_back(drafts_[i]);
       if (depth_ == 0 && !graph_.function()) GRAFT_TRY(verifyNode(*drafts_[i]));
     }
     return {};
@@ -261,7 +262,6 @@ private:
       node.output(i)->setName(outputs[i]);
       GRAFT_TRY(define(*node.output(i)));
     }
-    if (!node.schema()) context_.nodesWithoutSchema.push_back(&node);
     return &node;
   }
 

@@ -175,7 +175,8 @@ private:
       const Attribute* foreign = foreignAttribute(*node);
       if (seen.emplace(&name, foreign ? foreign->name : std::string_view()).second && !node->callee() &&
           !newerDomains.contains(name.domain))
-        unknowns.push_back(printable(name.str()) + (foreign ? " with attribute " + quote(foreign->name) : ""));
+        unknowns.push_back(printable(name.str()) +
+                           (foreign ? " with attribute " + quote(foreign->name) : ""));
     }
     if (unknowns.empty()) return;
     const size_t shown = std::min<size_t>(unknowns.size(), 8);

@@ -61,6 +61,12 @@ public:
       eraseIfDead(*node);
     for (const Exit& exit : exits_)
       eraseIfDead(*exit.inner);
+    for (const Node* node : order) {
+      Node* twin = inner_.lookup(node->output())->producer();
+      if (!node->isErased() || !twin || twin->id() < firstNodeId) continue;
+      twin->setName(node->name());
+      twin->notes = node->notes;
+    }
     return true;
   }
 

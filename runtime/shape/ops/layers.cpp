@@ -111,8 +111,9 @@ void inferPack(Call& call) {
   call.setTypeFrom("output_type", ElementType::UInt8);
   const int64_t wordBits = bitWidth(call.outputType());
   const Dim codes = call.dim(0, call.integer("axis"));
-  setResizedAxis(call, call.attribute("bits") && wordBits > 0 ? ceilDiv(codes * call.integer("bits"), wordBits)
-                                                              : Dim::unknown());
+  setResizedAxis(call, call.attribute("bits") && wordBits > 0
+                           ? ceilDiv(codes * call.integer("bits"), wordBits)
+                           : Dim::unknown());
 }
 
 void inferUnpack(Call& call) { setResizedAxis(call, elementAt(call.input(1), {})); }

@@ -2,6 +2,7 @@
 
 #include "graft/builder.h"
 #include "graft/edit.h"
+#include "runtime/ir/node_names.h"
 #include "runtime/schema/traits.h"
 #include "runtime/shape/simplify/operands.h"
 #include "runtime/shape/simplify/plan.h"
@@ -141,20 +142,22 @@ private:
     return best;
   }
 
-  void build(Plan::Step& step, const Builder& builder) {
+  void build(Plan::Step& step, Node& user) {
     if (step.value) return;
+    const Builder builder = Builder::before(user);
     std::vector<Value*> operands;
     for (const StepId operand : step.operands)
       operands.push_back(plan_.steps()[operand].value);
     step.value = step.op == Op::Unknown ? builder.constant(tensorOf(*step.result))
                                         : builder.value(step.op, operands, std::move(step.attributes));
+    if (step.op != Op::Unknown) nameAfter(*step.value->producer(), user);
   }
 
   void apply() {
     size_t built = 0;
     for (const Demand& demand : demands_) {
       while (built < demand.stepCount)
-        build(plan_.steps()[built++], Builder::before(*demand.node));
+        build(plan_.steps()[built++], *demand.node);
       Value& value = *plan_.steps()[demand.step].value;
       if (!demand.input)
         replaceAllUses(*demand.node->output(), value);
