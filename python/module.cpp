@@ -150,15 +150,16 @@ using Outcome = std::pair<Snapshot, size_t>;
 /// `passes` is a list of passes, or the name of `visit`.
 Outcome applyPasses(const Snapshot& snapshot, const Library& library, const std::string& passes,
                     const std::optional<nb::callable>& visit, const Strings& skip, bool fastMath,
-                    const Strings& inputShapes, const Strings& dims) {
+                    bool trustDimNames, const Strings& inputShapes, const Strings& dims) {
   return released<Outcome>([&](const Warn& warn) -> Result<Outcome> {
     GRAFT_ASSIGN(const PassPtr pass, visit ? Result<PassPtr>(createNodePass(passes, *visit))
                                            : library.optimizer.pipeline(passes));
     GRAFT_TRY(standard::checkNames(library.optimizer, skip).within("skip"));
     GRAFT_ASSIGN(std::unique_ptr<Model> model, snapshot.thaw());
     Shapes::of(*model).setRegistry(library.shapeFunctions);
-    if (!inputShapes.empty() || !dims.empty()) GRAFT_TRY(specializeInputs(*model, inputShapes, dims));
-    PassContext context({.fastMath = fastMath, .skip = skip, .onDiagnostic = warn});
+    PassContext context(
+        {.fastMath = fastMath, .skip = skip, .onDiagnostic = warn, .trustDimNames = trustDimNames});
+    GRAFT_TRY(specializeInputs(*model, inputShapes, dims, context.settings));
     GRAFT_ASSIGN(const size_t changes, runPass(*pass, model, context));
     return Outcome(Snapshot(std::move(model)), changes);
   });
@@ -247,7 +248,7 @@ void defineModels(nb::module_& module) {
       .def("save", &save)
       .def("serialize", &serialize)
       .def("operators", &operatorsOf)
-      .def("apply", &applyPasses, given, given, optional, given, given, given, given);
+      .def("apply", &applyPasses, given, given, optional, given, given, given, given, given);
 }
 
 } // namespace

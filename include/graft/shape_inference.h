@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graft/pass.h"
+#include "graft/pass_context.h"
 #include "graft/shapes.h"
 
 namespace graft {
@@ -68,9 +69,10 @@ private:
 };
 
 /// Changes the declared shapes of the main graph's inputs, and brings the other declared types into line.
-/// `inputShapes` are like "x=1,3,h,w" and `dims` like "batch=1". On failure the model is untouched.
+/// `inputShapes` are like "x=1,3,h,w" and `dims` like "batch=1". Fails, with the model's types untouched, if
+/// a node cannot run on them. `settings` receive the warnings, and say whether dims' names are trusted.
 Status specializeInputs(Model& model, std::span<const std::string> inputShapes,
-                        std::span<const std::string> dims);
+                        std::span<const std::string> dims, const Settings& settings = {});
 
 /// `infer-shapes`: inferShapes(). It makes the file larger, so it is for those who ask.
 PassPtr createInferShapesPass();

@@ -81,12 +81,13 @@ class Model:
         enable: Names = (),
         skip: Names = (),
         fast_math: bool = False,
+        trust_dim_names: bool = False,
     ) -> int:
         """Runs passes, or offers each node to a function, and returns the number of changes.
 
         After an exception the model is as it was. The keywords are those of `optimize`.
         """
-        return self._run(passes, library_of(rules, include, plugins, enable), skip, fast_math)
+        return self._run(passes, library_of(rules, include, plugins, enable), skip, fast_math, trust_dim_names)
 
     def _run(
         self,
@@ -94,6 +95,7 @@ class Model:
         library: _native.Library,
         skip: Names = (),
         fast_math: bool = False,
+        trust_dim_names: bool = False,
         input_shapes: Mapping[str, Sequence[int | str]] | None = None,
         dims: Mapping[str, int] | None = None,
     ) -> int:
@@ -104,7 +106,7 @@ class Model:
         shapes = [f"{value}={','.join(map(str, shape))}" for value, shape in (input_shapes or {}).items()]
         sizes = [f"{dim}={size}" for dim, size in (dims or {}).items()]
         self._snapshot, changes = self._snapshot.apply(
-            library, name, visit, names_of(skip), bool(fast_math), shapes, sizes
+            library, name, visit, names_of(skip), bool(fast_math), bool(trust_dim_names), shapes, sizes
         )
         return changes
 

@@ -35,6 +35,7 @@ class Snapshot:
         visit: Callable[[Attempt], bool] | None,
         skip: list[str],
         fast_math: bool,
+        trust_dim_names: bool,
         input_shapes: list[str],
         dims: list[str],
         /,

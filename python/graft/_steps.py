@@ -44,6 +44,7 @@ def optimize(
     opset: int | None = None,
     input_shapes: Mapping[str, Sequence[int | str]] | None = None,
     dims: Mapping[str, int] | None = None,
+    trust_dim_names: bool = False,
     verify: bool = False,
 ) -> Model:
     """The model after the default pipeline, or after `passes`, such as "inline,cse{size-limit=10}".
@@ -56,7 +57,7 @@ def optimize(
     result = original.copy()
     steps = [] if opset is None else [f"upgrade-opset{{to={opset}}}"]
     steps += [passes] if isinstance(passes, str) else passes
-    result._run(steps, library, skip, fast_math, input_shapes, dims)
+    result._run(steps, library, skip, fast_math, trust_dim_names, input_shapes, dims)
     if verify:
         _compare(library, original, result)
     return result
@@ -67,10 +68,18 @@ def infer_shapes(
     *,
     input_shapes: Mapping[str, Sequence[int | str]] | None = None,
     dims: Mapping[str, int] | None = None,
+    trust_dim_names: bool = False,
     plugins: Paths = (),
 ) -> Model:
     """The model with the type and shape of every result declared."""
-    return optimize(model, passes="infer-shapes", input_shapes=input_shapes, dims=dims, plugins=plugins)
+    return optimize(
+        model,
+        passes="infer-shapes",
+        input_shapes=input_shapes,
+        dims=dims,
+        trust_dim_names=trust_dim_names,
+        plugins=plugins,
+    )
 
 
 def verify(

@@ -3,6 +3,7 @@
 #include "graft/io.h"
 #include "graft/pipeline.h"
 #include "graft/traversal.h"
+#include "runtime/pass/dim_names.h"
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -44,6 +45,7 @@ public:
       context_.log(LogLevel::Debug, concat(label(), " is skipped"));
       return PassResult{};
     }
+    setTrustsDimNames(model_, settings_.trustDimNames);
     if (pass_.isComposite()) return runBetweenConditions();
     if (!pass_.info().readOnly && isTrainingModel(model_)) {
       if (!std::exchange(context_.warnedOfTraining_, true))

@@ -17,7 +17,6 @@ class Annotator {
 public:
   Annotator(Model& model, const InferenceOptions& options)
       : model_(model), options_(options), solver_(model) {
-    if (const auto* shapes = model.extension<Shapes>()) solver_.registry = shapes->registry();
     solver_.options.declaredFacts = [this](const Value& value) {
       return isTrusted(value) ? &solver_.store().declared(*value.type(), {}) : nullptr;
     };
@@ -155,7 +154,7 @@ private:
     std::optional<Type> type =
         declare(facts, reason.empty() ? declared : nullptr, [&](Dim dim, const DeclaredDim& old) {
           if (isTrusted(value) && (old.size || !old.name.empty())) return old;
-          return DeclaredDim{.name = dim.isUnknown() ? "" : dim.str(), .denotation = old.denotation};
+          return DeclaredDim{.name = declaredName(dim), .denotation = old.denotation};
         });
     if (declared ? type && *type == *declared : !type) return;
     report(declared ? ShapeEvent::Kind::Replace : ShapeEvent::Kind::Add, *value.producer(), &value,

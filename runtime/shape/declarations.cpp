@@ -10,12 +10,19 @@ namespace graft {
 namespace shape {
 namespace {
 
-/// Whether a number is declared for a dim that varies with the inputs. A runtime would take it at its word.
-bool fixesVaryingDim(const Type& declared, const Facts& facts) {
+/// Whether the declaration says more than is known of a dim that varies with the inputs, which a runtime would
+/// believe: a number, or an input's name such as `past + 1` that the exporter took for a formula.
+bool overstates(const DeclaredDim& declared, Dim dim) {
+  if (dim.isStatic() || !dim.isResolved()) return false;
+  if (declared.size) return true;
+  DimPool& pool = poolOf(dim);
+  return !isIdentifier(declared.name) && pool.hasSymbol(declared.name) && pool.symbol(declared.name) != dim;
+}
+
+bool overstates(const Type& declared, const Facts& facts) {
   if (!declared.shape || facts.rank() != declared.shape->size()) return false;
   for (size_t axis = 0; axis < facts.dims.size(); ++axis)
-    if ((*declared.shape)[axis].size && !facts.dims[axis].isStatic() && facts.dims[axis].isResolved())
-      return true;
+    if (overstates((*declared.shape)[axis], facts.dims[axis])) return true;
   return false;
 }
 
@@ -23,7 +30,7 @@ bool repair(Value& value, Shapes& shapes, const PassContext& context) {
   if (!value.type()) return false;
   const Facts& facts = shapes.facts(value);
   const std::string reason = refutationOf(*value.type(), facts, shapes.tracker().solver().store());
-  if (reason.empty() && (value.isGraphOutput() || !fixesVaryingDim(*value.type(), facts))) return false;
+  if (reason.empty() && (value.isGraphOutput() || !overstates(*value.type(), facts))) return false;
   if (!reason.empty()) {
     const Diagnostic warning = refutationWarning(value, reason);
     context.warn(warning.place, warning.message);
@@ -44,6 +51,10 @@ Diagnostic refutationWarning(const Value& value, const std::string& reason) {
                  ", which contradicts the graph: ", reason)};
 }
 
+std::string declaredName(Dim dim) {
+  return dim.isStatic() || dim.isUnknown() ? "" : poolOf(dim).distinctName(dim);
+}
+
 std::optional<Type> declare(const Facts& facts, const Type* declared, DeclareOpenDim declareOpenDim) {
   if (facts.kind == Type::Kind::Unspecified) return declared ? std::optional(*declared) : std::nullopt;
   Type type = declared && declared->kind == facts.kind ? *declared : Type{.kind = facts.kind};
@@ -58,7 +69,7 @@ std::optional<Type> declare(const Facts& facts, const Type* declared, DeclareOpe
     const Dim dim = facts.dims[axis];
     DeclaredDim& target = (*type.shape)[axis];
     if (dim.isResolved())
-      target = {dim.asStatic(), dim.isStatic() ? "" : dim.str(), target.denotation};
+      target = {dim.asStatic(), declaredName(dim), target.denotation};
     else
       target = declareOpenDim(dim, target);
   }
@@ -82,6 +93,9 @@ PassPtr createRepairValueInfoPass() {
                       .idempotent = true};
   return makePass(info, [](Model& model, PassContext& context) {
     Shapes& shapes = Shapes::of(model);
+    // The inputs' names become symbols.
+    for (const Value* input : model.graph().inputs())
+      shapes.facts(*input);
     size_t repaired = 0;
     for (const Graph* graph : allGraphs(model))
       shape::forEachResult(*graph, [&](Value& value) { repaired += shape::repair(value, shapes, context); });

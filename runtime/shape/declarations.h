@@ -9,6 +9,9 @@ namespace graft::shape {
 std::string refutationOf(const Type& declared, const Facts& facts, FactStore& store);
 Diagnostic refutationWarning(const Value& value, const std::string& reason);
 
+/// Empty for a number and for Dim::unknown().
+std::string declaredName(Dim dim);
+
 /// How to declare a dim that is not resolved, given how it is declared now. That is blank if it is not.
 using DeclareOpenDim = FunctionRef<DeclaredDim(Dim dim, const DeclaredDim& declared)>;
 

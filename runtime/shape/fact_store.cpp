@@ -117,14 +117,15 @@ const Facts& FactStore::declared(const Type& type, FunctionRef<Dim(const Declare
   return intern(facts);
 }
 
-Dim FactStore::dimNamed(const std::string& name) {
+Dim FactStore::dimNamed(const std::string& name, bool readsFormulas) {
   if (isPlaceholder(name)) return Dim::unknown();
+  if (!readsFormulas) return pool.symbol(name);
   const std::optional<Dim> parsed = parseDim(name, [&](std::string_view part) { return pool.symbol(part); });
   return parsed && !parsed->isStatic() ? *parsed : pool.symbol(name);
 }
 
-const Facts& FactStore::input(const Type& type) {
-  return nameUnknowns(declared(type, [&](const DeclaredDim& dim) { return dimNamed(dim.name); }));
+const Facts& FactStore::input(const Type& type, bool readsFormulas) {
+  return nameUnknowns(declared(type, [&](const DeclaredDim& dim) { return dimNamed(dim.name, readsFormulas); }));
 }
 
 const Facts& FactStore::typeOf(const Facts& facts) {

@@ -39,8 +39,9 @@ public:
   const Facts& optional(const Facts& contained);
   /// `dimOf` reads the dims of a tensor; those inside a container are only numbers.
   const Facts& declared(const Type& type, FunctionRef<Dim(const DeclaredDim&)> dimOf);
-  /// A declaration that is taken at its word: equal names are equal sizes.
-  const Facts& input(const Type& type);
+  /// A declaration that is taken at its word: equal names are equal sizes. A name such as `past + 1` is one
+  /// symbol, unless it `readsFormulas`.
+  const Facts& input(const Type& type, bool readsFormulas);
   /// The kind and the element types alone.
   const Facts& typeOf(const Facts& facts);
 
@@ -55,7 +56,7 @@ public:
   DimPool pool;
 
 private:
-  Dim dimNamed(const std::string& name);
+  Dim dimNamed(const std::string& name, bool readsFormulas);
 
   llvm::BumpPtrAllocator arena_;
   InternTable<Facts> facts_;

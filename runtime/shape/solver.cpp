@@ -2,6 +2,7 @@
 
 #include "graft/traversal.h"
 #include "runtime/ir/flags.h"
+#include "runtime/pass/dim_names.h"
 #include "runtime/shape/ops/functions.h"
 
 namespace graft::shape {
@@ -20,6 +21,10 @@ bool isOlderThanSupported(const Node& node) {
 }
 
 } // namespace
+
+Solver::Solver(const Model& model) : model_(model) {
+  if (const auto* shapes = model.extension<Shapes>()) registry = shapes->registry();
+}
 
 bool Solver::isInferred(const Node& node) const {
   return std::ranges::any_of(node.outputs(), [&](const Value* output) { return output && known(*output); });
@@ -43,9 +48,11 @@ const Facts& Solver::sourceFacts(const Value& value) {
   if (!value.type())
     return value.initializer() ? store_.tensor(value.initializer()->elementType()) : FactStore::nothing;
   // Only the main graph's inputs are checked against their declarations when the model runs.
-  if (&value.graph() == &model_.graph()) return store_.input(*value.type());
+  if (&value.graph() == &model_.graph()) return inputFacts(*value.type());
   return store_.typeOf(store_.declared(*value.type(), {}));
 }
+
+const Facts& Solver::inputFacts(const Type& type) { return store_.input(type, trustsDimNames(model_)); }
 
 const Facts& Solver::inferOnDemand(const Value& value) {
   if (value.graph().parent() && !value.constant()) enter(value.graph());

@@ -24,7 +24,8 @@ public:
     std::function<const Facts*(const Value&)> declaredFacts;
   };
 
-  explicit Solver(const Model& model) : model_(model) {}
+  /// Starts with the shape functions of the model's Shapes, if it has any.
+  explicit Solver(const Model& model);
 
   FactStore& store() { return store_; }
 
@@ -39,6 +40,8 @@ public:
   Verdict evaluate(const Node& node, Update update, std::vector<Equality>* equalities = nullptr);
   /// Of an input, an initializer or a draft constant.
   const Facts& sourceFacts(const Value& value);
+  /// Of an input of the main graph that has this type.
+  const Facts& inputFacts(const Type& type);
   /// Null forgets.
   void assign(const Value& value, const Facts* facts);
   void forgetAll();

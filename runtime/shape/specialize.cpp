@@ -1,6 +1,7 @@
 // --input-shape and --dim.
 #include "graft/shape_inference.h"
 #include "graft/traversal.h"
+#include "runtime/pass/dim_names.h"
 #include "runtime/shape/declarations.h"
 #include "runtime/shape/solver.h"
 #include "runtime/support/text.h"
@@ -24,9 +25,7 @@ Result<DeclaredDim> readDim(llvm::StringRef text) {
 
 class Specializer {
 public:
-  explicit Specializer(Model& model) : model_(model), solver_(model) {
-    if (const auto* shapes = model.extension<Shapes>()) solver_.registry = shapes->registry();
-  }
+  explicit Specializer(Model& model) : model_(model), solver_(model) {}
 
   Status addInputShape(llvm::StringRef specification) {
     if (!specification.contains('='))
@@ -65,7 +64,7 @@ public:
     for (Value* input : model_.graph().inputs()) {
       if (!input->type() || input->constant()) continue;
       const Type& type = types[input] = specializedType(*input);
-      const Facts& facts = solver_.store().input(type);
+      const Facts& facts = solver_.inputFacts(type);
       solver_.assign(*input, &facts);
       if (const Tensor* tensor = input->initializer())
         if (const std::string reason = contradiction(facts, solver_.store().constant(*tensor, false));
@@ -175,7 +174,8 @@ private:
 } // namespace shape
 
 Status specializeInputs(Model& model, std::span<const std::string> inputShapes,
-                        std::span<const std::string> dims) {
+                        std::span<const std::string> dims, const Settings& settings) {
+  setTrustsDimNames(model, settings.trustDimNames);
   if (inputShapes.empty() && dims.empty()) return {};
   shape::Specializer specializer(model);
   for (const std::string& specification : dims)

@@ -8,13 +8,12 @@ namespace graft {
 ShapeStepper::ShapeStepper(const Model& model, bool readsInitializers)
     : solver_(std::make_unique<shape::Solver>(model)) {
   solver_->options.readsInitializers = readsInitializers;
-  if (const auto* shapes = model.extension<Shapes>()) solver_->registry = shapes->registry();
 }
 
 ShapeStepper::~ShapeStepper() = default;
 
 void ShapeStepper::seed(const Value& value, const Type& type) {
-  solver_->assign(value, &solver_->store().input(type));
+  solver_->assign(value, &solver_->inputFacts(type));
 }
 
 void ShapeStepper::seed(const Value& value, const Tensor& tensor) {

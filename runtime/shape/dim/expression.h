@@ -102,6 +102,9 @@ public:
   /// Whether symbol() has been asked for `name`.
   bool hasSymbol(std::string_view name) const;
   void rename(const Atom& symbol, std::string_view name);
+  /// dim.str(), in as many parentheses as set it apart from the inputs' names and from earlier dims. The
+  /// symbol `past+1` and the sum past+1 print alike, and a runtime takes equal names for equal sizes.
+  std::string distinctName(Dim dim);
   /// Gives the atom a place in Facts::positiveSymbols, until they run out.
   uint64_t bitOf(const Atom& atom) {
     return atom.bit ? atom.bit : atom.bit = std::exchange(nextBit_, nextBit_ << 1);
@@ -139,6 +142,7 @@ private:
   InternTable<Sum> sums_;
   /// Null for a name that is only taken.
   llvm::StringMap<const Atom*> names_;
+  llvm::StringMap<Dim> distinctNames_;
   uint32_t atomCount_ = 0;
   uint32_t freshCount_ = 0;
   uint64_t nextBit_ = 1;

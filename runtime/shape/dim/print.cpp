@@ -80,6 +80,15 @@ std::string show(Dim dim) {
 }
 
 } // namespace
+
+std::string DimPool::distinctName(Dim dim) {
+  std::string name = show(dim);
+  if (symbolOf(dim)) return name;
+  while (hasSymbol(name) || distinctNames_.try_emplace(name, dim).first->second != dim)
+    name = parenthesize(name);
+  return name;
+}
+
 } // namespace shape
 
 std::string Dim::str() const { return shape::show(*this); }

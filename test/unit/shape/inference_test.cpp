@@ -1,4 +1,5 @@
 // Single operators, and contents flowing into shapes.
+#include "graft/pipeline.h"
 #include "test/unit/shape/facts.h"
 
 namespace graft::test {
@@ -89,8 +90,17 @@ TEST(Inference, KnowsNothingRatherThanGuess) {
       "int64[1]");
 }
 
-TEST(Inference, ParsesDimNames) {
-  EXPECT_EQ(inferred(R"(float[s] a, float["s + s"] b)", "y = Concat<axis = 0>(a, b)"), "float[3*s]");
+TEST(Inference, ReadsDimNamesAsFormulasOnlyInARunThatTrustsThem) {
+  const auto model = modelFrom(R"(g (float[s] a, float["s + s"] b) => (y) { y = Concat<axis = 0>(a, b) })");
+  const PassPtr nothing = makePass({.name = "nothing"}, [](Model&, PassContext&) { return size_t{0}; });
+  for (const bool trusts : {false, true, false}) {
+    PassContext context({.trustDimNames = trusts});
+    ASSERT_TRUE(runPass(*nothing, *model, context));
+    EXPECT_EQ(factsOf(*model, "y"), trusts ? "float[3*s]" : "float[(s + s)+s]");
+  }
+}
+
+TEST(Inference, AnyDimNameIsASymbol) {
   EXPECT_EQ(inferred(R"(float["the batch"] a)", "y = Concat<axis = 0>(a, a)"), "float[2*(the batch)]");
 }
 

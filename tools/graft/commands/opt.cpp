@@ -60,8 +60,7 @@ ExitStatus optimize(ModelCommand& command, OptFlags& flags) {
 
   const ExitStatus status = command.run([&](std::unique_ptr<Model>& model, PassContext& context) -> Status {
     Shapes::of(*model).setRegistry(flags.rules.shapeFunctions());
-    if (!flags.inputShapes.empty() || !flags.dims.empty())
-      GRAFT_TRY(specializeInputs(*model, flags.inputShapes, splitAtCommas(flags.dims)));
+    GRAFT_TRY(specializeInputs(*model, flags.inputShapes, splitAtCommas(flags.dims), context.settings));
     GRAFT_TRY(runPass(**pipeline, model, context));
     if (!context.settings.explain.empty() && explained.statistics.passes.empty())
       explained.statistics = context.statistics;
@@ -90,6 +89,8 @@ void defineOpt(Command& command) {
   command.option("--input-shape", "NAME=DIMS", flags.inputShapes,
                  "Fix an input's shape, as in x=1,3,224,224");
   command.option("--dim", "NAME=SIZE", flags.dims, "Fix a named dim, as in batch=1");
+  command.flag("--trust-dim-names", settings.trustDimNames,
+               "Believe an input dim's name that is a formula, such as 'past + 1'");
   command.flag("--fast-math", settings.fastMath,
                "Also apply rules that may change results by more than rounding");
   command.option("--max-fold-growth", "BYTES", flags.maxFoldGrowth,

@@ -94,25 +94,27 @@ void defineShapes(Command& command) {
   auto& flags = command.own<Flags>();
   command.option("--input-shape", "x=1,3,224,224", flags.inputShapes, "Give an input these sizes or names");
   command.option("--dim", "batch=1", flags.dims, "Give a named dim this size or name on every input");
+  command.flag("--trust-dim-names", modelCommand.settings.trustDimNames,
+               "Believe an input dim's name that is a formula, such as 'past + 1'");
   command.flag("--use-value-info", flags.useValueInfo, "Let value_info name the dims that cannot be derived");
   command.formatFlag("--events", flags.eventFormat,
                      "Print what was inferred at each node, instead of the table");
 
   auto& events = command.own<std::vector<ShapeEvent>>();
-  const auto specialize = [&](std::unique_ptr<Model>& model) {
-    return specializeInputs(*model, flags.inputShapes, flags.dims);
+  modelCommand.adaptReference = [&](std::unique_ptr<Model>& model) {
+    return specializeInputs(*model, flags.inputShapes, flags.dims,
+                            {.trustDimNames = modelCommand.settings.trustDimNames});
   };
-  modelCommand.adaptReference = specialize;
   modelCommand.onResult = [&](const Model& model, const Statistics&) {
     printResults(model, events, flags, modelCommand.output);
     return Status();
   };
-  command.onRun([&, specialize] {
+  command.onRun([&] {
     InferenceOptions options{.useValueInfo = flags.useValueInfo, .onWarning = print};
     if (!flags.eventFormat.empty())
       options.onEvent = [&](const ShapeEvent& event) { events.push_back(event); };
-    return modelCommand.run([&](std::unique_ptr<Model>& model, PassContext&) {
-      GRAFT_TRY(specialize(model));
+    return modelCommand.run([&](std::unique_ptr<Model>& model, PassContext& context) {
+      GRAFT_TRY(specializeInputs(*model, flags.inputShapes, flags.dims, context.settings));
       inferShapes(*model, options);
       return Status();
     });
