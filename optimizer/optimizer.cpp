@@ -7,6 +7,8 @@
 #include "optimizer/upgrade.h"
 #include "optional.rules.h"
 #include "runtime/fold/fold_constants.h"
+#include "runtime/shape/check_types.h"
+#include "runtime/shape/hide_disputed_shapes.h"
 #include "runtime/support/text.h"
 #include "standard.rules.h"
 
@@ -19,6 +21,8 @@ Result<PassRegistry> handWrittenPasses(std::span<const PassRegistration> added) 
   PassRegistry registry;
   GRAFT_TRY(registerStructuralPasses(registry));
   GRAFT_TRY(registry.add(fold::createFoldConstantsPass()));
+  GRAFT_TRY(registry.add(shape::createCheckTypesPass()));
+  GRAFT_TRY(registry.add(shape::createHideDisputedShapesPass()));
   GRAFT_TRY(registry.add(createInferShapesPass()));
   GRAFT_TRY(registry.add(createRepairValueInfoPass()));
   GRAFT_TRY(registry.add(createSimplifyShapesPass()));

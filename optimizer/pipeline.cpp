@@ -3,6 +3,7 @@
 #include "optimizer/pipeline.h"
 
 #include "graft/pipeline.h"
+#include "optimizer/overridable_weights.h"
 #include "runtime/shape/tracker.h"
 
 namespace graft::standard {
@@ -58,17 +59,19 @@ private:
     return Passes{pass("inline", "best-effort")} +
            passes(
                {"lift-constants", "remove-dropout", "remove-identity", "dead-code", "dedup-initializers"}) +
-           standardRules(Stage::BeforeShapes, "early-rules") + added(Stage::BeforeShapes);
+           standardRules(Stage::BeforeShapes, "early-rules") + added(Stage::BeforeShapes) +
+           passes({"check-types"});
   }
 
   /// Added passes go first, so that they see the exporter's patterns before the standard rules change them.
   /// Added sets also have the last word, so that what they decompose is not left fused.
   Passes afterShapes() {
     const Passes first = added(Stage::AfterShapes);
-    const Passes simplify{
-        settle(canonicalization() + standardRules(Stage::AfterShapes, "rules"), "simplify")};
+    const Passes rules = standardRules(Stage::AfterShapes, "rules");
+    const Passes simplify{settle(canonicalization() + rules, "simplify")};
     const Passes late = standardRules(Stage::AfterFusion, "late-rules");
-    Passes standard{std::make_shared<WithFreshShapes>(settle(simplify + late, "simplify-again"))};
+    Passes standard{std::make_shared<WithFreshShapes>(settle(simplify + late, "simplify-again")),
+                    noteOverridableWeights(passes({"fold-constants", "simplify-shapes"}) + rules + late)};
     if (first.empty()) return standard;
     Passes last;
     for (const RuleSetPtr& set : addedSets_)
@@ -84,8 +87,8 @@ private:
 
   Passes final() {
     return standardRules(Stage::Final, "final-rules") + added(Stage::Final) +
-           passes(
-               {"dedup-initializers", "dead-code", "unused-functions", "unused-opsets", "repair-value-info"});
+           passes({"dedup-initializers", "dead-code", "unused-functions", "unused-opsets",
+                   "repair-value-info", "hide-disputed-shapes"});
   }
 
   Passes canonicalization() {

@@ -5,6 +5,6 @@ graft_runtime_part(shape
     ops/layout.cpp ops/libonnx.cpp ops/products.cpp ops/reductions.cpp ops/resampling.cpp ops/reshaping.cpp
     ops/sequences.cpp ops/windows.cpp
     simplify/operands.cpp simplify/plan.cpp simplify/rebuild.cpp simplify/simplify_shapes.cpp
-    annotate.cpp call.cpp declarations.cpp equalities.cpp fact_store.cpp facts.cpp load_failures.cpp precedents.cpp
-    solver.cpp specialize.cpp stepper.cpp tracker.cpp
+    annotate.cpp call.cpp check_types.cpp declarations.cpp equalities.cpp fact_store.cpp facts.cpp
+    hide_disputed_shapes.cpp load_failures.cpp opened_dims.cpp precedents.cpp solver.cpp specialize.cpp stepper.cpp tracker.cpp
   DEPENDS graft_pass graft_io graft_onnx graft_ir)

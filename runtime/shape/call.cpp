@@ -5,6 +5,31 @@
 
 namespace graft {
 namespace shape {
+namespace {
+
+/// The first of `inputs` that shares the operand's type and says what it is.
+const Facts* typeSource(const OpSchema& schema, const OperandSchema& operand, FactsSpan inputs) {
+  for (size_t i = 0; i < inputs.size() && operand.homogeneous; ++i)
+    if (const OperandSchema* other = schema.inputAt(i);
+        other && other->typeVariable == operand.typeVariable && inputs[i]->isTensor() &&
+        isKnown(inputs[i]->elementType))
+      return inputs[i];
+  return nullptr;
+}
+
+} // namespace
+
+std::string mixedTypes(const OpSchema& schema, FactsSpan inputs) {
+  for (size_t i = 1; i < inputs.size(); ++i) {
+    const OperandSchema* operand = schema.inputAt(i);
+    if (!operand || !inputs[i]->isTensor() || !isKnown(inputs[i]->elementType)) continue;
+    if (const Facts* source = typeSource(schema, *operand, inputs.first(i));
+        source && source->elementType != inputs[i]->elementType)
+      return concat("element types ", nameOf(source->elementType), " and ", nameOf(inputs[i]->elementType),
+                    " differ");
+  }
+  return "";
+}
 
 Call::Call(Solver& solver, const Node& node) : solver_(solver), store_(solver.store()), node_(node) {
   for (const Value* value : node.inputs()) {
@@ -17,27 +42,11 @@ Call::Call(Solver& solver, const Node& node) : solver_(solver), store_(solver.st
 }
 
 void Call::applySchema(const OpSchema& schema) {
-  // The first input before `end` that shares the operand's type and says what it is.
-  const auto typeSource = [&](const OperandSchema& operand, size_t end) -> const Facts* {
-    for (size_t i = 0; i < end && operand.homogeneous; ++i)
-      if (const OperandSchema* other = schema.inputAt(i);
-          other && other->typeVariable == operand.typeVariable && inputs_[i]->isTensor() &&
-          isKnown(inputs_[i]->elementType))
-        return inputs_[i];
-    return nullptr;
-  };
-  for (size_t i = 1; i < inputs_.size(); ++i) {
-    const OperandSchema* operand = schema.inputAt(i);
-    if (!operand || !inputs_[i]->isTensor() || !isKnown(inputs_[i]->elementType)) continue;
-    if (const Facts* source = typeSource(*operand, i);
-        source && source->elementType != inputs_[i]->elementType)
-      contradict(concat("element types ", nameOf(source->elementType), " and ",
-                        nameOf(inputs_[i]->elementType), " differ"));
-  }
+  contradict(mixedTypes(schema, inputs_));
   for (size_t i = 0; i < outputs_.size(); ++i) {
     const OperandSchema* operand = schema.outputAt(i);
     if (!operand || operand->allowsContainers) continue;
-    const Facts* source = typeSource(*operand, inputs_.size());
+    const Facts* source = typeSource(schema, *operand, inputs_);
     setType(i, source ? source->elementType : operand->fixedType());
   }
 }

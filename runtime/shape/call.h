@@ -9,6 +9,9 @@ class Solver;
 using IntVector = llvm::SmallVector<int64_t, 6>;
 using Equality = std::pair<Dim, Dim>;
 
+/// Why inputs that must share an element type do not, or "".
+std::string mixedTypes(const OpSchema& schema, std::span<const Facts* const> inputs);
+
 /// A shape function sets what it can prove and returns; it need not say when it gives up. If it meets a
 /// contradiction, or asks for an attribute that refers to an unknown parameter, its shapes are thrown away.
 class Call {
@@ -60,6 +63,12 @@ public:
   /// Broadcasts `shape` and `other` against each other, into `shape`.
   void broadcast(DimVector& shape, Dims other);
   void contradict(std::string reason);
+  /// ONNX's inference gives a result another shape than a runtime does. Returns Dim::unknown(): a constant of
+  /// either size could contradict the other.
+  Dim dispute() {
+    isDisputed_ = true;
+    return Dim::unknown();
+  }
   /// A size that depends on data.
   Dim atMost(Dim bound) { return store_.pool.freshSymbol(bound); }
 
@@ -76,6 +85,7 @@ public:
   /// Takes back what cannot be trusted. Dims may still be unknown.
   std::span<const Facts* const> finish();
   const std::string& contradiction() const { return contradiction_; }
+  bool isDisputed() const { return isDisputed_; }
   std::span<const Equality> equalities() const { return equalities_; }
 
 private:
@@ -90,7 +100,7 @@ private:
   llvm::SmallVector<Equality, 2> equalities_;
   std::string contradiction_;
   uint64_t positiveSymbols_ = 0;
-  bool lacksAttribute_ = false;
+  bool lacksAttribute_ = false, isDisputed_ = false;
 };
 
 } // namespace graft::shape

@@ -10,8 +10,8 @@ namespace graft {
 namespace shape {
 namespace {
 
-/// Whether the declaration says more than is known of a dim that varies with the inputs, which a runtime would
-/// believe: a number, or an input's name such as `past + 1` that the exporter took for a formula.
+/// Whether the declaration says more than is known of a dim that varies with the inputs, which a runtime
+/// would believe: a number, or an input's name such as `past + 1` that the exporter took for a formula.
 bool overstates(const DeclaredDim& declared, Dim dim) {
   if (dim.isStatic() || !dim.isResolved()) return false;
   if (declared.size) return true;

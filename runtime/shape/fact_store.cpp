@@ -45,14 +45,13 @@ DimVector elementsOf(const Tensor& tensor) {
   return elements;
 }
 
-/// What exporters write for a dim that has no name.
-bool isPlaceholder(std::string_view name) {
-  return name.empty() || name == "?" || name == "None" || name == "-1";
-}
-
 bool isEmptySequence(const Facts& facts) { return facts.items && facts.items->empty(); }
 
 } // namespace
+
+bool isPlaceholder(std::string_view name) {
+  return name.empty() || name == "?" || name == "None" || name == "-1";
+}
 
 Dim simplerOf(Dim a, Dim b) {
   const auto cost = [](Dim dim) { return std::tuple(dim.isUnknown(), !dim.isResolved(), sizeOf(dim)); };
@@ -125,7 +124,8 @@ Dim FactStore::dimNamed(const std::string& name, bool readsFormulas) {
 }
 
 const Facts& FactStore::input(const Type& type, bool readsFormulas) {
-  return nameUnknowns(declared(type, [&](const DeclaredDim& dim) { return dimNamed(dim.name, readsFormulas); }));
+  return nameUnknowns(
+      declared(type, [&](const DeclaredDim& dim) { return dimNamed(dim.name, readsFormulas); }));
 }
 
 const Facts& FactStore::typeOf(const Facts& facts) {

@@ -19,6 +19,9 @@ inline std::optional<double> realOf(Dim element) {
   return element.isStatic() ? std::optional(std::bit_cast<double>(element.value())) : std::nullopt;
 }
 
+/// Whether it is what exporters write for a dim that has no name.
+bool isPlaceholder(std::string_view name);
+
 /// Of two equal dims, the one that says more; `a` if neither does.
 Dim simplerOf(Dim a, Dim b);
 

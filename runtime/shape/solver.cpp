@@ -39,6 +39,7 @@ void Solver::forgetAll() {
   table_.clear();
   changed.clear();
   callers.clear();
+  disputed.clear();
 }
 
 const Facts& Solver::sourceFacts(const Value& value) {
@@ -152,8 +153,12 @@ Verdict Solver::evaluate(const Node& node, Update update, std::vector<Equality>*
   Call call(*this, node);
   runShapeFunction(call);
   const FactsSpan results = call.finish();
+  if (call.isDisputed()) disputed.insert(&node);
+  if (options.onContradiction && !call.contradiction().empty())
+    options.onContradiction(node, call.contradiction());
   // A new atom may be a size that depends on data, which no other node shares.
-  if (mayRepeat && call.contradiction().empty() && store_.pool.atomCount() == firstNewAtom)
+  if (mayRepeat && call.contradiction().empty() && !call.isDisputed() &&
+      store_.pool.atomCount() == firstNewAtom)
     precedents_.add(node, inputs, results);
   const Verdict verdict = record(node, results, update, firstNewAtom);
   if (equalities) equalities->assign(call.equalities().begin(), call.equalities().end());

@@ -22,6 +22,8 @@ public:
     bool readsInitializers = true;
     /// Asked for the declared type that stands in for a result of unknown rank. May be empty.
     std::function<const Facts*(const Value&)> declaredFacts;
+    /// Hears of each node that must fail, in subgraphs and called functions too. May be empty.
+    std::function<void(const Node&, const std::string& reason)> onContradiction;
   };
 
   /// Starts with the shape functions of the model's Shapes, if it has any.
@@ -59,6 +61,8 @@ public:
   ShapeRegistry registry;
   /// The values whose earlier facts were changed. The owner empties it.
   std::vector<const Value*> changed;
+  /// The nodes whose shapes ONNX's inference and a runtime disagree on. Some may be gone.
+  llvm::DenseSet<const Node*> disputed;
   /// The calls whose facts came from each function's body.
   llvm::DenseMap<const Function*, llvm::DenseSet<const Node*>> callers;
 

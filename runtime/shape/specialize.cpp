@@ -3,10 +3,11 @@
 #include "graft/traversal.h"
 #include "runtime/pass/dim_names.h"
 #include "runtime/shape/declarations.h"
+#include "runtime/shape/opened_dims.h"
 #include "runtime/shape/solver.h"
 #include "runtime/support/text.h"
 
-#include <llvm/ADT/MapVector.h>
+#include <llvm/ADT/StringSet.h>
 
 #include <map>
 
@@ -14,18 +15,43 @@ namespace graft {
 namespace shape {
 namespace {
 
-/// A size, a name, or `?` for neither.
+/// As a size, it leaves a dim open under the name that it has.
+constexpr int64_t leftOpen = -1;
+
+/// A size, `leftOpen`, a name, or `?` for an open dim without one.
 Result<DeclaredDim> readDim(llvm::StringRef text) {
   text = text.trim();
   if (text == "?") return DeclaredDim();
   if (isIdentifier(text)) return DeclaredDim{.name = text.str()};
-  if (int64_t size = 0; !text.getAsInteger(10, size) && size >= 0) return DeclaredDim{.size = size};
+  if (int64_t size = 0; !text.getAsInteger(10, size) && size >= leftOpen) return DeclaredDim{.size = size};
   return failure("", concat(quote(text), " is neither a size nor a name"));
+}
+
+bool isFixed(const DeclaredDim& dim) { return dim.size.value_or(leftOpen) >= 0; }
+
+bool speaksOfCache(llvm::StringRef name) {
+  return name.contains_insensitive("past") || name.contains_insensitive("cache");
+}
+
+/// Whether the axis seems to count what earlier runs have seen. This only decides on a warning.
+bool isCacheLength(const Value& input, size_t axis) {
+  const DeclaredShape& shape = *input.type()->shape;
+  if (speaksOfCache(shape[axis].name)) return true;
+  if (speaksOfCache(input.name()) && axis != 0 && !isFixed(shape[axis])) return true;
+  const int64_t rank = std::ssize(shape);
+  for (const Use& use : input.uses()) {
+    const Node* user = use.user();
+    if (user && user->is(Op::Attention) && use.index() >= 4 && axis == 2) return true;
+    if (user && user->is(Op::Concat) && user->output() && user->output()->isGraphOutput() &&
+        std::cmp_equal((user->intAttribute("axis").value_or(0) + rank) % rank, axis))
+      return true;
+  }
+  return false;
 }
 
 class Specializer {
 public:
-  explicit Specializer(Model& model) : model_(model), solver_(model) {}
+  Specializer(Model& model, const Settings& settings) : model_(model), context_(settings), solver_(model) {}
 
   Status addInputShape(llvm::StringRef specification) {
     if (!specification.contains('='))
@@ -55,12 +81,15 @@ public:
     const std::vector<std::string_view> names = inputDimNames();
     if (!llvm::is_contained(names, std::string_view(name)))
       return failure("", concat("no input has a dim named ", quote(name), didYouMean(name, names)));
-    GRAFT_ASSIGN(bindings_[name.str()], readDim(text));
+    GRAFT_ASSIGN(const DeclaredDim given, readDim(text));
+    if (given.size == leftOpen) return {};
+    bindings_[name.str()] = given;
+    boundByDim_.insert(name);
     return {};
   }
 
   Status apply() {
-    llvm::MapVector<Value*, Type> types;
+    InputTypes types;
     for (Value* input : model_.graph().inputs()) {
       if (!input->type() || input->constant()) continue;
       const Type& type = types[input] = specializedType(*input);
@@ -74,9 +103,12 @@ public:
     for (const Node& node : model_.graph().nodes())
       if (const Verdict verdict = solver_.evaluate(node, Update::Replace); verdict.isContradiction())
         return failure(node.place(), "it cannot run on the given input shapes: " + verdict.reason);
+    GRAFT_TRY(checkOpenedDims(model_, types));
 
-    for (auto& [input, type] : types)
+    for (auto& [input, type] : types) {
+      warnOfZeros(*input, type);
       input->setType(std::move(type));
+    }
     for (const Graph* graph : allGraphs(model_)) {
       if (graph->function()) continue;
       forEachResult(*graph, [&](Value& value) { redeclare(value); });
@@ -115,24 +147,37 @@ private:
     return names;
   }
 
+  void warnOfZeros(const Value& input, const Type& type) const {
+    const std::optional<DeclaredShape>& old = input.type()->shape;
+    for (size_t axis = 0; type.shape && axis < type.shape->size(); ++axis)
+      if ((*type.shape)[axis].size == 0 && !(old && ((*old)[axis].size == 0 || isCacheLength(input, axis))))
+        return context_.warn(concat("input ", quote(input.name())),
+                             concat("as ", type.str(),
+                                    " it takes only empty tensors; to leave a dim open, "
+                                    "write ? or -1 instead of 0"));
+  }
+
   /// A name stands for one size on all inputs, so it changes on the others too.
   void noteChange(const DeclaredDim& old, DeclaredDim& given) {
     const bool isBlank = !given.size && given.name.empty();
     if (old.size)
       keepsDeclarations_ &= old.size == given.size;
-    else if (!old.name.empty())
+    else if (!isPlaceholder(old.name) && given.size != leftOpen)
       keepsDeclarations_ &= !isBlank && bindings_.try_emplace(old.name, given).first->second == given;
     given.denotation = old.denotation;
   }
 
-  DeclaredDim substituted(const DeclaredDim& dim) {
+  /// A name such as `past + 1` may be wrong. So it comes down to a size, or to another dim's name, only at
+  /// the user's word: by `--dim` on an input, or if names are trusted.
+  DeclaredDim substituted(const DeclaredDim& dim, bool isOfInput) {
     if (const auto bound = bindings_.find(dim.name); bound != bindings_.end())
       return {bound->second.size, bound->second.name, dim.denotation};
-    bool isAffected = false;
+    bool isAffected = false, isAskedFor = isOfInput;
     const std::optional<Dim> value = parseDim(dim.name, [&](std::string_view name) {
       const auto bound = bindings_.find(name);
       if (bound == bindings_.end()) return solver_.store().pool.symbol(name);
       isAffected = true;
+      isAskedFor &= boundByDim_.contains(name);
       const DeclaredDim& given = bound->second;
       return given.size           ? Dim(*given.size)
              : given.name.empty() ? Dim::unknown()
@@ -140,16 +185,25 @@ private:
     });
     if (!isAffected) return dim;
     if (!value || value->upperBound() < 0) return {.denotation = dim.denotation};
+    if ((value->isStatic() || symbolOf(*value)) && !isAskedFor && !context_.settings.trustDimNames)
+      return dim;
     return {value->asStatic(), value->isStatic() ? "" : value->str(), dim.denotation};
   }
 
   Type specializedType(Value& input) {
     Type type = *input.type();
-    if (const auto given = shapes_.find(&input); given != shapes_.end())
-      type.shape = given->second;
-    else if (type.shape)
+    if (type.shape)
       for (DeclaredDim& dim : *type.shape)
-        dim = substituted(dim);
+        dim = substituted(dim, /*isOfInput=*/true);
+    const auto given = shapes_.find(&input);
+    if (given == shapes_.end()) return type;
+    DeclaredShape shape = given->second;
+    for (const auto [axis, dim] : llvm::enumerate(shape)) {
+      if (dim.size != leftOpen) continue;
+      const bool wasOpen = type.shape && !isFixed((*input.type()->shape)[axis]);
+      dim = wasOpen ? (*type.shape)[axis] : DeclaredDim{.denotation = dim.denotation};
+    }
+    type.shape = std::move(shape);
     return type;
   }
 
@@ -158,14 +212,17 @@ private:
     Type type = *value.type();
     if (type.shape)
       for (DeclaredDim& dim : *type.shape)
-        dim = keepsDeclarations_ ? substituted(dim) : DeclaredDim{.denotation = dim.denotation};
+        dim = keepsDeclarations_ ? substituted(dim, /*isOfInput=*/false)
+                                 : DeclaredDim{.denotation = dim.denotation};
     value.setType(declare(solver_.require(value), &type, [](Dim, const DeclaredDim& old) { return old; }));
   }
 
   Model& model_;
+  const PassContext context_;
   Solver solver_;
   llvm::DenseMap<Value*, DeclaredShape> shapes_;
   std::map<std::string, DeclaredDim, std::less<>> bindings_;
+  llvm::StringSet<> boundByDim_;
   /// Whether the new inputs are a special case of the old, so that what was declared still holds.
   bool keepsDeclarations_ = true;
 };
@@ -177,7 +234,7 @@ Status specializeInputs(Model& model, std::span<const std::string> inputShapes,
                         std::span<const std::string> dims, const Settings& settings) {
   setTrustsDimNames(model, settings.trustDimNames);
   if (inputShapes.empty() && dims.empty()) return {};
-  shape::Specializer specializer(model);
+  shape::Specializer specializer(model, settings);
   for (const std::string& specification : dims)
     GRAFT_TRY(specializer.addDim(specification).within("--dim " + printable(specification)));
   for (const std::string& specification : inputShapes)

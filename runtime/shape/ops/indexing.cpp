@@ -45,6 +45,7 @@ void inferSlice(Call& call) {
   for (size_t i = 0; i < count; ++i) {
     const int64_t axis = (*axes)[i];
     if (steps[i] == 0) return call.contradict("a step is 0");
+    if (steps[i].upperBound() < 0 && isFarEnd((*ends)[i])) call.dispute();
     SliceRange range;
     if (steps[i].isStatic())
       range = sliceRange(call, (*shape)[axis], (*starts)[i], (*ends)[i], steps[i].value());

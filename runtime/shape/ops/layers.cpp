@@ -45,6 +45,7 @@ void inferRecurrent(Call& call) {
   call.shape(0, 3, 3);
   const bool isBatchFirst = call.integer("layout") != 0;
   const Dim steps = call.dim(0, isBatchFirst ? 1 : 0), batch = call.dim(0, isBatchFirst ? 0 : 1);
+  call.requireEqual(batch, call.dim(5, isBatchFirst ? 0 : 1));
   const Dim directions = call.text("direction") == "bidirectional" ? 2 : 1;
   const Dim hidden = call.attribute("hidden_size") ? call.integer("hidden_size") : call.dim(2, 2);
   call.set(0, isBatchFirst ? DimVector{batch, steps, directions, hidden}

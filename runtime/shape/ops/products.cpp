@@ -77,7 +77,9 @@ private:
     // Runtimes let a label broadcast, as NumPy does.
     for (size_t i = 0; i < labels.size(); ++i) {
       Label& label = labels_[labels[i]];
-      label = {broadcastOf(label.size, dims[i]), label.uses + 1};
+      // ONNX's inference keeps the first size that it meets.
+      const bool grows = label.uses != 0 && label.size == 1 && dims[i] != 1;
+      label = {grows ? call_.dispute() : broadcastOf(label.size, dims[i]), label.uses + 1};
     }
     return llvm::all_of(labels, llvm::isAlpha);
   }

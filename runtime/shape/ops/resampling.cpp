@@ -67,8 +67,10 @@ DimVector resizedDims(Call& call, Dims from) {
   // The specification scales the cropped region, and ONNX Runtime the whole.
   if (sizes.size() != from.size() || call.text("coordinate_transformation_mode") == "tf_crop_and_resize")
     return unknownDims(from.size());
-  for (size_t i = 0; i < from.size(); ++i)
+  for (size_t i = 0; i < from.size(); ++i) {
     sizes[i] = scaledSize(from[i], realOf(sizes[i]));
+    if (from[i].isStatic() && sizes[i].isUnknown()) call.dispute();
+  }
   return sizes;
 }
 

@@ -150,8 +150,9 @@ void inferSqueeze(Call& call) {
   if (!shape) return;
   const auto axes =
       call.gives("axes", 1) ? call.axes(call.staticList("axes", 1), shape->size()) : axesOfOnes(*shape);
-  // Runtimes differ on whether an empty list means all axes or none.
-  if (!axes || (axes->empty() && axesOfOnes(*shape) != axes)) return;
+  if (!axes) return;
+  // An empty list means all axes to ONNX Runtime, and none to ONNX's inference.
+  if (axes->empty() && axesOfOnes(*shape) != axes) return void(call.dispute());
   DimVector kept;
   for (size_t axis = 0; axis < shape->size(); ++axis) {
     if (llvm::is_contained(*axes, static_cast<int64_t>(axis)))

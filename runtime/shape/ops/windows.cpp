@@ -105,17 +105,23 @@ void inferConvTranspose(Call& call) {
                   return statedSize(DimVector(stated.begin(), stated.end()), axis, rank - 2);
                 const Dim full = unpooledSize(size, window) + (axis < extra.size() ? extra[axis] : 0);
                 if (!padsToSame) return full;
+                // ONNX's inference adds output_padding on top.
+                if (size.isStatic() && full != unpooledSize(size, window)) return call.dispute();
                 // Runtimes differ on a kernel that is shorter than its stride.
                 return proveLessEqual(size * window.stride, full) == Truth::True ? size * window.stride
-                                                                                 : Dim::unknown();
+                                                                                 : call.dispute();
               });
 }
 
-Dim pooledSize(const Call& call, Dim size, const Window& window, bool roundsUp) {
+Dim pooledSize(Call& call, Dim size, const Window& window, bool roundsUp) {
   const Dim room = travel(size, window);
   // Rounding up may not start a window in the padding at the end.
-  if (roundsUp)
-    return minOf(ceilDiv(room, window.stride) + 1, ceilDiv(size + window.padBefore, window.stride));
+  if (roundsUp) {
+    const Dim rounded = ceilDiv(room, window.stride) + 1;
+    const Dim count = minOf(rounded, ceilDiv(size + window.padBefore, window.stride));
+    // ONNX's inference knows that only from version 22 on, and then never gives 0.
+    return count.isStatic() && (call.version() < 22 ? count != rounded : count == 0) ? call.dispute() : count;
+  }
   // ONNX and its runtime round toward zero, so a window that just fails to fit still counts. Only in an empty
   // batch may a pooled axis be empty.
   const bool isFilled = call.isPositive(size) || call.isPositive(call.dim(0, 0));
@@ -131,7 +137,10 @@ void inferPool(Call& call) {
               [&](size_t, Dim size, const Window& window, bool padsToSame) {
                 if (!padsToSame) return pooledSize(call, size, window, roundsUp);
                 // ONNX Runtime pads as if there were no dilation.
-                return window.isDilated ? Dim::unknown() : ceilDiv(size, window.stride);
+                if (window.isDilated) return call.dispute();
+                const bool mayOvercount = roundsUp && call.version() < 22 && size.isStatic() &&
+                                          proveLess(window.extent, window.stride) == Truth::True;
+                return mayOvercount ? call.dispute() : ceilDiv(size, window.stride);
               });
 }
 

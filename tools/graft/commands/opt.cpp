@@ -2,6 +2,7 @@
 #include "graft/pipeline.h"
 #include "graft/shape_inference.h"
 #include "optimizer/assembly.h"
+#include "runtime/shape/check_types.h"
 #include "runtime/support/text.h"
 #include "tools/graft/model_command.h"
 #include "tools/graft/rule_flags.h"
@@ -62,6 +63,9 @@ ExitStatus optimize(ModelCommand& command, OptFlags& flags) {
     Shapes::of(*model).setRegistry(flags.rules.shapeFunctions());
     GRAFT_TRY(specializeInputs(*model, flags.inputShapes, splitAtCommas(flags.dims), context.settings));
     GRAFT_TRY(runPass(**pipeline, model, context));
+    // A saved model must load, whichever passes made it. The default pipeline has checked already.
+    if (!flags.passes.empty() && !command.output.empty() && !context.isSkipped("check-types"))
+      GRAFT_TRY(shape::checkTypes(*model));
     if (!context.settings.explain.empty() && explained.statistics.passes.empty())
       explained.statistics = context.statistics;
     return {};
