@@ -8,6 +8,8 @@
 #include <llvm/ADT/SmallPtrSet.h>
 #include <llvm/ADT/SmallVector.h>
 
+#include <array>
+
 namespace graft::rewrite {
 namespace {
 
@@ -15,20 +17,28 @@ namespace {
 enum class Work : uint8_t { None, Movement, Arithmetic, Normalization, Product };
 
 Work workOf(const Node& node) {
-  using enum Op;
-  constexpr Op products[] = {Attention, Conv,   ConvInteger,   ConvTranspose, Einsum,        Gemm, GRU,
-                             LSTM,      MatMul, MatMulInteger, QLinearConv,   QLinearMatMul, RNN,  Unknown};
-  constexpr Op normalizations[] = {
-      BatchNormalization, GroupNormalization, InstanceNormalization, LayerNormalization,
-      LogSoftmax,         LpNormalization,    RMSNormalization,      Softmax};
-  constexpr Op movements[] = {Cast, CastLike, Concat, Expand, Identity, Slice, Split, Transpose};
-  const Op op = node.op();
-  if (op == Constant) return Work::None;
-  if (llvm::is_contained(products, op)) return Work::Product;
-  if (llvm::is_contained(normalizations, op)) return Work::Normalization;
-  const bool moves =
-      llvm::is_contained(movements, op) || hasTrait(op, Trait::Reshaping) || hasTrait(op, Trait::ShapeReader);
-  return moves ? Work::Movement : Work::Arithmetic;
+  static const auto table = [] {
+    using enum Op;
+    std::array<Work, opCount> works{};
+    for (size_t index = 0; index < opCount; ++index) {
+      const auto op = static_cast<Op>(index);
+      const bool moves = hasTrait(op, Trait::Reshaping) || hasTrait(op, Trait::ShapeReader);
+      works[index] = moves ? Work::Movement : Work::Arithmetic;
+    }
+    const auto mark = [&](Work work, std::initializer_list<Op> ops) {
+      for (const Op op : ops)
+        works[static_cast<size_t>(op)] = work;
+    };
+    mark(Work::None, {Constant});
+    mark(Work::Movement, {Cast, CastLike, Concat, Expand, Identity, Slice, Split, Transpose});
+    mark(Work::Normalization, {BatchNormalization, GroupNormalization, InstanceNormalization,
+                               LayerNormalization, LogSoftmax, LpNormalization, RMSNormalization, Softmax});
+    // An operator of another domain is mostly a fusion of a whole layer.
+    mark(Work::Product, {Attention, Conv, ConvInteger, ConvTranspose, Einsum, Gemm, GRU, LSTM, MatMul,
+                         MatMulInteger, QLinearConv, QLinearMatMul, RNN, Unknown});
+    return works;
+  }();
+  return table[static_cast<size_t>(node.op())];
 }
 
 /// `first`, with the doc string and the keys that it lacks taken from `others`.
@@ -86,8 +96,10 @@ private:
     // By operator and operand, or by operator alone; the first choice is last.
     using Key = std::pair<const OperatorName*, const Value*>;
     llvm::SmallDenseMap<Key, llvm::SmallVector<Node*, 2>, 16> candidates;
+    for (const Node* node : built_)
+      if (!predecessors_.contains(node)) candidates.try_emplace({&node->operatorName(), nullptr});
     for (Node* node : llvm::reverse(matched_)) {
-      if (!isFree(*node)) continue;
+      if (!isFree(*node) || !candidates.contains({&node->operatorName(), nullptr})) continue;
       candidates[{&node->operatorName(), nullptr}].push_back(node);
       for (const Value* input : node->inputs())
         if (input) candidates[{&node->operatorName(), input}].push_back(node);

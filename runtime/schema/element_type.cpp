@@ -62,6 +62,12 @@ bool floatHolds(const Description& wide, const Description& narrow) {
          wide.hasNan >= narrow.hasNan && wide.hasNegativeZero >= narrow.hasNegativeZero;
 }
 
+bool floatHoldsIntegers(const Description& real, const Description& integer) {
+  // The lowest signed integer is a power of two, one digit longer than the highest.
+  const int exponent = integer.family == Signed ? integer.digits : integer.digits - 1;
+  return real.digits >= integer.digits && real.maxExponent >= exponent;
+}
+
 } // namespace
 
 std::string_view nameOf(ElementType type) { return describe(type).name; }
@@ -83,7 +89,7 @@ bool isLosslessCast(ElementType from, ElementType to) {
   // float8e8m0 has neither zero nor a sign.
   if (source.family == Other || to == ElementType::Float8E8M0) return false;
   switch (target.family) {
-  case Float: return source.family == Float ? floatHolds(target, source) : target.digits >= source.digits;
+  case Float: return source.family == Float ? floatHolds(target, source) : floatHoldsIntegers(target, source);
   case Signed: return source.family != Float && target.digits >= source.digits;
   case Unsigned:
     return (source.family == Unsigned || source.family == Bool) && target.digits >= source.digits;
