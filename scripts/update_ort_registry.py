@@ -3,6 +3,9 @@
 Give it one Python for each release, oldest first. Each needs onnxruntime, and an onnx that is no older.
 """
 
+# The stubs of onnx lack members that its schemas have.
+# mypy: disable-error-code="attr-defined"
+
 from __future__ import annotations
 
 import argparse

@@ -3,6 +3,9 @@
 Run it with the newest onnx from PyPI, which is ahead of the libonnx that Graft links.
 """
 
+# The stubs of onnx lack members that its schemas have.
+# mypy: disable-error-code="attr-defined"
+
 from __future__ import annotations
 
 import argparse
@@ -120,7 +123,7 @@ def main() -> None:
     parser.add_argument("--check", action="store_true", help="fail if a file is out of date, and write nothing")
     options = parser.parse_args()
 
-    schemas = onnx.defs.get_all_schemas_with_history()
+    schemas = list(onnx.defs.get_all_schemas_with_history())
     for name, text in [("include/graft/op.h", header(schemas)), ("runtime/schema/schema_table.inc", table(schemas))]:
         if not options.check:
             (ROOT / name).write_text(text)
