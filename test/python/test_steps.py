@@ -105,3 +105,22 @@ def test_adapt_moe(tmp_path):
     assert adapted.operators()["Where"] == 4
     with pytest.warns(graft.GraftWarning, match="1 expert instead of 2"):
         assert "Where" not in graft.adapt_moe(path, predicate=False, experts_per_token=1).operators()
+
+
+def test_dim_names_are_formulas_only_on_request():
+    model = graft.Model.parse("""
+        <ir_version: 10, opset_import: ["" : 18]>
+        g (float[past] cache, float["past + 1"] mask) => (int64[1] y) {
+          m = Shape(mask)
+          p = Shape(cache)
+          y = Sub(m, p)
+        }""")
+    assert graft.optimize(model).operators()["Shape"] == 2
+    assert graft.optimize(model, trust_dim_names=True).operators()["Shape"] == 0
+    assert "float[4] mask" in graft.optimize(model, dims={"past": 3}).to_text()
+
+
+def test_a_size_of_zero_gets_a_warning():
+    model = graft.Model.parse('<ir_version: 10, opset_import: ["" : 18]> g (float[n,m] x) => (y) { y = Neg(x) }')
+    with pytest.warns(graft.GraftWarning, match="only empty tensors"):
+        assert "float[n,0] x" in graft.optimize(model, input_shapes={"x": [-1, 0]}).to_text()

@@ -101,8 +101,11 @@ void inferConvTranspose(Call& call) {
   const size_t rank = std::max(call.input(0).dims.size(), call.input(1).dims.size());
   setWindowed(call, call.dim(1, 1) * call.integer("group"), 1,
               [&](size_t axis, Dim size, const Window& window, bool padsToSame) {
-                if (!stated.empty())
-                  return statedSize(DimVector(stated.begin(), stated.end()), axis, rank - 2);
+                if (!stated.empty()) {
+                  const Dim given = statedSize(DimVector(stated.begin(), stated.end()), axis, rank - 2);
+                  // ONNX's inference drops the axis if it is to shrink.
+                  return size.isStatic() && proveLess(given, size) == Truth::True ? call.dispute() : given;
+                }
                 const Dim full = unpooledSize(size, window) + (axis < extra.size() ? extra[axis] : 0);
                 if (!padsToSame) return full;
                 // ONNX's inference adds output_padding on top.
