@@ -104,10 +104,11 @@ private:
 
 using Reader = FunctionRef<Result<std::unique_ptr<Model>>(const LoadOptions&)>;
 
-Snapshot load(Reader reader, const std::optional<std::string>& encodings = std::nullopt) {
+Snapshot load(Reader reader, const std::optional<std::string>& encodings = std::nullopt,
+              std::optional<BlockOrder> blockOrder = std::nullopt) {
   return Snapshot(released<std::unique_ptr<Model>>([&](const Warn& warn) -> Result<std::unique_ptr<Model>> {
     GRAFT_ASSIGN(std::unique_ptr<Model> model, reader({.warn = warn}));
-    if (encodings) GRAFT_TRY(loadEncodings(*model, *encodings));
+    if (encodings) GRAFT_TRY(loadEncodings(*model, *encodings, {blockOrder, warn}));
     return model;
   }));
 }
@@ -226,12 +227,17 @@ void defineModels(nb::module_& module) {
   const nb::arg given;
   const auto optional = nb::arg().none();
   module.def("version", &version);
+  nb::enum_<BlockOrder>(module, "BlockOrder")
+      .value("channel", BlockOrder::Channel)
+      .value("tensor", BlockOrder::Tensor);
   module.def(
       "load",
-      [](const std::string& path, const std::optional<std::string>& encodings) {
-        return load([&](const LoadOptions& options) { return loadModel(path, options); }, encodings);
+      [](const std::string& path, const std::optional<std::string>& encodings,
+         std::optional<BlockOrder> blockOrder) {
+        return load([&](const LoadOptions& options) { return loadModel(path, options); }, encodings,
+                    blockOrder);
       },
-      given, optional);
+      given, optional, optional);
   module.def("decode", [](const nb::bytes& data) {
     const std::span bytes(static_cast<const std::byte*>(data.data()), data.size());
     return load([&](const LoadOptions& options) { return decodeModel(Bytes::copyOf(bytes), options); });

@@ -1,16 +1,34 @@
-// Quantization parameters in AIMET's JSON format (0.6.1, 1.0.0 and 2.0.0), and the trace of where tensors
+// Quantization parameters in AIMET's JSON format (0.6.1 to 2.1.0), and the trace of where tensors
 // came from. Both stay with a model and follow its changes.
 #pragma once
 
 #include "graft/model.h"
 
+#include <functional>
+
 namespace graft {
+
+/// How a flat list, as files before 2.0.0 have, orders the blocks of a matrix [inputs, channels].
+enum class BlockOrder : uint8_t {
+  /// All blocks of the first channel, then those of the second.
+  Channel,
+  /// As the tensor's own elements lie: the first block of every channel, then the second.
+  Tensor,
+};
+
+struct EncodingOptions {
+  /// Holds for reading and for writing. Without it, the order is that of the file's `producer`.
+  std::optional<BlockOrder> blockOrder;
+  /// Hears when the order matters and the producer does not decide it.
+  std::function<void(const Diagnostic&)> warn;
+};
 
 /// Gives the model's tensors their encodings, in place of any that they had. From then on, rewrites that
 /// would change the quantized results do not fire. On failure the model is untouched.
-Status loadEncodings(Model& model, const std::string& path);
+Status loadEncodings(Model& model, const std::string& path, const EncodingOptions& options = {});
 /// The same for the text of a file; `fileName` is for messages.
-Status attachEncodings(Model& model, std::string_view json, std::string_view fileName);
+Status attachEncodings(Model& model, std::string_view json, std::string_view fileName,
+                       const EncodingOptions& options = {});
 
 bool hasEncodings(const Model& model);
 bool isEncoded(const Value& value);

@@ -16,10 +16,14 @@ struct LoadOptions {
   std::string dataFolder;
   /// The data of tensors whose external location is "#0", "#1" and so on. It is shared, not copied.
   std::vector<Bytes> weights;
+  /// The model's files are read into memory as long as they fit in this many bytes together, and may then
+  /// change or go. The large tensors of any other file stay in it until they are read, which is an error if
+  /// the file has been changed in place.
+  uint64_t memoryLimit = uint64_t{2} << 30;
 };
 
-/// A path that ends in ".onnxtxt" holds text. Large tensors stay in their files until they are read. The
-/// model that comes back is sorted and has passed verify().
+/// A path that ends in ".onnxtxt" or ".onnxtext" holds text. The model that comes back is sorted and has
+/// passed verify().
 Result<std::unique_ptr<Model>> loadModel(const std::string& path, const LoadOptions& options = {});
 /// Reads a serialized ModelProto. Large tensors share `bytes`, so borrowed bytes must outlive the model.
 Result<std::unique_ptr<Model>> decodeModel(const Bytes& bytes, const LoadOptions& options = {});
@@ -32,7 +36,7 @@ struct CompanionFile {
 };
 
 struct SaveOptions {
-  /// Puts large tensors in a file beside the model, even if the model would stay under 2 GB.
+  /// Puts large weights in a file beside the model, even if the model would stay under 2 GB.
   bool externalData = false;
   /// They are written before anything is replaced, and put in place together with the model.
   std::vector<CompanionFile> companions;
@@ -50,8 +54,9 @@ struct SavedModel {
   std::string dataPath;
 };
 
-/// A path that ends in ".onnxtxt" gets text. It may be the path that the model came from. If the save fails
-/// or is cancelled, what was there is left as it was.
+/// A path that ends in ".onnxtxt" or ".onnxtext" gets text, and one that names JSON or protobuf's text format
+/// is refused. It may be the path that the model came from. If the save fails or is cancelled, what was there
+/// is left as it was.
 Result<SavedModel> saveModel(const Model& model, const std::string& path, const SaveOptions& options = {});
 /// A serialized ModelProto with all its data. Over 2 GB, which protobuf cannot read, it is an error.
 Result<std::string> encodeModel(const Model& model);

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias
 
 from graft import _native
 from graft._arguments import Names, Paths, StrPath, library_of, names_of, path_of
@@ -40,7 +40,7 @@ class Model:
         if isinstance(source, Model):
             self._snapshot = source._snapshot
         elif isinstance(source, str | os.PathLike):
-            self._snapshot = _native.load(path_of(source), None)
+            self._snapshot = _native.load(path_of(source), None, None)
         elif isinstance(source, bytes):
             self._snapshot = _native.decode(source)
         elif hasattr(source, "SerializeToString"):
@@ -49,9 +49,21 @@ class Model:
             raise TypeError(f"expected a Model, a path, bytes or a ModelProto, not {type(source).__name__}")
 
     @classmethod
-    def load(cls, path: StrPath, encodings: StrPath | None = None) -> Model:
-        """Reads an .onnx or .onnxtxt file. Large weights stay in their files until they are needed."""
-        return cls._of(_native.load(path_of(path), None if encodings is None else path_of(encodings)))
+    def load(
+        cls,
+        path: StrPath,
+        encodings: StrPath | None = None,
+        *,
+        block_order: Literal["channel", "tensor"] | None = None,
+    ) -> Model:
+        """Reads an .onnx or .onnxtxt file. Up to 2 GB of its files are read at once, and may then change.
+
+        `block_order` says how encodings before 2.0.0 list the blocks of a matrix, where their producer does not.
+        """
+        if block_order not in (None, "channel", "tensor"):
+            raise ValueError(f"block_order must be 'channel' or 'tensor', not {block_order!r}")
+        order = None if block_order is None else _native.BlockOrder[block_order]
+        return cls._of(_native.load(path_of(path), None if encodings is None else path_of(encodings), order))
 
     @classmethod
     def parse(cls, text: str) -> Model:

@@ -11,7 +11,8 @@ Result<Statistics> run(const Pass& pass, std::unique_ptr<Model>& model, const Ru
 
 Result<Statistics> runOnFile(const Pass& pass, const std::string& input, const std::string& output,
                              const RunOptions& options) {
-  GRAFT_ASSIGN(std::unique_ptr<Model> model, loadModel(input, {.warn = options.settings.onDiagnostic}));
+  GRAFT_ASSIGN(std::unique_ptr<Model> model,
+               loadModel(input, {.warn = options.settings.onDiagnostic, .memoryLimit = 0}));
   GRAFT_ASSIGN(Statistics statistics, run(pass, model, options));
   GRAFT_TRY(saveModel(*model, output, {.warn = options.settings.onDiagnostic}));
   return statistics;

@@ -5,6 +5,8 @@
 #include "runtime/io/messages.h"
 #include "runtime/support/text.h"
 
+#include <llvm/ADT/SmallVector.h>
+
 #include <cstring>
 
 namespace graft::io {
@@ -45,21 +47,22 @@ public:
   Result<Payload> read(Source& source, SubgraphReader readSubgraph) const {
     const auto tensor = [&](std::string_view bytes) { return readTensor(bytes, source); };
     const auto sparse = [&](std::string_view bytes) { return readSparseTensor(bytes, source); };
+    const auto graph = [&](std::string_view bytes) { return readSubgraph({&bytes, 1}); };
     switch (kind_) {
     case Kind::Float: return orZero(floats());
     case Kind::Int: return orZero(ints());
     case Kind::String: return Payload(std::string(findField(message_, tags::s)));
-    case Kind::Tensor: return single<Tensor>(tensor);
-    case Kind::Graph: return single<Graph*>(readSubgraph);
-    case Kind::SparseTensor: return single<SparseTensor>(sparse);
-    case Kind::Type: return single<Type>(decodeType);
+    case Kind::Tensor: return single<Tensor>(source, tensor);
+    case Kind::Graph: return single<Graph*>(source, readSubgraph);
+    case Kind::SparseTensor: return single<SparseTensor>(source, sparse);
+    case Kind::Type: return single<Type>(source, decodeType);
     case Kind::Floats: return toPayload(floats());
     case Kind::Ints: return toPayload(ints());
     case Kind::Strings:
       return list<std::string>(
           [](std::string_view bytes) { return Result<std::string>(std::string(bytes)); });
     case Kind::Tensors: return list<Tensor>(tensor);
-    case Kind::Graphs: return list<Graph*>(readSubgraph);
+    case Kind::Graphs: return list<Graph*>(graph);
     case Kind::SparseTensors: return list<SparseTensor>(sparse);
     case Kind::Types: return list<Type>(decodeType);
     case Kind::Undefined: break;
@@ -102,17 +105,18 @@ private:
   }
 
   template <class T, class Read>
-  Result<Payload> single(const Read& readItem) const {
-    std::string_view bytes;
-    size_t count = 0;
-    for (FieldReader field(message_); field.next();) {
-      if (kindOf(field.tag()) != kind_) continue;
-      bytes = field.bytes();
-      ++count;
+  Result<Payload> single(Source& source, const Read& readItem) const {
+    llvm::SmallVector<std::string_view, 1> pieces;
+    for (FieldReader field(message_); field.next();)
+      if (kindOf(field.tag()) == kind_) pieces.push_back(field.bytes());
+    if (pieces.empty()) return failure("", concat("it holds no ", nameOf(kind_)));
+    T item;
+    if constexpr (std::is_same_v<T, Graph*>) {
+      GRAFT_ASSIGN(item, readItem(pieces));
+    } else {
+      GRAFT_ASSIGN(const std::string_view merged, source.merge(pieces));
+      GRAFT_ASSIGN(item, readItem(merged));
     }
-    if (count != 1)
-      return failure("", concat("it holds ", counted(count, nameOf(kind_)), " in place of one"));
-    GRAFT_ASSIGN(T item, readItem(bytes));
     if constexpr (std::is_same_v<T, Type> || std::is_same_v<T, SparseTensor>)
       return Payload(std::make_shared<const T>(std::move(item)));
     else

@@ -6,7 +6,7 @@
 namespace graft::io {
 
 /// Makes a subgraph of a GraphProto.
-using SubgraphReader = FunctionRef<Result<Graph*>(std::string_view message)>;
+using SubgraphReader = FunctionRef<Result<Graph*>(Pieces message)>;
 
 Result<Attribute> readAttribute(std::string_view message, Source& source, SubgraphReader readSubgraph);
 

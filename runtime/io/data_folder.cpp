@@ -1,31 +1,29 @@
 #include "runtime/io/data_folder.h"
 
-#include "runtime/support/file.h"
+#include "runtime/io/file_contents.h"
 #include "runtime/support/text.h"
+
+#include <filesystem>
 
 namespace graft::io {
 namespace {
 
-bool staysInside(std::string_view location) {
-  if (location.starts_with('/')) return false;
-  int depth = 0;
-  for (size_t start = 0, end = 0; start < location.size() && depth >= 0; start = end + 1) {
-    end = std::min(location.find('/', start), location.size());
-    const std::string_view part = location.substr(start, end - start);
-    if (part == "..")
-      --depth;
-    else if (!part.empty() && part != ".")
-      ++depth;
-  }
-  return depth >= 0;
+namespace fs = std::filesystem;
+
+/// A model may have a file for each tensor, which would run out of descriptors.
+constexpr size_t mostOpenFiles = 256;
+
+bool staysInside(const fs::path& relative) {
+  return !relative.empty() && relative.is_relative() && *relative.lexically_normal().begin() != "..";
 }
 
 } // namespace
 
-bool DataFolder::contains(const std::string& realPath) const {
-  const std::string folder = realPathOf(folder_);
-  if (!folder.empty() && realPath.starts_with(folder == "/" ? folder : folder + '/')) return true;
-  return !modelPath_.empty() && folderOf(realPath) == folderOf(realPathOf(modelPath_));
+DataFolder DataFolder::of(const std::string& modelPath, uint64_t memoryLimit) {
+  const fs::path path = modelPath;
+  DataFolder folder(path.has_parent_path() ? path.parent_path() : ".", memoryLimit);
+  folder.modelPath_ = modelPath;
+  return folder;
 }
 
 Result<std::string> DataFolder::pathOf(std::string_view location) const {
@@ -38,19 +36,33 @@ Result<std::string> DataFolder::pathOf(std::string_view location) const {
   if (folder_.empty()) return refusal("cannot be found, because the model has no folder");
 
   std::string path = folder_ == "." ? std::string(location) : concat(folder_, '/', location);
-  const std::string realPath = realPathOf(path);
-  if (realPath.empty()) return systemFailure("", "open its data file " + quote(path));
-  if (!contains(realPath)) return refusal("is a link that leads outside the model's folder");
+  std::error_code error;
+  const fs::path real = fs::canonical(path, error);
+  if (error) return failure("", concat("cannot open its data file ", quote(path), ": ", error.message()));
+  if (!staysInside(real.lexically_relative(fs::canonical(folder_, error))) &&
+      real.parent_path() != fs::canonical(modelPath_, error).parent_path())
+    return refusal("is a link that leads outside the model's folder");
   return path;
 }
 
-Result<std::shared_ptr<const File>> DataFolder::open(std::string_view location) {
-  if (const auto known = files_.find(std::string(location)); known != files_.end()) return known->second;
+Result<const DataFolder::DataFile*> DataFolder::open(std::string_view location) {
+  if (const auto known = files_.find(std::string(location)); known != files_.end()) return &known->second;
   GRAFT_ASSIGN(std::string path, pathOf(location));
-  GRAFT_ASSIGN(std::shared_ptr<const File> file, File::open(std::move(path)));
-  opened_.push_back(identityOf(*file));
-  if (!isCrowded()) files_.emplace(location, file);
-  return file;
+  DataFile data;
+  GRAFT_ASSIGN(data.file, File::open(std::move(path), files_.size() < mostOpenFiles));
+  if (data.file->size() <= memoryLeft_) {
+    GRAFT_ASSIGN(data.contents, readFile(*data.file, 0, data.file->size()));
+    memoryLeft_ -= data.file->size();
+  }
+  return &files_.emplace(location, std::move(data)).first->second;
+}
+
+std::vector<FileIdentity> DataFolder::opened() const {
+  std::vector<FileIdentity> identities;
+  identities.reserve(files_.size());
+  for (const auto& [location, data] : files_)
+    identities.push_back(data.file->identity());
+  return identities;
 }
 
 } // namespace graft::io

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "runtime/io/paths.h"
+#include "graft/tensor.h"
+#include "runtime/support/file.h"
 
 #include <unordered_map>
 
@@ -9,25 +10,28 @@ namespace graft::io {
 /// Opens a model's external data, and nothing else: a model from a stranger must not read the user's files.
 class DataFolder {
 public:
-  /// In a Hugging Face cache, a model and its data are links into one other folder. So links may also lead
-  /// to the folder where `modelPath`, if it is given, really lies.
-  explicit DataFolder(std::string folder, std::string modelPath = {})
-      : folder_(std::move(folder)), modelPath_(std::move(modelPath)) {}
+  struct DataFile {
+    std::shared_ptr<const File> file;
+    /// All of the file, if it fitted the memory limit.
+    std::optional<Bytes> contents;
+  };
+
+  /// An empty `folder` holds nothing. Files are read into memory until they would take over `memoryLimit`.
+  explicit DataFolder(std::string folder, uint64_t memoryLimit = 0)
+      : folder_(std::move(folder)), memoryLeft_(memoryLimit) {}
+  /// The folder of a model file. In a Hugging Face cache, a model and its data are links into one other
+  /// folder. So links may also lead to the folder where the model really lies.
+  static DataFolder of(const std::string& modelPath, uint64_t memoryLimit = 0);
 
   /// Where the data lies, if the location is allowed and the file exists.
   Result<std::string> pathOf(std::string_view location) const;
-  Result<std::shared_ptr<const File>> open(std::string_view location);
-
-  /// Whether so many files have been opened that more should not be kept open.
-  bool isCrowded() const { return opened_.size() > 256; }
-  const std::vector<FileIdentity>& opened() const { return opened_; }
+  Result<const DataFile*> open(std::string_view location);
+  std::vector<FileIdentity> opened() const;
 
 private:
-  bool contains(const std::string& realPath) const;
-
   std::string folder_, modelPath_;
-  std::unordered_map<std::string, std::shared_ptr<const File>> files_;
-  std::vector<FileIdentity> opened_;
+  uint64_t memoryLeft_;
+  std::unordered_map<std::string, DataFile> files_;
 };
 
 } // namespace graft::io

@@ -37,7 +37,7 @@ Status readDim(std::string_view message, DeclaredDim& dim) {
 }
 
 Status readShape(std::string_view message, DeclaredShape& shape) {
-  size_t rank = 0;
+  size_t rank = shape.size();
   for (FieldReader field(message); field.next();)
     rank += field.tag() == fields::shape::dim;
   if (rank > maxRank) return tooManyDims();
@@ -49,6 +49,7 @@ Status readShape(std::string_view message, DeclaredShape& shape) {
   return field.status();
 }
 
+/// Merges the message into `type`, as protobuf does with a field that comes in pieces.
 Status readType(std::string_view message, Type& type, int depth);
 
 /// The message inside a TypeProto that its kind selects.
@@ -58,12 +59,12 @@ Status readTypeOfKind(std::string_view message, Type& type, int depth) {
   const Tag containedTag = type.kind == Kind::Map ? fields::map::valueType : fields::container::elemType;
   FieldReader field(message);
   while (field.next()) {
-    if (field.tag() == fields::shaped::elemType) {
+    if ((isShaped || type.kind == Kind::Map) && field.tag() == fields::shaped::elemType) {
       type.elementType = static_cast<ElementType>(field.integer());
     } else if (isShaped && field.tag() == fields::shaped::shape) {
-      GRAFT_TRY(readShape(field.bytes(), type.shape.emplace()));
+      GRAFT_TRY(readShape(field.bytes(), type.shape ? *type.shape : type.shape.emplace()));
     } else if (!isShaped && field.tag() == containedTag) {
-      auto contained = std::make_shared<Type>();
+      auto contained = std::make_shared<Type>(type.contained ? *type.contained : Type());
       GRAFT_TRY(readType(field.bytes(), *contained, depth + 1));
       type.contained = std::move(contained);
     }
@@ -77,17 +78,29 @@ Kind kindOf(Tag tag) {
   return Kind::Unspecified;
 }
 
+/// The kinds are a oneof: a field of another kind discards what the earlier ones said.
+void setKind(Type& type, Kind kind) {
+  if (type.kind != kind && type.kind != Kind::Unspecified) {
+    Type fresh;
+    fresh.denotation = type.denotation;
+    for (FieldReader field(type.otherFields); field.next();)
+      if (field.tag() != fields::type::opaqueType) fresh.otherFields += field.whole();
+    type = std::move(fresh);
+  }
+  type.kind = kind;
+}
+
 Status readType(std::string_view message, Type& type, int depth) {
   if (depth > maxNesting) return failure("", concat("a type is nested more than ", maxNesting, " deep"));
   FieldReader field(message);
   while (field.next()) {
     if (const Kind kind = kindOf(field.tag()); kind != Kind::Unspecified) {
-      type.kind = kind;
+      setKind(type, kind);
       GRAFT_TRY(readTypeOfKind(field.bytes(), type, depth));
     } else if (field.tag() == fields::type::denotation) {
       type.denotation = field.bytes();
     } else {
-      if (field.tag() == fields::type::opaqueType) type.kind = Kind::Opaque;
+      if (field.tag() == fields::type::opaqueType) setKind(type, Kind::Opaque);
       type.otherFields += field.whole();
     }
   }
@@ -173,7 +186,8 @@ Result<Declaration> readDeclaration(std::string_view message) {
     switch (field.tag()) {
     case fields::declaration::name: declaration.name = field.bytes(); break;
     case fields::declaration::type:
-      if (const Status status = readType(field.bytes(), declaration.type.emplace(), 0); !status)
+      if (!declaration.type) declaration.type.emplace();
+      if (const Status status = readType(field.bytes(), *declaration.type, 0); !status)
         return status.within("value " + quote(findField(message, fields::declaration::name)));
       break;
     default: notes.add(field);

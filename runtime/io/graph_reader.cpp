@@ -33,27 +33,29 @@ public:
   GraphReader(Graph& graph, ReadContext& context, GraphReader* parent, int depth)
       : graph_(graph), context_(context), parent_(parent), depth_(depth) {}
 
-  Status readGraph(std::string_view message) {
+  Status readGraph(Pieces message) {
     namespace tags = fields::graph;
     if (depth_ > maxNesting)
       return failure("", concat("subgraphs are nested more than ", maxNesting, " deep"));
     Messages inputs, outputs, initializers, sparseInitializers;
     NotesReader notes({tags::docString, tags::metadataProps});
-    FieldReader field(message);
-    while (field.next()) {
-      if (field.bytes().size() > smallTensorBytes) context_.source.skip(field.bytes().size());
-      switch (field.tag()) {
-      case tags::node: nodeMessages_.push_back(field.bytes()); break;
-      case tags::name: graph_.name = field.bytes(); break;
-      case tags::input: inputs.push_back(field.bytes()); break;
-      case tags::output: outputs.push_back(field.bytes()); break;
-      case tags::initializer: initializers.push_back(field.bytes()); break;
-      case tags::sparseInitializer: sparseInitializers.push_back(field.bytes()); break;
-      case tags::valueInfo: valueInfos_.push_back(field); break;
-      default: notes.add(field);
+    for (const std::string_view piece : message) {
+      FieldReader field(piece);
+      while (field.next()) {
+        if (field.bytes().size() > smallTensorBytes) context_.source.skip(field.bytes().size());
+        switch (field.tag()) {
+        case tags::node: nodeMessages_.push_back(field.bytes()); break;
+        case tags::name: graph_.name = field.bytes(); break;
+        case tags::input: inputs.push_back(field.bytes()); break;
+        case tags::output: outputs.push_back(field.bytes()); break;
+        case tags::initializer: initializers.push_back(field.bytes()); break;
+        case tags::sparseInitializer: sparseInitializers.push_back(field.bytes()); break;
+        case tags::valueInfo: valueInfos_.push_back(field); break;
+        default: notes.add(field);
+        }
       }
+      GRAFT_TRY(field.status());
     }
-    GRAFT_TRY(field.status());
 
     values_.reserve(inputs.size() + initializers.size() + nodeMessages_.size());
     for (const std::string_view input : inputs) {
@@ -183,7 +185,7 @@ private:
     return {};
   }
 
-  Result<Graph*> readSubgraph(std::string_view message, GraphReader* scope) {
+  Result<Graph*> readSubgraph(Pieces message, GraphReader* scope) {
     Graph& subgraph = graph_.createSubgraph();
     const Status status = GraphReader(subgraph, context_, scope, depth_ + 1).readGraph(message);
     if (status) return &subgraph;
@@ -196,7 +198,7 @@ private:
 
   /// A graph that is a parameter's default belongs to no node, and so sees no values.
   Status addParameter(std::string_view message, Function& function) {
-    GRAFT_ASSIGN(Attribute parameter, readAttribute(message, context_.source, [&](std::string_view graph) {
+    GRAFT_ASSIGN(Attribute parameter, readAttribute(message, context_.source, [&](Pieces graph) {
                    return readSubgraph(graph, nullptr);
                  }));
     function.parameters.push_back(std::move(parameter));
@@ -244,6 +246,7 @@ private:
       case tags::domain: domain = field.bytes(); break;
       case tags::overload: overload = field.bytes(); break;
       case tags::attribute: ++attributeCount; break;
+      case tags::deviceConfigurations: context_.hasDeviceConfigurations = true; [[fallthrough]];
       default: notes.add(field);
       }
     }
@@ -297,8 +300,8 @@ private:
     const bool isSmall = message.size() <= largestKept;
     if (const auto found = isSmall ? kept.find(message) : kept.end(); found != kept.end())
       return found->second;
-    Result<Attribute> attribute = readAttribute(
-        message, context_.source, [&](std::string_view graph) { return readSubgraph(graph, this); });
+    Result<Attribute> attribute =
+        readAttribute(message, context_.source, [&](Pieces graph) { return readSubgraph(graph, this); });
     if (attribute && isSmall && attribute->graphs().empty() && kept.size() < mostKept)
       kept.try_emplace(message, *attribute);
     return attribute;
@@ -364,7 +367,7 @@ private:
 
 } // namespace
 
-Status readGraph(std::string_view message, Graph& graph, ReadContext& context) {
+Status readGraph(Pieces message, Graph& graph, ReadContext& context) {
   return GraphReader(graph, context, nullptr, 0).readGraph(message);
 }
 

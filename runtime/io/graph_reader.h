@@ -13,6 +13,7 @@ struct ReadContext {
   Origin& origin;
   /// Whether a node came before one of its inputs.
   bool isUnsorted = false;
+  bool hasDeviceConfigurations = false;
   /// Calls, and operators that are not known.
   std::vector<const Node*> nodesWithoutSchema;
   /// The operators of the default domain that have been met, by name.
@@ -22,7 +23,7 @@ struct ReadContext {
 };
 
 /// It verifies the graph's own nodes as it goes, while they are in the cache.
-Status readGraph(std::string_view message, Graph& graph, ReadContext& context);
+Status readGraph(Pieces message, Graph& graph, ReadContext& context);
 /// All of a FunctionProto but its name and opsets, which `function` has already.
 Status readFunction(std::string_view message, Function& function, ReadContext& context);
 

@@ -23,7 +23,4 @@ std::string encodeType(const Type& type);
 /// A NodeProto with its attributes and subgraphs, under the names that its values have now.
 Result<std::string> encodeNode(const Node& node);
 
-/// Whether loadModel() and saveModel() take the path for text.
-bool isTextPath(std::string_view path);
-
 } // namespace graft::io

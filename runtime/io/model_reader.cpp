@@ -4,6 +4,7 @@
 #include "runtime/io/data_references.h"
 #include "runtime/io/fields.h"
 #include "runtime/io/graph_reader.h"
+#include "runtime/io/placement.h"
 #include "runtime/ir/opaque.h"
 #include "runtime/support/text.h"
 
@@ -46,12 +47,13 @@ public:
     model_.setOpsets(std::move(opsets));
 
     GRAFT_TRY(readFunctions());
-    GRAFT_TRY(readGraph(*graph_, model_.graph(), context_));
+    GRAFT_TRY(readGraph(graph_, model_.graph(), context_));
     if (context_.isUnsorted) GRAFT_TRY(sort());
     // Of a single graph, the reader has checked all that a file can get wrong.
     if (model_.graph().mayHoldSubgraphs() || !functions_.empty()) GRAFT_TRY(verify(model_));
     GRAFT_TRY(checkImports());
     warnOfUnknowns();
+    if (context_.hasDeviceConfigurations) protectPlacement(model_);
     return {};
   }
 
@@ -72,10 +74,7 @@ private:
       case tags::opsetImport: break;
       case tags::functions: functions_.push_back(field.bytes()); break;
       case tags::trainingInfo: model_.trainingInfo.emplace_back(field.bytes()); break;
-      case tags::graph:
-        if (graph_) return notAModel(message, "it holds two main graphs");
-        graph_ = field.bytes();
-        break;
+      case tags::graph: graph_.push_back(field.bytes()); break;
       default: notes.add(field);
       }
     }
@@ -85,7 +84,7 @@ private:
       return failure("", concat("the model is truncated or damaged: the field at byte ", offset,
                                 " does not fit in its ", counted(message.size(), "byte")));
     }
-    if (!graph_) return notAModel(message, "it has no graph; is it cut short?");
+    if (graph_.empty()) return notAModel(message, "it has no graph; is it cut short?");
     if (model_.irVersion <= 0) return notAModel(message, "it has no ir_version");
     for (const std::string& training : model_.trainingInfo)
       if (!dataLocationsOfTraining(training).empty())
@@ -191,8 +190,7 @@ private:
   const LoadOptions& options_;
   Model& model_;
   ReadContext context_;
-  std::optional<std::string_view> graph_;
-  std::vector<std::string_view> functions_;
+  std::vector<std::string_view> graph_, functions_;
 };
 
 } // namespace

@@ -50,8 +50,9 @@ public:
       out_.string(tags::output, names_(output));
     out_.stringUnlessEmpty(tags::name, node.name());
     out_.string(tags::opType, node.operatorName().type);
+    const bool isConstant = node.operatorName().op == Op::Constant;
     for (const Attribute& each : node.attributes())
-      out_.message(tags::attribute, [&] { attribute(each); });
+      out_.message(tags::attribute, [&] { attribute(each, isConstant); });
     out_.stringUnlessEmpty(tags::domain, node.operatorName().domain);
     out_.stringUnlessEmpty(tags::overload, node.operatorName().overload);
     if (node.notes.empty()) return;
@@ -59,8 +60,8 @@ public:
     keep(keptFieldsOf(node));
   }
 
-  /// Without a `name`, it has the one among its notes.
-  void tensor(const Tensor& tensor, std::string_view name = {}) {
+  /// Without a `name`, it has the one among its notes. Only a weight may become external data.
+  void tensor(const Tensor& tensor, std::string_view name = {}, bool isWeight = false) {
     namespace tags = fields::tensor;
     for (const int64_t dim : tensor.dims())
       out_.integer(tags::dims, dim);
@@ -69,7 +70,7 @@ public:
     if (tensor.elementType() == ElementType::String) {
       for (const std::string& text : tensor.strings())
         out_.string(tags::stringData, text);
-    } else if (placer_ && mayLeave(tensor)) {
+    } else if (placer_ && isWeight && mayLeave(tensor)) {
       const ExternalPlace place = placer_(tensor);
       writeEntry(out_, tags::externalData, "location", place.location);
       writeEntry(out_, tags::externalData, "offset", concat(place.offset));
@@ -108,7 +109,8 @@ private:
       if (const SparseTensor* data = value->sparseInitializer())
         out_.message(tags::sparseInitializer, [&] { sparse(*data, names_(value)); });
       else
-        out_.message(tags::initializer, [&] { tensor(*value->initializer(), names_(value)); });
+        out_.message(tags::initializer,
+                     [&] { tensor(*value->initializer(), names_(value), /*isWeight=*/true); });
     }
     for (const Value* input : graph.inputs())
       writeDeclaration(out_, tags::input, names_(input), input->type(), input->notes);
@@ -154,21 +156,24 @@ private:
     });
   }
 
+  /// With a `name`, it is an initializer.
   void sparse(const SparseTensor& sparse, std::string_view name = {}) {
-    out_.message(fields::sparse::values, [&] { tensor(sparse.values, name); });
+    out_.message(fields::sparse::values, [&] { tensor(sparse.values, name, /*isWeight=*/!name.empty()); });
     // ONNX's checker reads the indices, and cannot where they are external.
-    const Placer placer = std::exchange(placer_, {});
     out_.message(fields::sparse::indices, [&] { tensor(sparse.indices); });
-    placer_ = placer;
     for (const int64_t dim : sparse.dims)
       out_.integer(fields::sparse::dims, dim);
   }
 
-  void attribute(const Attribute& attribute) {
+  /// Runtimes load a Constant's tensor as they do an initializer, and read those of other attributes in
+  /// place.
+  void attribute(const Attribute& attribute, bool isOfConstant = false) {
     namespace tags = fields::attribute;
     out_.string(tags::name, attribute.name);
     if (const auto* reference = attribute.get<AttributeReference>())
       out_.string(tags::refAttrName, reference->parameter);
+    else if (const auto* weight = isOfConstant ? attribute.get<Tensor>() : nullptr)
+      out_.message(tags::t, [&] { tensor(*weight, {}, /*isWeight=*/true); });
     else
       payload(attribute);
     if (attribute.kind() != AttributeKind::Undefined)

@@ -2,7 +2,7 @@
 
 #include "graft/model.h"
 #include "runtime/io/declarations.h"
-#include "runtime/io/paths.h"
+#include "runtime/support/file.h"
 
 #include <map>
 

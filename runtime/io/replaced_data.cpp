@@ -2,16 +2,17 @@
 
 #include "runtime/io/data_folder.h"
 #include "runtime/io/data_references.h"
-#include "runtime/io/messages.h"
-#include "runtime/support/file.h"
+#include "runtime/io/file_contents.h"
+#include "runtime/io/formats.h"
 
 #include <algorithm>
-#include <dirent.h>
+#include <filesystem>
 #include <functional>
-#include <sys/stat.h>
 
 namespace graft::io {
 namespace {
+
+namespace fs = std::filesystem;
 
 /// Nothing if the file cannot be read.
 std::optional<Bytes> contentsOf(const std::string& path) {
@@ -22,7 +23,7 @@ std::optional<Bytes> contentsOf(const std::string& path) {
 }
 
 std::vector<std::string> dataPathsOf(const std::string& path, std::string_view model) {
-  const DataFolder folder(folderOf(path), path);
+  const DataFolder folder = DataFolder::of(path);
   std::vector<std::string> paths;
   for (const std::string& location : dataLocationsOfModel(model))
     if (Result<std::string> found = folder.pathOf(location)) paths.push_back(*std::move(found));
@@ -31,21 +32,19 @@ std::vector<std::string> dataPathsOf(const std::string& path, std::string_view m
 
 /// A model can name any file in its folder as its data, and that alone must not get the file removed.
 bool isNamedAsData(std::string_view path) {
-  const std::string_view name = fileNameOf(path);
   constexpr std::string_view endings[] = {".data", "_data", ".bin", ".weight", ".weights"};
-  return std::ranges::any_of(endings, [&](std::string_view ending) { return name.ends_with(ending); });
+  return std::ranges::any_of(endings, [&](std::string_view ending) { return path.ends_with(ending); });
 }
 
 /// Whatever might be a model, as "model.onnx.orig" is.
 std::vector<std::string> modelsBesides(const std::string& path) {
   std::vector<std::string> paths;
-  DIR* folder = opendir(folderOf(path).c_str());
-  if (!folder) return paths;
-  while (const dirent* entry = readdir(folder))
-    if (const std::string_view name = entry->d_name;
-        name != fileNameOf(path) && name.find(".onnx") != std::string_view::npos)
-      paths.push_back(besides(path, name));
-  closedir(folder);
+  const fs::path own = fs::path(path).filename();
+  std::error_code error;
+  for (fs::directory_iterator entry(fs::path(path).replace_filename("."), error), end; entry != end;
+       entry.increment(error))
+    if (const std::string name = entry->path().filename(); name != own && name.find(".onnx") != name.npos)
+      paths.push_back(entry->path());
   return paths;
 }
 
@@ -74,7 +73,7 @@ std::vector<std::string> dataOnlyNeededBy(const std::string& path, const Origin*
     if (!contents) continue;
     if (isTextPath(other))
       std::erase_if(unneeded, [&](const std::string& data) {
-        return asText(*contents).find(fileNameOf(data)) != std::string_view::npos;
+        return asText(*contents).find(fs::path(data).filename().native()) != std::string_view::npos;
       });
     for (const std::string& data : dataPathsOf(other, asText(*contents)))
       if (const auto identity = identityOf(data)) needed.insert(*identity);

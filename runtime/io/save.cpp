@@ -2,20 +2,21 @@
 // the model takes its own, and only then does the replaced model's data go. So at every moment the path holds
 // a whole model, with its own data.
 #include "graft/io.h"
+#include "runtime/io/formats.h"
 #include "runtime/io/limits.h"
-#include "runtime/io/messages.h"
 #include "runtime/io/model_writer.h"
 #include "runtime/io/replaced_data.h"
 #include "runtime/io/staged_file.h"
 #include "runtime/support/text.h"
 
 #include <algorithm>
-#include <sys/stat.h>
+#include <filesystem>
 #include <unistd.h>
 
 namespace graft {
 namespace {
 
+namespace fs = std::filesystem;
 using io::StagedFile;
 
 /// Where each tensor lies in the data file.
@@ -36,10 +37,10 @@ struct DataLayout {
 
 /// ONNX refuses any location with two dots in a row, and protobuf any that is not UTF-8.
 std::string freshDataPath(const std::string& path) {
-  const std::string_view name = io::fileNameOf(path);
+  const std::string name = fs::path(path).filename();
   const bool isUsable = printable(name) == name && name.size() < 240 && !name.starts_with('#') &&
                         concat(name, '.').find("..") == std::string::npos;
-  const std::string stem = isUsable ? path : io::besides(path, "model.onnx");
+  const std::string stem = fs::path(path).replace_filename(isUsable ? name : "model.onnx");
   struct stat status{};
   std::string candidate = stem + ".data";
   for (unsigned number = 1; lstat(candidate.c_str(), &status) == 0; ++number)
@@ -53,6 +54,7 @@ public:
       : model_(model), path_(path), options_(options), origin_(model.extension<io::Origin>()) {}
 
   Result<SavedModel> save() {
+    GRAFT_TRY(io::checkFormatOf(path_));
     GRAFT_TRY(protectInput());
     const auto progress = [this](uint64_t count) { return advance(count); };
     GRAFT_TRY(io::isTextPath(path_) ? layOutText() : layOutBinary());
@@ -73,7 +75,7 @@ public:
         modelFile_->isDirect() ? std::vector<std::string>() : io::dataOnlyNeededBy(path_, origin_);
     // Waiting for the disk is worth its time only where the old contents may be the only copy.
     const bool durable =
-        !oldData.empty() || (origin_ && origin_->modelFile && origin_->modelFile == io::identityOf(path_));
+        !oldData.empty() || (origin_ && origin_->modelFile && origin_->modelFile == identityOf(path_));
     GRAFT_TRY(writeFiles(durable));
     GRAFT_TRY(advance(0));
     GRAFT_TRY(commit());
@@ -85,7 +87,7 @@ public:
 
 private:
   Status protectInput() const {
-    const std::optional<io::FileIdentity> target = io::identityOf(path_);
+    const std::optional<FileIdentity> target = identityOf(path_);
     if (!origin_ || !target || std::ranges::find(origin_->dataFiles, *target) == origin_->dataFiles.end())
       return {};
     return failure(printable(path_),
@@ -108,7 +110,7 @@ private:
     }
     if (options_.externalData || written.message.size() > io::maxMessageBytes) {
       dataPath_ = freshDataPath(path_);
-      const std::string location(io::fileNameOf(dataPath_));
+      const std::string location = fs::path(dataPath_).filename();
       GRAFT_ASSIGN(written, io::writeModel(model_, [&](const Tensor& tensor) {
                      return io::ExternalPlace{location, data_.add(tensor)};
                    }));

@@ -1,6 +1,5 @@
 #include "runtime/io/staged_file.h"
 
-#include "runtime/io/paths.h"
 #include "runtime/io/wire.h"
 #include "runtime/ir/rowwise_bytes.h"
 #include "runtime/support/file.h"
@@ -10,11 +9,14 @@
 
 #include <cstdio>
 #include <fcntl.h>
+#include <filesystem>
 #include <sys/stat.h>
 #include <unistd.h>
 
 namespace graft::io {
 namespace {
+
+namespace fs = std::filesystem;
 
 /// Writes end at multiples of it, which lets the kernel cache the file in large pages: half again as fast.
 constexpr size_t bufferSize = size_t{512} << 10;
@@ -26,9 +28,9 @@ constexpr size_t stepSize = size_t{32} << 20;
 
 /// As /dev/stdout is, wherever the stream leads.
 bool isLinkToDescriptor(const std::string& path) {
-  struct stat status{};
-  if (lstat(path.c_str(), &status) != 0 || !S_ISLNK(status.st_mode)) return false;
-  const std::string folder = realPathOf(folderOf(path));
+  std::error_code ignored;
+  if (!fs::is_symlink(path, ignored)) return false;
+  const std::string folder = fs::canonical(fs::path(path).replace_filename("."), ignored);
   return folder == "/dev" || folder.starts_with("/proc/");
 }
 
@@ -63,7 +65,7 @@ Status StagedFile::open() {
   struct stat old{};
   const bool exists = stat(path_.c_str(), &old) == 0;
   if (!exists && errno != ENOENT) return systemFailure(path_, "write");
-  if (fileNameOf(path_).empty() || (exists && S_ISDIR(old.st_mode)))
+  if (!fs::path(path_).has_filename() || (exists && S_ISDIR(old.st_mode)))
     return failure(printable(path_), "is a folder, not a file");
   if (exists && access(path_.c_str(), W_OK) != 0) return systemFailure(path_, "write");
 
@@ -74,7 +76,8 @@ Status StagedFile::open() {
   }
   // A file without a name can only get one through /proc.
   if (access("/proc/self/fd", X_OK) == 0)
-    descriptor_ = ::open(folderOf(path_).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    descriptor_ =
+        ::open(fs::path(path_).replace_filename(".").c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
   if (descriptor_ < 0) {
     GRAFT_TRY(takeHiddenName([&](const char* name) {
       descriptor_ = ::open(name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
@@ -92,7 +95,7 @@ void StagedFile::takePermissionsOf(const StagedFile& other) const {
 
 Status StagedFile::takeHiddenName(FunctionRef<bool(const char*)> claim) {
   for (unsigned attempt = 0;; ++attempt) {
-    std::string name = besides(path_, concat(".graft-", getpid(), '-', attempt, ".tmp"));
+    std::string name = fs::path(path_).replace_filename(concat(".graft-", getpid(), '-', attempt, ".tmp"));
     if (claim(name.c_str())) {
       hiddenPath_ = std::move(name);
       return {};
@@ -173,6 +176,7 @@ Status StagedFile::copy(const FileRange& range) {
       written_ += count;
       GRAFT_TRY(progress_(count));
     }
+    if (left == 0) return range.file->checkUnchanged();
   }
   return buffer(left, [&](uint64_t done, std::span<char> target) {
     return range.file->read(offset + done, std::as_writable_bytes(target));
@@ -219,7 +223,7 @@ void StagedFile::revert() {
 }
 
 void syncFolderOf(const std::string& path) {
-  const int folder = open(folderOf(path).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  const int folder = open(fs::path(path).replace_filename(".").c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (folder < 0) return;
   fsync(folder);
   close(folder);

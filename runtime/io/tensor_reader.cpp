@@ -2,6 +2,7 @@
 
 #include "runtime/io/declarations.h"
 #include "runtime/io/fields.h"
+#include "runtime/io/file_contents.h"
 #include "runtime/io/limits.h"
 #include "runtime/io/messages.h"
 #include "runtime/ir/numbers.h"
@@ -151,8 +152,11 @@ private:
 
   Result<Tensor> fromRaw(std::string_view data) const {
     if (data.size() != size_) return wrongSize(data.size());
-    if (size_ <= smallTensorBytes) return Tensor(type_, dims_, Bytes::copyOf(asBytes(data)));
-    const uint64_t offset = asBytes(data).data() - source_.bytes.data();
+    // A message that was merged from pieces lies outside the source's bytes.
+    const uint64_t offset =
+        reinterpret_cast<uintptr_t>(data.data()) - reinterpret_cast<uintptr_t>(source_.bytes.data());
+    if (size_ <= smallTensorBytes || offset >= source_.bytes.size())
+      return Tensor(type_, dims_, Bytes::copyOf(asBytes(data)));
     source_.skip(size_);
     if (source_.file) return Tensor(type_, dims_, FileRange{source_.file, offset, size_});
     return Tensor(type_, dims_, source_.bytes.slice(offset, size_));
@@ -165,7 +169,7 @@ private:
     std::optional<int64_t> misfit;
     FieldReader field(message_);
     while (field.next()) {
-      if (packed(field.tag()) != packed(tag)) continue;
+      if (field.tag() != tag && field.tag() != packed(tag)) continue;
       if (isReal) {
         data += field.bytes();
         continue;
@@ -198,22 +202,16 @@ private:
       GRAFT_ASSIGN(const uint64_t length, parseCount("length", *length_));
       if (length != size_) return wrongSize(length);
     }
-    GRAFT_ASSIGN(const std::shared_ptr<const File> file, source_.folder.open(location_));
-    if (offset > file->size() || size_ > file->size() - offset)
+    GRAFT_ASSIGN(const DataFolder::DataFile* data, source_.folder.open(location_));
+    const File& file = *data->file;
+    if (offset > file.size() || size_ > file.size() - offset)
       return failure("", concat("its ", counted(size_, "byte"), " at offset ", offset,
-                                " run past the end of ", quote(file->path()), ", which has ", file->size()));
+                                " run past the end of ", quote(file.path()), ", which has ", file.size()));
 
-    if (size_ <= smallTensorBytes) {
-      Status status;
-      Bytes data =
-          Bytes::make(size_, [&](std::span<std::byte> target) { status = file->read(offset, target); });
-      GRAFT_TRY(status);
-      return Tensor(type_, dims_, std::move(data));
-    }
-    if (!source_.folder.isCrowded()) return Tensor(type_, dims_, FileRange{file, offset, size_});
-    // A file for each tensor would run out of descriptors, and a mapping needs none.
-    GRAFT_ASSIGN(const Bytes contents, mapFile(*file));
-    return Tensor(type_, dims_, contents.slice(offset, size_));
+    if (data->contents) return Tensor(type_, dims_, data->contents->slice(offset, size_));
+    if (size_ > smallTensorBytes) return Tensor(type_, dims_, FileRange{data->file, offset, size_});
+    GRAFT_ASSIGN(Bytes bytes, readFile(file, offset, size_));
+    return Tensor(type_, dims_, std::move(bytes));
   }
 
   Result<Tensor> fromWeights() const {
@@ -250,6 +248,18 @@ void Source::skip(uint64_t count) {
   skipped = 0;
 }
 
+Result<std::string_view> Source::merge(Pieces pieces) {
+  if (pieces.size() == 1) return pieces.front();
+  std::string& whole = merged.emplace_front();
+  for (const std::string_view piece : pieces) {
+    FieldReader field(piece);
+    while (field.next())
+      whole += field.whole();
+    GRAFT_TRY(field.status());
+  }
+  return std::string_view(whole);
+}
+
 Result<Tensor> readTensor(std::string_view message, Source& source, std::string_view* name) {
   Result<Tensor> tensor = TensorReader(message, source).read(name);
   if (tensor || !name) return tensor;
@@ -258,18 +268,22 @@ Result<Tensor> readTensor(std::string_view message, Source& source, std::string_
 
 Result<SparseTensor> readSparseTensor(std::string_view message, Source& source, std::string_view* name) {
   SparseTensor sparse;
+  llvm::SmallVector<std::string_view, 1> values, indices;
   FieldReader field(message);
   while (field.next()) {
-    if (field.tag() == fields::sparse::values) {
-      GRAFT_ASSIGN(sparse.values, readTensor(field.bytes(), source, name));
-    } else if (field.tag() == fields::sparse::indices) {
-      GRAFT_ASSIGN(sparse.indices, readTensor(field.bytes(), source));
-    } else if (packed(field.tag()) == packed(fields::sparse::dims)) {
+    if (field.tag() == fields::sparse::values) values.push_back(field.bytes());
+    if (field.tag() == fields::sparse::indices) indices.push_back(field.bytes());
+    if (field.tag() == fields::sparse::dims || field.tag() == packed(fields::sparse::dims))
       field.forEachInteger([&](int64_t dim) { sparse.dims.push_back(dim); });
-    }
   }
   GRAFT_TRY(field.status());
-  if (!sparse.values) return failure("", "a sparse tensor has no values");
+  if (values.empty()) return failure("", "a sparse tensor has no values");
+  GRAFT_ASSIGN(const std::string_view valuesMessage, source.merge(values));
+  GRAFT_ASSIGN(sparse.values, readTensor(valuesMessage, source, name));
+  if (!indices.empty()) {
+    GRAFT_ASSIGN(const std::string_view indicesMessage, source.merge(indices));
+    GRAFT_ASSIGN(sparse.indices, readTensor(indicesMessage, source));
+  }
   if (sparse.dims.size() > maxRank) return tooManyDims();
   if (!Tensor::byteSizeOf(sparse.values.elementType(), sparse.dims))
     return failure("", "a sparse tensor's dims are negative or too large");
@@ -290,7 +304,7 @@ Result<NamedTensor> decodeTensor(const Bytes& bytes) {
 Result<NamedTensor> loadTensor(const std::string& path) {
   GRAFT_ASSIGN(const std::shared_ptr<const File> file, File::open(path));
   GRAFT_ASSIGN(const Bytes bytes, mapFile(*file));
-  Source source{bytes, file, DataFolder(folderOf(path), path)};
+  Source source{bytes, file, DataFolder::of(path)};
   std::string_view name;
   Result<Tensor> tensor = readTensor(asText(bytes), source, &name);
   if (!tensor) return tensor.status().within(printable(path));

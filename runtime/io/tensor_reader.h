@@ -1,6 +1,9 @@
 #pragma once
 
 #include "runtime/io/data_folder.h"
+#include "runtime/io/wire.h"
+
+#include <forward_list>
 
 namespace graft::io {
 
@@ -9,6 +12,8 @@ struct Source {
   /// Notes that a reader has passed over `count` bytes. Touching a mapped file makes up to 2 MB around that
   /// place resident, mostly weights, so now and then the pages are handed back.
   void skip(uint64_t count);
+  /// One message that means the same as `pieces` merged. It lasts as long as the source.
+  Result<std::string_view> merge(Pieces pieces);
 
   Bytes bytes;
   /// If `bytes` are this file's contents, large tensors become its ranges; otherwise they share `bytes`.
@@ -18,6 +23,7 @@ struct Source {
   /// Of the file that the model came from, as bytes or as text.
   std::optional<FileIdentity> identity;
   uint64_t skipped = 0;
+  std::forward_list<std::string> merged;
 };
 
 /// Reads a TensorProto. Its name goes to `name` if that is given, and otherwise among the tensor's notes.

@@ -10,6 +10,23 @@ namespace graft::io {
 
 Status damaged() { return failure("", "the data is cut short or damaged"); }
 
+bool FieldReader::takeGroup() {
+  if (isInGroup_) return true;
+  FieldReader inner(rest_);
+  inner.isInGroup_ = true;
+  for (std::vector<uint32_t> open{tag_ >> 3}; !open.empty();) {
+    if (open.size() > maxNesting || !inner.next()) return false;
+    const uint32_t number = inner.tag() >> 3;
+    if (inner.tag() == groupTag(number)) open.push_back(number);
+    if (inner.tag() != groupEndTag(number)) continue;
+    if (number != open.back()) return false;
+    open.pop_back();
+  }
+  rest_ = inner.rest_;
+  bytes_ = {};
+  return true;
+}
+
 std::string_view findField(std::string_view message, Tag tag) {
   std::string_view found;
   for (FieldReader field(message); field.next();)

@@ -16,6 +16,8 @@ using Tag = uint32_t;
 constexpr Tag varintTag(uint32_t number) { return number << 3; }
 constexpr Tag fixed64Tag(uint32_t number) { return number << 3 | 1; }
 constexpr Tag bytesTag(uint32_t number) { return number << 3 | 2; }
+constexpr Tag groupTag(uint32_t number) { return number << 3 | 3; }
+constexpr Tag groupEndTag(uint32_t number) { return number << 3 | 4; }
 constexpr Tag fixed32Tag(uint32_t number) { return number << 3 | 5; }
 /// The other form of a repeated number.
 constexpr Tag packed(Tag tag) { return bytesTag(tag >> 3); }
@@ -38,6 +40,9 @@ inline bool takeVarint(std::string_view& bytes, uint64_t& number) {
   }
   return false;
 }
+
+/// The payloads of a field that holds one message. It may come several times, and then they are merged.
+using Pieces = std::span<const std::string_view>;
 
 /// The failure for bytes that are not in wire format.
 Status damaged();
@@ -85,9 +90,13 @@ private:
     case bytesTag(0): return takeVarint(rest_, number_) && takeBytes(number_);
     case fixed32Tag(0): return takeBytes(4);
     case fixed64Tag(0): return takeBytes(8);
+    case groupTag(0): return takeGroup();
+    case groupEndTag(0): return isInGroup_;
     default: return false;
     }
   }
+  /// No message of ONNX has a group, so it is always an unknown field, and has no bytes().
+  bool takeGroup();
   bool takeBytes(uint64_t count) {
     if (count > rest_.size()) return false;
     bytes_ = {rest_.data(), count};
@@ -104,7 +113,7 @@ private:
   const char* start_ = nullptr;
   uint64_t number_ = 0;
   Tag tag_ = 0;
-  bool isDamaged_ = false;
+  bool isDamaged_ = false, isInGroup_ = false;
 };
 
 /// The payload of the last field with this tag, or "".

@@ -9,18 +9,21 @@
 
 namespace graft {
 
-Status loadEncodings(Model& model, const std::string& path) {
+Status loadEncodings(Model& model, const std::string& path, const EncodingOptions& options) {
   GRAFT_ASSIGN(const auto file, File::open(path));
   std::string text(file->size(), '\0');
   GRAFT_TRY(file->read(0, std::as_writable_bytes(std::span(text))));
-  return attachEncodings(model, text, path);
+  return attachEncodings(model, text, path, options);
 }
 
-Status attachEncodings(Model& model, std::string_view json, std::string_view fileName) {
-  GRAFT_ASSIGN(auto document, quant::parseDocument(json, fileName));
+Status attachEncodings(Model& model, std::string_view json, std::string_view fileName,
+                       const EncodingOptions& options) {
+  GRAFT_ASSIGN(auto document, quant::parseDocument(json, fileName, options.blockOrder));
   // Encodings ask for shapes while the model tells its listeners of a change, when none may be added.
   Shapes::of(model);
   GRAFT_ASSIGN(const auto entries, quant::readEntries(*document, model));
+  if (const auto warning = options.warn ? quant::blockOrderWarning(*document, entries) : std::nullopt)
+    options.warn(*warning);
   if (auto* previous = model.extension<quant::Encodings>()) model.detach(*previous);
   model.attach(std::make_unique<quant::Encodings>(model, std::move(document), entries));
   return {};

@@ -31,10 +31,24 @@ Result<Version> versionOf(const Document& document) {
   const std::string version = stated.string().value_or("");
   if (version.starts_with("0.")) return Version::Objects;
   if (version.starts_with("1.0.")) return Version::Flat;
-  if (version.starts_with("2.0.")) return Version::Nested;
-  return failureAt(
-      document, stated,
-      concat("version ", printable(stated.text()), R"( is not one of "0.6.1", "1.0.0" and "2.0.0")"));
+  if (version.starts_with("2.0.") || version.starts_with("2.1.")) return Version::Nested;
+  return failureAt(document, stated,
+                   concat("version ", printable(stated.text()),
+                          R"( is not one of "0.6.1", "1.0.0", "2.0.0" and "2.1.0")"));
+}
+
+/// aimet-onnx lists blocks by channel in 1.0.0, and in the tensor's order in 0.6.1. aimet-torch has two
+/// exporters under one name. `sim.onnx.export` lists them in the tensor's order, and writes the producer
+/// first. `sim.export` lists them by channel, and sorts its keys. Other tools may reorder keys, so that makes
+/// only a guess.
+void inferBlockOrder(Document& document) {
+  const std::vector<Json::Member> members = document.root.members();
+  const std::optional<std::string> package =
+      lookup(lookup(members, "producer").members(), "package").string();
+  const bool isByChannel =
+      package == "aimet-torch" ? members.front().key != "producer" : document.version == Version::Flat;
+  document.blockOrder = isByChannel ? BlockOrder::Channel : BlockOrder::Tensor;
+  document.isBlockOrderGuessed = package != "aimet-onnx";
 }
 
 /// The entries of a section, each under its tensor's name.
@@ -71,7 +85,7 @@ public:
     if (std::exchange(found->second.isBound, true))
       return failureAt(document_, source, concat("tensor ", quote(name), " has a second encoding here"));
     for (Value* value : found->second.values) {
-      Result<Encoding> encoding = readEncoding(document_.version, source, *value);
+      Result<Encoding> encoding = readEncoding(document_, source, *value);
       if (!encoding)
         return failureAt(document_, source, concat("tensor ", quote(name), ": ", encoding.error().message));
       entries.push_back({value, {std::make_shared<Encoding>(*std::move(encoding)), section, source, true}});
@@ -105,7 +119,7 @@ Result<std::string> writeSection(const Document& document, std::string_view key,
       if (*twin->second == *entry.encoding) continue;
       return failure(document.fileName, subject + "a tensor in another subgraph has the same name");
     }
-    const Result<std::string> json = writeEntry(document.version, entry, *value);
+    const Result<std::string> json = writeEntry(document, entry, *value);
     if (!json) return failure(document.fileName, subject + json.error().message);
     text +=
         concat(text.empty() ? "" : ",", "\n    ", isByName ? jsonString(value->name()) + ": " : "", *json);
@@ -120,7 +134,8 @@ std::span<const std::string_view> Document::sections() const {
   return version == Version::Nested ? keys.last(1) : keys.first(2);
 }
 
-Result<std::shared_ptr<const Document>> parseDocument(std::string_view text, std::string_view fileName) {
+Result<std::shared_ptr<const Document>> parseDocument(std::string_view text, std::string_view fileName,
+                                                      std::optional<BlockOrder> blockOrder) {
   constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
   if (text.starts_with(byteOrderMark)) text.remove_prefix(byteOrderMark.size());
   auto document = std::make_shared<Document>();
@@ -133,6 +148,10 @@ Result<std::shared_ptr<const Document>> parseDocument(std::string_view text, std
   if (!root) return failure(concat(fileName, ':', root.error().place), root.error().message);
   document->root = *root;
   GRAFT_ASSIGN(document->version, versionOf(*document));
+  if (blockOrder)
+    document->blockOrder = *blockOrder;
+  else if (document->version != Version::Nested)
+    inferBlockOrder(*document);
   return document;
 }
 
@@ -158,6 +177,29 @@ Result<std::vector<BoundEntry>> readEntries(const Document& document, const Mode
     return failureAt(document, document.root,
                      "expected an object with " + join(document.sections(), " or ", quote));
   return std::move(binder.entries);
+}
+
+std::optional<Diagnostic> blockOrderWarning(const Document& document, std::span<const BoundEntry> entries) {
+  if (!document.isBlockOrderGuessed) return std::nullopt;
+  for (const auto& [value, entry] : entries) {
+    const Grid& grid = entry.encoding->grid;
+    if (grid.size() != 2 || grid[0].count() == 1 || grid[1].count() == 1 ||
+        !Layout::of(*value).value_or(Layout()).listsByColumn(grid))
+      continue;
+    const char* order = document.blockOrder == BlockOrder::Channel ? "channel" : "tensor";
+    Diagnostic warning =
+        failureAt(document, entry.source,
+                  concat("AIMET's exporters differ in the order of the blocks of a matrix such as ",
+                         quote(value->name()), ", and the file's producer does not decide it; taking '",
+                         order, "' order"))
+            .withNote("",
+                      "say which with --block-order, or block_order in Python: 'tensor' for aimet-torch's "
+                      "sim.onnx.export, 'channel' for its sim.export")
+            .error();
+    warning.severity = Severity::Warning;
+    return warning;
+  }
+  return std::nullopt;
 }
 
 Result<std::string> writeDocument(const Document& document, std::vector<BoundEntry> entries) {

@@ -84,6 +84,13 @@ Grid uncutGrid(const Sizes& sizes) {
   return grid;
 }
 
+Grid finestGrid(const Sizes& sizes) {
+  Grid grid;
+  for (const int64_t size : sizes)
+    grid.push_back(Extent::cut(size, 1));
+  return grid;
+}
+
 int64_t cellCount(const Grid& grid) {
   int64_t count = 1;
   for (const Extent& extent : grid)

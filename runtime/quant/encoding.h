@@ -16,10 +16,12 @@ struct Format {
   /// Symmetric before 2.0.0; a signed type from then on.
   bool isSigned = false;
   int bits = 0;
-  /// LPBQ: the width that a block's numbers expand to. Otherwise 0.
+  /// For scales of two levels, as LPBQ's: the width that a block's numbers expand to. Otherwise 0.
   int expandedBits = 0;
   /// Undefined for integers, and where the file gives only a width that several types have.
   ElementType floatType = ElementType::Undefined;
+  /// The type of the multipliers, where 2.1.0 states it, as NVFP4 does.
+  ElementType multiplierType = ElementType::Undefined;
 
   bool isLpbq() const { return expandedBits != 0; }
   friend bool operator==(const Format&, const Format&) = default;
@@ -31,6 +33,8 @@ struct Cell {
   double offset = 0;
   /// LPBQ's integer scale of a block.
   double multiplier = 1;
+  /// 2.1.0 stores the multiplier plus this number.
+  double multiplierZeroPoint = 0;
   /// In 0.6.1, the object that it was read from.
   Json source;
 
@@ -55,6 +59,8 @@ struct Extent {
 using Grid = std::vector<Extent>;
 
 Grid uncutGrid(const Sizes& sizes);
+/// A cell for each element.
+Grid finestGrid(const Sizes& sizes);
 int64_t cellCount(const Grid& grid);
 
 struct Encoding {

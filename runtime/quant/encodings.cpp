@@ -169,7 +169,7 @@ bool Encodings::allowsFolding(const Node& node, std::span<Value* const> constant
     const std::optional<Entry> carried = carriedThrough(node, i, *constants[i]);
     if (!carried) return false;
     if (const Encoding* own = find(*output); own && *own != *carried->encoding) return false;
-    if (output->isUsed() && !writeEntry(document_->version, *carried, *output)) return false;
+    if (output->isUsed() && !writeEntry(*document_, *carried, *output)) return false;
   }
   return true;
 }

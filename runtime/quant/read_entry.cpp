@@ -47,6 +47,8 @@ class Fields {
 public:
   explicit Fields(Json object) : members_(object.members()) {}
 
+  Json operator[](std::string_view key) const { return lookup(members_, key); }
+
   bool has(std::string_view key) const {
     const Json value = lookup(members_, key);
     return value && value.text() != "null";
@@ -101,9 +103,11 @@ private:
   std::vector<Json::Member> members_;
 };
 
+Status unknownShape() { return problem("its shape is not known, so it can have only one scale"); }
+
 Result<Layout> layoutOf(const Value& value) {
   std::optional<Layout> layout = Layout::of(value);
-  if (!layout) return problem("its shape is not known, so it can have only one scale");
+  if (!layout) return unknownShape();
   return std::move(*layout);
 }
 
@@ -124,7 +128,18 @@ Result<Format> readFormat(const Fields& fields, std::string_view bitsKey, std::s
   return format;
 }
 
-Result<Encoding> readObjects(Json source, const Value& value) {
+/// The cells of a flat list, on their tensor. Without a `block`, as in 0.6.1, their count implies it.
+Result<Encoding> placeFlat(const Document& document, Format format, std::vector<Cell> cells,
+                           std::optional<int64_t> block, const Value& value) {
+  if (cells.size() == 1 && block.value_or(0) == 0) return Encoding::make(format, {}, std::move(cells));
+  GRAFT_ASSIGN(const Layout layout, layoutOf(value));
+  const std::optional<Grid> grid = layout.gridOfList(std::ssize(cells), block);
+  if (!grid) return misfit(cells.size(), block, layout);
+  if (document.listsByColumn(layout, *grid)) cells = transposedCells(cells, (*grid)[1].count());
+  return Encoding::make(format, *grid, std::move(cells));
+}
+
+Result<Encoding> readObjects(const Document& document, Json source, const Value& value) {
   const std::vector<Json> objects = source.items();
   if (objects.empty() || !std::ranges::all_of(objects, &Json::isObject))
     return problem("expected a list of objects, one for the tensor or one for each channel");
@@ -144,21 +159,7 @@ Result<Encoding> readObjects(Json source, const Value& value) {
     cell.scale = scale[0];
     cell.offset = offset[0];
   }
-  if (cells.size() == 1) return Encoding::make(format, {}, std::move(cells));
-  GRAFT_ASSIGN(const Layout layout, layoutOf(value));
-  const std::optional<Grid> grid = layout.gridOfList(std::ssize(cells), std::nullopt);
-  if (!grid) return misfit(cells.size(), std::nullopt, layout);
-  return Encoding::make(format, *grid, std::move(cells));
-}
-
-/// Cells in the order of 1.0.0, on their tensor.
-Result<Encoding> placeFlat(Format format, std::vector<Cell> cells, int64_t block, const Value& value) {
-  if (cells.size() == 1 && block == 0) return Encoding::make(format, {}, std::move(cells));
-  GRAFT_ASSIGN(const Layout layout, layoutOf(value));
-  const std::optional<Grid> grid = layout.gridOfList(std::ssize(cells), block);
-  if (!grid) return misfit(cells.size(), block, layout);
-  if (layout.listsByColumn(*grid)) cells = transposedCells(cells, (*grid)[1].count());
-  return Encoding::make(format, *grid, std::move(cells));
+  return placeFlat(document, format, std::move(cells), std::nullopt, value);
 }
 
 /// LPBQ: `blocks`, which have only multipliers, with the scales of the channels that they lie in.
@@ -177,14 +178,15 @@ std::vector<Cell> cellsOfScales(const Numbers& scales) {
   return cells;
 }
 
-Result<Encoding> readFlatLpbq(const Fields& fields, Format format, const Value& value) {
+Result<Encoding> readFlatLpbq(const Document& document, const Fields& fields, Format format,
+                              const Value& value) {
   format.expandedBits = format.bits;
   GRAFT_ASSIGN(format.bits, fields.integer("compressed_bw", 1, format.expandedBits));
   GRAFT_ASSIGN(const int block, fields.integer("block_size", 1, INT32_MAX));
   GRAFT_ASSIGN(const Numbers multipliers, fields.scales("per_block_int_scale"));
   GRAFT_ASSIGN(const Numbers scales, fields.scales("scale"));
-  GRAFT_ASSIGN(Encoding blocks, placeFlat(format, cellsOfScales(multipliers), block, value));
-  GRAFT_ASSIGN(const Encoding channels, placeFlat(format, cellsOfScales(scales), 0, value));
+  GRAFT_ASSIGN(Encoding blocks, placeFlat(document, format, cellsOfScales(multipliers), block, value));
+  GRAFT_ASSIGN(const Encoding channels, placeFlat(document, format, cellsOfScales(scales), 0, value));
   if (!channels.fits(blocks.grid)) return problem("'scale' has more channels than 'per_block_int_scale'");
   if (fields.has("offset")) {
     GRAFT_ASSIGN(const Numbers offsets, fields.numbers("offset"));
@@ -195,11 +197,11 @@ Result<Encoding> readFlatLpbq(const Fields& fields, Format format, const Value& 
   return withChannelScales(std::move(blocks), channels, -std::ldexp(1, format.bits - 1));
 }
 
-Result<Encoding> readFlat(const Fields& fields, const Value& value) {
+Result<Encoding> readFlat(const Document& document, const Fields& fields, const Value& value) {
   GRAFT_ASSIGN(const Format format, readFormat(fields, "bw", "is_sym"));
   if (format.isFloat && !fields.has("scale")) return Encoding::make(format, {}, {Cell()});
   const std::string kind = fields.word("enc_type");
-  if (kind == "lpbq") return readFlatLpbq(fields, format, value);
+  if (kind == "lpbq") return readFlatLpbq(document, fields, format, value);
   if (kind != "per_tensor" && kind != "per_channel" && kind != "per_block")
     return fields.expected("enc_type", "PER_TENSOR, PER_CHANNEL, PER_BLOCK or LPBQ");
 
@@ -216,7 +218,7 @@ Result<Encoding> readFlat(const Fields& fields, const Value& value) {
   std::vector<Cell> cells = cellsOfScales(scales);
   for (size_t i = 0; i < cells.size(); ++i)
     cells[i].offset = offsets[i] + shifts[i];
-  return placeFlat(format, std::move(cells), block, value);
+  return placeFlat(document, format, std::move(cells), block, value);
 }
 
 Result<Format> readOutputType(const Fields& fields) {
@@ -232,10 +234,10 @@ Result<Format> readOutputType(const Fields& fields) {
 }
 
 /// The grid of scales that are shaped as QuantizeLinear wants them, or that are broadcast along some axes.
-Result<Grid> nestedGrid(const Fields& fields, const Numbers& scales, const Value& value) {
+Result<Grid> nestedGrid(const Fields& fields, const Numbers& scales, const std::optional<Sizes>& sizes) {
   if (scales.flat.size() == 1 && !fields.has("block_size")) return Grid();
-  GRAFT_ASSIGN(const Layout layout, layoutOf(value));
-  Grid grid = uncutGrid(layout.sizes);
+  if (!sizes) return unknownShape();
+  Grid grid = uncutGrid(*sizes);
   const int rank = static_cast<int>(grid.size());
   GRAFT_ASSIGN(const int stated, fields.has("axis") ? fields.integer("axis", -rank, rank - 1) : 1);
   GRAFT_ASSIGN(const int block, fields.has("block_size") ? fields.integer("block_size", 0, INT32_MAX) : 0);
@@ -258,7 +260,7 @@ Result<Grid> nestedGrid(const Fields& fields, const Numbers& scales, const Value
   if (fits) return grid;
   return problem(concat(quote(scales.key), " has shape ", textOf(scales.shape), ", which does not fit ",
                         block == 0 ? "" : concat("blocks of ", block, " on "), "axis ", stated, " of ",
-                        textOf(layout.sizes)));
+                        textOf(*sizes)));
 }
 
 /// 2.0.0 has a scale for each channel either in the rank of the tensor or, for a matrix, as a plain list.
@@ -278,19 +280,46 @@ Result<Encoding> readChannelScales(const Fields& fields, const Numbers& multipli
   return Encoding::make({}, grid, cellsOfScales(scales));
 }
 
+/// 2.1.0 may give `y_scale` as the operands of a DequantizeLinear, whose input is `stored`. A cell for each
+/// of its numbers.
+Result<std::vector<Cell>> readQuantizedScales(const Fields& fields, const Numbers& stored) {
+  GRAFT_ASSIGN(const Numbers scales, fields.scales("x_scale"));
+  GRAFT_ASSIGN(const Numbers zeroPoints, fields.numbersOrZero("x_zero_point"));
+  GRAFT_TRY(zeroPoints.mustMatch(scales));
+  GRAFT_ASSIGN(const Grid grid, nestedGrid(fields, scales, stored.shape));
+  std::vector<Cell> cells = cellsOfScales(scales);
+  for (size_t i = 0; i < cells.size(); ++i)
+    cells[i].multiplierZeroPoint = zeroPoints[i];
+
+  cells = Encoding::make({}, grid, std::move(cells)).cellsOn(finestGrid(stored.shape));
+  for (size_t i = 0; i < cells.size(); ++i) {
+    cells[i].multiplier = stored[i] - cells[i].multiplierZeroPoint;
+    if (cells[i].multiplier <= 0)
+      return problem(concat("'x' less 'x_zero_point' must be positive, but has ", cells[i].multiplier));
+  }
+  return cells;
+}
+
 Result<Encoding> readNested(const Fields& fields, const Value& value) {
   GRAFT_ASSIGN(Format format, readOutputType(fields));
   if (format.isFloat && !fields.has("y_scale")) return Encoding::make(format, {}, {Cell()});
   const bool isLpbq = fields.has("per_block_int_scale");
   if (isLpbq) GRAFT_TRY(fields.integer("block_size", 1, INT32_MAX));
-  GRAFT_ASSIGN(const Numbers scales, fields.scales(isLpbq ? "per_block_int_scale" : "y_scale"));
+  const bool hasQuantizedScales = !isLpbq && fields["y_scale"].isObject();
+  const Fields scaleFields(hasQuantizedScales ? fields["y_scale"] : Json());
+  GRAFT_ASSIGN(const Numbers scales, hasQuantizedScales
+                                         ? scaleFields.numbers("x")
+                                         : fields.scales(isLpbq ? "per_block_int_scale" : "y_scale"));
   GRAFT_ASSIGN(const Numbers zeroPoints, fields.numbersOrZero("y_zero_point"));
   GRAFT_TRY(zeroPoints.mustMatch(scales));
-  GRAFT_ASSIGN(const Grid grid, nestedGrid(fields, scales, value));
+  GRAFT_ASSIGN(const Grid grid, nestedGrid(fields, scales, sizesOf(value)));
 
   const double least = format.isSigned ? -std::ldexp(1, format.bits - 1) : 0;
-  if (isLpbq) format.expandedBits = 2 * format.bits;
-  Encoding encoding = Encoding::make(format, grid, cellsOfScales(scales));
+  if (isLpbq || hasQuantizedScales) format.expandedBits = 2 * format.bits;
+  format.multiplierType = elementTypeNamed(scaleFields.word("input_dtype")).value_or(ElementType::Undefined);
+  GRAFT_ASSIGN(std::vector<Cell> cells,
+               hasQuantizedScales ? readQuantizedScales(scaleFields, scales) : cellsOfScales(scales));
+  Encoding encoding = Encoding::make(format, grid, std::move(cells));
   if (isLpbq) {
     GRAFT_ASSIGN(const Encoding channels, readChannelScales(fields, scales, encoding));
     encoding = withChannelScales(std::move(encoding), channels, least);
@@ -302,9 +331,10 @@ Result<Encoding> readNested(const Fields& fields, const Value& value) {
 
 } // namespace
 
-Result<Encoding> readEncoding(Version version, Json source, const Value& value) {
-  if (version == Version::Objects) return readObjects(source, value);
-  return version == Version::Flat ? readFlat(Fields(source), value) : readNested(Fields(source), value);
+Result<Encoding> readEncoding(const Document& document, Json source, const Value& value) {
+  if (document.version == Version::Objects) return readObjects(document, source, value);
+  if (document.version == Version::Flat) return readFlat(document, Fields(source), value);
+  return readNested(Fields(source), value);
 }
 
 } // namespace graft::quant

@@ -73,33 +73,38 @@ Result<Grid> listedGrid(const Encoding& encoding, const Layout& layout, bool sta
   return inexpressible(layout);
 }
 
-Result<std::string> writeObjects(const Encoding& encoding, const Layout& layout) {
-  GRAFT_ASSIGN(const Grid grid, encoding.isPerTensor() ? Grid() : listedGrid(encoding, layout, false));
-  return list(encoding.cellsOn(grid), [](const Cell& cell) { return JsonObject(cell.source).str(); });
+/// The cells on `grid`, in the order of the document's flat lists.
+std::vector<Cell> listedCells(const Document& document, const Encoding& encoding, const Layout& layout,
+                              const Grid& grid) {
+  const std::vector<Cell> cells = encoding.cellsOn(grid);
+  return document.listsByColumn(layout, grid) ? transposedCells(cells, grid[0].count()) : cells;
 }
 
-Status setFlatLpbq(JsonObject& object, const Encoding& encoding, const Layout& layout) {
+Result<std::string> writeObjects(const Document& document, const Encoding& encoding, const Layout& layout) {
+  GRAFT_ASSIGN(const Grid grid, encoding.isPerTensor() ? Grid() : listedGrid(encoding, layout, false));
+  return list(listedCells(document, encoding, layout, grid),
+              [](const Cell& cell) { return JsonObject(cell.source).str(); });
+}
+
+Status setFlatLpbq(const Document& document, JsonObject& object, const Encoding& encoding,
+                   const Layout& layout) {
   GRAFT_ASSIGN(const Grid grid, listedGrid(encoding, layout, true));
   if (!layout.axes) return inexpressible(layout);
   const auto channels = channelCells(encoding, grid, layout.axes->input);
   if (!channels) return inexpressible(layout);
-  const std::vector<Cell> cells = encoding.cellsOn(grid);
   const Extent& inputs = grid[layout.axes->input];
   const double middle = -std::ldexp(1, encoding.format.expandedBits - 1);
   object.set("block_size", concat(inputs.block == 0 ? inputs.size : inputs.block));
   object.set("scale", list(*channels, scaleOf));
   object.set("offset", list(*channels, [&](const Cell&) { return integer(middle); }));
-  object.set(
-      "per_block_int_scale",
-      list(layout.listsByColumn(grid) ? transposedCells(cells, grid[0].count()) : cells, multiplierOf));
+  object.set("per_block_int_scale", list(listedCells(document, encoding, layout, grid), multiplierOf));
   return {};
 }
 
-Status setFlat(JsonObject& object, const Encoding& encoding, const Layout& layout) {
-  if (encoding.format.isLpbq()) return setFlatLpbq(object, encoding, layout);
+Status setFlat(const Document& document, JsonObject& object, const Encoding& encoding, const Layout& layout) {
+  if (encoding.format.isLpbq()) return setFlatLpbq(document, object, encoding, layout);
   GRAFT_ASSIGN(const Grid grid, encoding.isPerTensor() ? Grid() : listedGrid(encoding, layout, true));
-  std::vector<Cell> cells = encoding.cellsOn(grid);
-  if (layout.listsByColumn(grid)) cells = transposedCells(cells, grid[0].count());
+  const std::vector<Cell> cells = listedCells(document, encoding, layout, grid);
 
   const int64_t block = evenBlock(encoding, layout);
   object.set("enc_type", jsonString(grid.empty() ? "PER_TENSOR" : block == 0 ? "PER_CHANNEL" : "PER_BLOCK"));
@@ -147,39 +152,20 @@ NestedForm nestedForm(const Encoding& encoding, const Layout& layout) {
 }
 
 /// LPBQ's blocks lie on an axis along which the channel scales do not change; the inputs, if that will do.
-Result<NestedForm> setNestedLpbq(JsonObject& object, const Encoding& encoding, const Layout& layout) {
+std::optional<NestedForm> lpbqForm(const Encoding& encoding, const Layout& layout) {
   const Grid grid = encoding.isPerTensor() ? uncutGrid(layout.sizes) : encoding.grid;
   std::vector<size_t> axes(grid.size());
   std::iota(axes.begin(), axes.end(), 0);
   std::ranges::stable_sort(axes, std::greater(), [&](size_t axis) {
     return std::pair(grid[axis].block > 1, layout.axes && layout.axes->input == axis);
   });
-  for (const size_t axis : axes) {
-    NestedForm form = blockedForm(grid, axis);
-    const auto channels = channelCells(encoding, form.grid, axis);
-    if (!channels || form.block <= 0) continue;
-    Sizes shape = form.shape;
-    shape[axis] = 1;
-    object.set("per_channel_float_scale", nested(*channels, shape, scaleOf));
-    object.set("per_block_int_scale", nested(encoding.cellsOn(form.grid), form.shape, multiplierOf));
-    return form;
-  }
-  return inexpressible(layout);
+  for (const size_t axis : axes)
+    if (NestedForm form = blockedForm(grid, axis); form.block > 0 && channelCells(encoding, form.grid, axis))
+      return form;
+  return std::nullopt;
 }
 
-Status setNested(JsonObject& object, const Encoding& encoding, const Layout& layout) {
-  const Format& format = encoding.format;
-  GRAFT_ASSIGN(const NestedForm form,
-               format.isLpbq() ? setNestedLpbq(object, encoding, layout) : nestedForm(encoding, layout));
-  const std::vector<Cell> cells = encoding.cellsOn(form.grid);
-  if (!format.isLpbq()) object.set("y_scale", nested(cells, form.shape, scaleOf));
-
-  const double least = format.isSigned ? -std::ldexp(1, format.bits - 1) : 0;
-  const auto zeroPointOf = [&](const Cell& cell) { return least - cell.offset; };
-  if (object.has("y_zero_point") || std::ranges::any_of(cells, zeroPointOf))
-    object.set("y_zero_point",
-               nested(cells, form.shape, [&](const Cell& cell) { return integer(zeroPointOf(cell)); }));
-
+void setAxisAndBlock(JsonObject& object, const NestedForm& form) {
   if (form.axis)
     object.set("axis", concat(*form.axis));
   else
@@ -188,29 +174,94 @@ Status setNested(JsonObject& object, const Encoding& encoding, const Layout& lay
     object.set("block_size", concat(form.block));
   else
     object.erase("block_size");
+}
+
+/// The form of the second level of 2.1.0's scales: one for all, one for each index of an axis, or else one
+/// each.
+NestedForm secondLevelForm(const Encoding& scales, const Sizes& shape) {
+  std::vector<NestedForm> forms{{uncutGrid(shape)}};
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    forms.emplace_back(NestedForm{uncutGrid(shape), {shape[axis]}, axis}).grid[axis].block = 1;
+  const auto level = [](const Cell& cell) { return std::pair(cell.scale, cell.multiplierZeroPoint); };
+  for (const NestedForm& form : forms) {
+    const Encoding coarse = Encoding::make({}, form.grid, scales.cellsOn(form.grid));
+    if (std::ranges::equal(coarse.cellsOn(finestGrid(shape)), scales.cells, {}, level, level)) return form;
+  }
+  return {scales.grid, shape, 0, 1};
+}
+
+/// 2.1.0's `y_scale` as the operands of a DequantizeLinear, in place of `original`.
+std::string quantizedScales(Json original, const Format& format, std::vector<Cell> cells,
+                            const Sizes& shape) {
+  JsonObject object(original);
+  object.set("x", nested(cells, shape, [&](const Cell& cell) {
+               return (isFloat(format.multiplierType) ? real
+                                                      : integer)(cell.multiplier + cell.multiplierZeroPoint);
+             }));
+  const Encoding scales = Encoding::make({}, finestGrid(shape), std::move(cells));
+  const NestedForm form = secondLevelForm(scales, shape);
+  cells = scales.cellsOn(form.grid);
+  object.set("x_scale", nested(cells, form.shape, scaleOf));
+  if (object.has("x_zero_point") || std::ranges::any_of(cells, &Cell::multiplierZeroPoint))
+    object.set("x_zero_point",
+               nested(cells, form.shape, [](const Cell& cell) { return integer(cell.multiplierZeroPoint); }));
+  setAxisAndBlock(object, form);
+  return object.str();
+}
+
+Status setNested(JsonObject& object, const Entry& entry, const Layout& layout) {
+  const Encoding& encoding = *entry.encoding;
+  const Format& format = encoding.format;
+  const Json originalScale = lookup(entry.source.members(), "y_scale");
+  NestedForm form = nestedForm(encoding, layout);
+  // LPBQ stays in blocks even if only one is left. 2.1.0 can put them on any axis.
+  if (format.isLpbq() && object.has("block_size") && !(originalScale.isObject() && form.block > 1))
+    form = lpbqForm(encoding, layout).value_or(form);
+  const std::vector<Cell> cells = encoding.cellsOn(form.grid);
+  if (!format.isLpbq()) {
+    object.set("y_scale", nested(cells, form.shape, scaleOf));
+  } else if (originalScale.isObject()) {
+    object.set("y_scale", quantizedScales(originalScale, format, cells, form.shape));
+  } else {
+    const auto channels =
+        form.block > 0 && form.axis ? channelCells(encoding, form.grid, *form.axis) : std::nullopt;
+    if (!channels || !form.axis) return inexpressible(layout);
+    Sizes shape = form.shape;
+    shape[*form.axis] = 1;
+    object.set("per_channel_float_scale", nested(*channels, shape, scaleOf));
+    object.set("per_block_int_scale", nested(cells, form.shape, multiplierOf));
+  }
+
+  const double least = format.isSigned ? -std::ldexp(1, format.bits - 1) : 0;
+  const auto zeroPointOf = [&](const Cell& cell) { return least - cell.offset; };
+  if (object.has("y_zero_point") || std::ranges::any_of(cells, zeroPointOf))
+    object.set("y_zero_point",
+               nested(cells, form.shape, [&](const Cell& cell) { return integer(zeroPointOf(cell)); }));
+  setAxisAndBlock(object, form);
   return {};
 }
 
 /// Whether the entry as it was read means the same for `value`, whose consumers may be others by now.
-bool isStillTrue(Version version, const Entry& entry, const Value& value) {
+bool isStillTrue(const Document& document, const Entry& entry, const Value& value) {
   if (!entry.isAsRead) return false;
   if (entry.encoding->isPerTensor() && !entry.encoding->format.isLpbq()) return true;
-  const Result<Encoding> reread = readEncoding(version, entry.source, value);
+  const Result<Encoding> reread = readEncoding(document, entry.source, value);
   return reread && *reread == *entry.encoding;
 }
 
 } // namespace
 
-Result<std::string> writeEntry(Version version, const Entry& entry, const Value& value) {
+Result<std::string> writeEntry(const Document& document, const Entry& entry, const Value& value) {
   const Encoding& encoding = *entry.encoding;
   const auto layout = [&] { return Layout::of(value).value_or(Layout()); };
-  if (version == Version::Objects)
-    return writeObjects(encoding, encoding.isPerTensor() ? Layout() : layout());
+  if (document.version == Version::Objects)
+    return writeObjects(document, encoding, encoding.isPerTensor() ? Layout() : layout());
 
   JsonObject object(entry.source);
   object.set("name", jsonString(value.name()));
-  if (!isStillTrue(version, entry, value))
-    GRAFT_TRY((version == Version::Flat ? setFlat : setNested)(object, encoding, layout()));
+  if (!isStillTrue(document, entry, value))
+    GRAFT_TRY(document.version == Version::Flat ? setFlat(document, object, encoding, layout())
+                                                : setNested(object, entry, layout()));
   return object.str();
 }
 

@@ -3,6 +3,7 @@
 #include "graft/edit.h"
 #include "graft/shapes.h"
 #include "graft/traversal.h"
+#include "runtime/io/placement.h"
 #include "runtime/ir/identity.h"
 #include "runtime/rewrite/inheritance.h"
 #include "runtime/schema/traits.h"
@@ -43,7 +44,8 @@ public:
   }
 
   Refusal run() {
-    if (collectReplacements() && schedule() && innerResultsAreOwn() && keepsRandomness() && keepsEncodings())
+    if (collectReplacements() && schedule() && innerResultsAreOwn() && keepsRandomness() &&
+        keepsPlacement() && keepsEncodings())
       apply();
     return std::move(refusal_);
   }
@@ -163,6 +165,13 @@ private:
     for (const auto& [node, isShared] : matched_)
       balance -= drawsRandomNumbers(*node) && diesWithMatch(*node) ? 1 : 0;
     return balance == 0 || refuse(Kind::Unsafe, "a random operator would be repeated, merged or dropped");
+  }
+
+  bool keepsPlacement() {
+    for (const auto& [node, isShared] : matched_)
+      if (!node->is(Op::Constant) && !io::haveSamePlacement(*node, *first_))
+        return refuse(Kind::Unsafe, "the matched nodes differ in their device configurations", node);
+    return true;
   }
 
   bool feedsDraft(const Value* value) const {

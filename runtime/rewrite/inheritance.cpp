@@ -138,9 +138,12 @@ private:
     if (all.empty()) return;
     const Notes common = merged(all.front(), all);
     for (Node* node : built_) {
+      // Its device configurations, which it got with its results.
+      const std::string own = node->notes->otherFields;
       const Node* predecessor = predecessors_.lookup(node);
       node->notes =
           predecessor && !predecessor->notes.empty() ? merged(predecessor->notes, {&common, 1}) : common;
+      if (!own.empty()) node->notes = Notes({node->notes->docString, node->notes->metadata, own});
     }
   }
 

@@ -1,6 +1,6 @@
 #include "runtime/io/fields.h"
+#include "runtime/io/file_contents.h"
 #include "runtime/io/messages.h"
-#include "runtime/io/paths.h"
 #include "runtime/support/file.h"
 #include "runtime/support/text.h"
 #include "runtime/verify/npz.h"

@@ -25,10 +25,12 @@ bool isStandardStream(const std::string& path) { return path.empty() || path == 
 } // namespace
 
 Result<std::unique_ptr<Model>> readModel(const std::string& path) {
-  if (path != "-") return loadModel(path, {.warn = print});
+  // A command holds its model only for a moment, so a copy of the weights would cost more than it protects.
+  const LoadOptions options{.warn = print, .name = "<stdin>", .dataFolder = ".", .memoryLimit = 0};
+  if (path != "-") return loadModel(path, options);
   const auto text = llvm::MemoryBuffer::getSTDIN();
   if (!text) return failure("<stdin>", "cannot read: " + text.getError().message());
-  return parseModel((*text)->getBuffer(), {.warn = print, .name = "<stdin>", .dataFolder = "."});
+  return parseModel((*text)->getBuffer(), options);
 }
 
 ModelCommand& ModelCommand::addTo(Command& command) {
@@ -39,6 +41,8 @@ ModelCommand& ModelCommand::addTo(Command& command) {
   command.flag("--external-data", self.externalData_, "Put the weights in a file beside OUT");
   command.option("--encodings", "FILE", self.encodings_,
                  "Quantization encodings to carry along and save beside OUT");
+  command.option("--block-order", "ORDER", self.blockOrder_,
+                 "How encodings before 2.0.0 list the blocks of a matrix: channel or tensor");
   command.option("--trace", "FILE", self.trace_, "Write, as JSON, where each new tensor came from");
   addVerifyFlags(command, self.verifyFlags_);
   return self;
@@ -62,6 +66,9 @@ ExitStatus ModelCommand::run(const Transform& transform) {
   if (isStandardStream(output) && printsModel && (externalData_ || !encodings_.empty() || !trace_.empty()))
     return badUsage(
         "--external-data, --encodings and --trace write files along with the model, so they need -o FILE");
+  if (!blockOrder_.empty() && blockOrder_ != "channel" && blockOrder_ != "tensor")
+    return badUsage("--block-order needs 'channel' or 'tensor'");
+  if (!blockOrder_.empty() && encodings_.empty()) return badUsage("--block-order needs --encodings");
   // A slip of the keyboard must not overwrite a model.
   if (!report_.empty() && !report_.ends_with(".html"))
     return badUsage("--report needs a name that ends in .html");
@@ -112,7 +119,10 @@ Status ModelCommand::execute(const Transform& transform) {
 
 Result<std::unique_ptr<Model>> ModelCommand::load() const {
   GRAFT_ASSIGN(std::unique_ptr<Model> model, readModel(input));
-  if (!encodings_.empty()) GRAFT_TRY(loadEncodings(*model, encodings_));
+  EncodingOptions options{.warn = print};
+  if (!blockOrder_.empty())
+    options.blockOrder = blockOrder_ == "channel" ? BlockOrder::Channel : BlockOrder::Tensor;
+  if (!encodings_.empty()) GRAFT_TRY(loadEncodings(*model, encodings_, options));
   if (!trace_.empty()) startTrace(*model);
   return model;
 }

@@ -16,7 +16,8 @@ public:
   /// It may run again on a fresh copy of the input, when `--verify` looks for the rewrite at fault.
   using Transform = std::function<Status(std::unique_ptr<Model>&, PassContext&)>;
 
-  /// Adds the input, `-o`, `--external-data`, `--encodings`, `--trace` and the flags of `--verify`.
+  /// Adds the input, `-o`, `--external-data`, `--encodings`, `--block-order`, `--trace` and the flags of
+  /// `--verify`.
   static ModelCommand& addTo(Command& command);
   /// For a command that runs passes: adds `--stats`, `--report`, `--verify-each`, `--dump-dir`, `--log-level`
   /// and
@@ -48,7 +49,7 @@ private:
   Status save(const Model& model) const;
 
   VerifyFlags verifyFlags_;
-  std::string encodings_, trace_, report_, statisticsFormat_, logLevel_;
+  std::string encodings_, blockOrder_, trace_, report_, statisticsFormat_, logLevel_;
   bool externalData_ = false, summarizes_ = false, quiet_ = false;
 };
 

@@ -152,9 +152,10 @@ TEST_F(Moves, ThroughAFile) {
 
     for (const Version version : {Version::Flat, Version::Nested}) {
       const Entry entry{std::make_shared<Encoding>(subject.encoding), "", *source};
-      const Result<std::string> text = writeEntry(version, entry, *weight);
+      const Document document{.version = version};
+      const Result<std::string> text = writeEntry(document, entry, *weight);
       ASSERT_TRUE(text) << round << text.error().str();
-      const Result<Encoding> reread = readEncoding(version, *Json::parse(*text), *weight);
+      const Result<Encoding> reread = readEncoding(document, *Json::parse(*text), *weight);
       ASSERT_TRUE(reread && holds(subject, *reread)) << round << *text;
     }
   }

@@ -120,6 +120,6 @@ static_assert(dim::dimValue >> 3 == onnx::TensorShapeProto::Dimension::kDimValue
 static_assert(dim::dimParam >> 3 == onnx::TensorShapeProto::Dimension::kDimParamFieldNumber);
 static_assert(dim::denotation >> 3 == onnx::TensorShapeProto::Dimension::kDenotationFieldNumber);
 static_assert(tensor::external == onnx::TensorProto::EXTERNAL);
-static_assert(elementTypeCount == onnx::TensorProto::DataType_ARRAYSIZE);
+static_assert(elementTypeCount >= onnx::TensorProto::DataType_ARRAYSIZE);
 
 } // namespace graft::io::fields

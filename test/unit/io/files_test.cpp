@@ -1,5 +1,6 @@
 // External data, and what a save does to the files around it.
 #include "runtime/io/wire.h"
+#include "runtime/support/file.h"
 #include "runtime/support/text.h"
 #include "test/unit/support/models.h"
 
@@ -77,7 +78,10 @@ protected:
     valueOf(saveModel(model, at(name), {.externalData = true}));
   }
 
-  std::unique_ptr<Model> load(const std::string& name) const { return valueOf(loadModel(at(name))); }
+  /// As if the files were too large for memory.
+  std::unique_ptr<Model> load(const std::string& name) const {
+    return valueOf(loadModel(at(name), {.memoryLimit = 0}));
+  }
   Tensor weightOf(const std::string& name) const { return *valueNamed(*load(name), "w").constant(); }
 
   /// Loads a model in its own folder whose float[2] has these entries of external data.
@@ -101,6 +105,102 @@ TEST_F(Files, LargeTensorsStayInTheFile) {
     EXPECT_FALSE(valueNamed(*model, "small").constant()->fileRange());
     valueOf(saveModel(*model, at("copy.onnx")));
     EXPECT_TRUE(weightOf("copy.onnx") == filled(1));
+  }
+}
+
+TEST_F(Files, AModelWithinTheMemoryLimitOutlivesChangesToItsFiles) {
+  for (const bool externalData : {false, true}) {
+    valueOf(saveModel(*modelWith(filled(1)), at("m.onnx"), {externalData}));
+    const auto model = valueOf(loadModel(at("m.onnx")));
+    for (const std::string& name : listing())
+      write(name, "");
+    EXPECT_TRUE(*valueNamed(*model, "w").constant() == filled(1));
+    fs::remove(at("m.onnx"));
+  }
+}
+
+TEST_F(Files, AChangeToAFileThatIsStillNeededIsAnError) {
+  const auto longAgo = fs::file_time_type::clock::now() - std::chrono::hours(1);
+  for (const std::string name : {"m.onnx", "m.onnx.data"}) {
+    for (const bool keepsSize : {false, true}) {
+      for (const std::string& old : listing())
+        fs::remove(at(old));
+      valueOf(saveModel(*modelWith(filled(1)), at("m.onnx"), {.externalData = name != "m.onnx"}));
+      fs::last_write_time(at(name), longAgo);
+      const auto model = load("m.onnx");
+      write(name, std::string(keepsSize ? fs::file_size(at(name)) : 0, 'x'));
+
+      const std::string error =
+          at(name) + ": error: the file was changed after it was opened, and its data is still needed\n";
+      EXPECT_EQ(encodeModel(*model).error().str(), error);
+      for (const bool externalData : {false, true})
+        EXPECT_EQ(saveModel(*model, at("copy.onnx"), {externalData}).error().str(), error);
+      EXPECT_FALSE(fs::exists(at("copy.onnx")));
+    }
+  }
+}
+
+TEST_F(Files, AChangeIsNoticedEvenIfTheModificationTimeIsPutBack) {
+  saveExternal(*modelWith(filled(1)), "m.onnx");
+  const std::string data = at("m.onnx.data");
+  const auto changeTime = [&] {
+    struct stat status{};
+    stat(data.c_str(), &status);
+    return std::pair(status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+  };
+  const Tensor weight = weightOf("m.onnx");
+  const auto modified = fs::last_write_time(data);
+  const auto changed = changeTime();
+  write("m.onnx.data", std::string(fs::file_size(data), 'x'));
+  // The file system's clock moves in steps.
+  do
+    fs::last_write_time(data, modified);
+  while (changeTime() == changed);
+  EXPECT_FALSE(weight.read());
+}
+
+TEST_F(Files, RenamingOrRemovingAFileIsNoChange) {
+  saveExternal(*modelWith(filled(1)), "m.onnx");
+  const Tensor weight = weightOf("m.onnx");
+  fs::rename(at("m.onnx.data"), at("moved"));
+  EXPECT_TRUE(weight == filled(1));
+  fs::remove(at("moved"));
+  EXPECT_TRUE(weight == filled(1));
+}
+
+TEST_F(Files, OnlyWeightsBecomeExternalData) {
+  const auto model = modelFrom(R"(g (bool c, int64[1] n) => (float[] y, float[] z, float[] k) {
+    y = Constant<value = float {0}>()
+    z = ConstantOfShape(n)
+    k = If<then_branch = a () => (float[] w) <float w = {0}> {}, else_branch = b () => (float[] e) { e = Neg(y) }>(c)
+  })");
+  valueNamed(*model, "y").producer()->setAttribute({"value", filled(1)});
+  valueNamed(*model, "z").producer()->setAttribute({"value", filled(2)});
+  Graph& branch = *valueNamed(*model, "k").producer()->subgraphs().front();
+  branch.setInitializer(*branch.initializers().front(), filled(3));
+  saveExternal(*model, "m.onnx");
+  EXPECT_EQ(fs::file_size(at("m.onnx.data")) / 800'000, 2U);
+  const auto saved = load("m.onnx");
+  const Tensor& attribute = *valueNamed(*saved, "z").producer()->attribute("value")->get<Tensor>();
+  EXPECT_EQ(attribute.fileRange()->file->path(), at("m.onnx"));
+}
+
+TEST_F(Files, TheNameDecidesTheFormat) {
+  const auto model = modelWith(filled(1, 2));
+  valueOf(saveModel(*model, at("m.onnxtext")));
+  EXPECT_EQ(fs::file_size(at("m.onnxtext")), valueOf(printModel(*model)).size());
+  EXPECT_TRUE(weightOf("m.onnxtext") == filled(1, 2));
+
+  for (const char* name : {"m.json", "m.onnxjson", "m.textproto", "m.txtpb", "m.pbtxt", "m.PROTOTXT"})
+    EXPECT_TRUE(saveModel(*model, at(name)).error().message.starts_with("this name stands for a model in"));
+  EXPECT_EQ(listing(), Names{"m.onnxtext"});
+  write("m.json", R"({"ir_version": "10"})");
+  EXPECT_TRUE(loadModel(at("m.json")).error().message.starts_with("this name stands for a model in JSON"));
+
+  // As earlier releases wrote them.
+  for (const char* name : {"m.onnxtext", "m.json"}) {
+    write(name, valueOf(encodeModel(*model)));
+    EXPECT_TRUE(weightOf(name) == filled(1, 2));
   }
 }
 
@@ -304,6 +404,8 @@ TEST_F(Files, AFileForEachTensorNeedsFewDescriptors) {
   const auto model = load("m.onnxtxt");
   EXPECT_LT(descriptors(), 300);
   EXPECT_TRUE(*valueNamed(*model, "w599").constant() == filled(599, 300));
+  write("599", "short");
+  EXPECT_FALSE(valueNamed(*model, "w599").constant()->read());
 }
 
 } // namespace

@@ -163,6 +163,84 @@ TEST(Wire, ReadsListsOfElementsAsRawData) {
   EXPECT_EQ(rawOf(ints, TensorProto::UINT8, 3), "256 does not fit uint8");
 }
 
+std::string fieldOf(io::Tag tag, std::string_view payload) {
+  io::FieldWriter out;
+  out.string(tag, payload);
+  return out.bytes();
+}
+
+/// The message, with each field that holds one message sent as a piece for each of that message's fields.
+std::string inPieces(std::string_view message, const google::protobuf::Descriptor& descriptor) {
+  std::string result;
+  for (io::FieldReader field(message); field.next();) {
+    const auto* declared = descriptor.FindFieldByNumber(static_cast<int>(field.tag() >> 3));
+    if (!declared->message_type()) {
+      result += field.whole();
+      continue;
+    }
+    const std::string inner = inPieces(field.bytes(), *declared->message_type());
+    result += fieldOf(field.tag(), declared->is_repeated() ? inner : "");
+    for (io::FieldReader part(inner); !declared->is_repeated() && part.next();)
+      result += fieldOf(field.tag(), part.whole());
+  }
+  return result;
+}
+
+TEST(Wire, MergesMessagesThatComeInPieces) {
+  ModelProto proto = protoFrom(custom);
+  NodeProto& node = *proto.mutable_graph()->mutable_node(0);
+  const GraphProto body =
+      protoFrom("body (map(int64, seq(float[2,N])) a, optional(float[3,1]) o) => (float b) { b = Neg(o) }")
+          .graph();
+  *addAttribute(node, AttributeProto::GRAPH).mutable_g() = body;
+  *addAttribute(node, AttributeProto::TYPE_PROTO).mutable_tp() = body.input(0).type();
+  fill(*addAttribute(node, AttributeProto::TENSOR).mutable_t(), 1000, 7);
+  fill(*addAttribute(node, AttributeProto::SPARSE_TENSOR).mutable_sparse_tensor());
+  SparseTensorProto& sparse = *proto.mutable_graph()->add_sparse_initializer();
+  fill(sparse);
+  sparse.mutable_values()->set_name("sparse");
+
+  const std::string pieces = inPieces(proto.SerializeAsString(), *proto.GetDescriptor());
+  ModelProto merged;
+  ASSERT_TRUE(merged.ParseFromString(pieces));
+  EXPECT_GT(pieces.size(), merged.ByteSizeLong());
+  EXPECT_EQ(protoOf(*valueOf(decoded(pieces))).SerializeAsString(), merged.SerializeAsString());
+}
+
+TEST(Wire, TheLastKindOfATypeCounts) {
+  const GraphProto graph =
+      protoFrom("g (float[2] a, seq(int8) b, sparse_tensor(int32[3]) c) => () {}").graph();
+  TypeProto opaque;
+  opaque.mutable_opaque_type()->set_name("handle");
+  const TypeProto types[] = {graph.input(0).type(), graph.input(1).type(), graph.input(2).type(), opaque};
+  for (const TypeProto& first : types) {
+    for (const TypeProto& second : types) {
+      const std::string both = first.SerializeAsString() + second.SerializeAsString();
+      TypeProto expected, actual;
+      ASSERT_TRUE(expected.ParseFromString(both));
+      ASSERT_TRUE(actual.ParseFromString(io::encodeType(valueOf(io::decodeType(both)))));
+      EXPECT_EQ(actual.SerializeAsString(), expected.SerializeAsString());
+    }
+  }
+}
+
+TEST(Wire, KeepsUnknownGroups) {
+  // Group 99 holds a number and group 1, which holds a string that looks like its end.
+  const std::string start = "\x9b\x06", inside = "\x08\x01\x0b\x12\x01\x0c\x0c", end = "\x9c\x06";
+  ModelProto proto = protoFrom(custom);
+  const std::string plain = proto.SerializeAsString();
+  GraphProto& graph = *proto.mutable_graph();
+  for (google::protobuf::Message* message : std::initializer_list<google::protobuf::Message*>{
+           &proto, &graph, graph.mutable_node(0), graph.mutable_initializer(0), graph.mutable_input(0)})
+    ASSERT_TRUE(message->MergeFromString(start + inside + end));
+  expectKept(proto);
+
+  EXPECT_FALSE(decoded(plain + start + inside));
+  EXPECT_FALSE(decoded(plain + start + "\x0c"));
+  EXPECT_FALSE(decoded(plain + end));
+  EXPECT_FALSE(decoded(plain + std::string(1000, '\x0b') + std::string(1000, '\x0c')));
+}
+
 TEST(Wire, RefusesEveryPrefixOfAModel) {
   const std::string bytes = valueOf(encodeModel(*modelFrom(custom)));
   for (size_t size = 0; size < bytes.size(); ++size)

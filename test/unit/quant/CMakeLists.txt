@@ -1,1 +1,1 @@
-graft_test(quant SOURCES aimet_test.cpp file_test.cpp follow_test.cpp DEPENDS graft_runtime)
+graft_test(quant SOURCES aimet_test.cpp file_test.cpp follow_test.cpp forms_test.cpp DEPENDS graft_runtime)

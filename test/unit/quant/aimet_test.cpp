@@ -69,7 +69,7 @@ protected:
 TEST_P(Aimet, IsSavedAsItWasRead) { EXPECT_EQ(withoutSpace(encodingsOf(*model_)), withoutSpace(file())); }
 
 TEST_P(Aimet, IsWrittenAnewAsAimetWritesIt) {
-  const auto document = valueOf(quant::parseDocument(file(), "e"));
+  const auto document = valueOf(quant::parseDocument(file(), "e", std::nullopt));
   std::vector<quant::BoundEntry> entries = valueOf(quant::readEntries(*document, *model_));
   for (quant::BoundEntry& bound : entries)
     bound.entry.isAsRead = bound.entry.encoding->format.isFloat;

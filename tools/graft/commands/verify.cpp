@@ -10,8 +10,8 @@ struct Flags {
 };
 
 Status compareFiles(const Flags& flags) {
-  GRAFT_ASSIGN(const auto first, loadModel(flags.first));
-  GRAFT_ASSIGN(const auto second, loadModel(flags.second));
+  GRAFT_ASSIGN(const auto first, loadModel(flags.first, {.memoryLimit = 0}));
+  GRAFT_ASSIGN(const auto second, loadModel(flags.second, {.memoryLimit = 0}));
   return verifyResult(flags.comparison, *first, *second);
 }
 
