@@ -8,6 +8,7 @@
 #include "graft/verify.h"
 #include "optimizer/assembly.h"
 #include "python/binding.h"
+#include "runtime/verify/alignment.h"
 
 #include <algorithm>
 #include <mutex>
@@ -166,17 +167,20 @@ Outcome applyPasses(const Snapshot& snapshot, const Library& library, const std:
   });
 }
 
-Result<std::unique_ptr<Model>> runnable(const Snapshot& snapshot, const Library& library) {
+Result<std::unique_ptr<Model>> runnable(const Snapshot& snapshot, const Library& library,
+                                        FunctionRef<Status(Model&)> align) {
   GRAFT_ASSIGN(std::unique_ptr<Model> model, snapshot.thaw());
   GRAFT_TRY(addDeclaredFunctions(*model, library.optimizer.ruleSets()));
+  GRAFT_TRY(align(*model));
   GRAFT_TRY(insertFakeQuantization(*model));
   return model;
 }
 
-/// Why the results differ, if they do, and each output's largest error.
+/// Why the results differ, if they do, and each output's largest error. With `isResult`, passes made
+/// `second` from `first`.
 nb::tuple compare(const Library& library, const Snapshot& first, const Snapshot& second,
                   const std::vector<std::vector<std::pair<std::string, Tensor>>>& feeds, uint64_t seed,
-                  std::optional<double> relative, std::optional<double> absolute) {
+                  std::optional<double> relative, std::optional<double> absolute, bool isResult) {
   CompareOptions options{.seed = seed, .tolerance = {relative, absolute}};
   for (const auto& tensors : feeds) {
     Feed& feed = options.feeds.emplace_back();
@@ -184,8 +188,13 @@ nb::tuple compare(const Library& library, const Snapshot& first, const Snapshot&
       feed.push_back({name, tensor});
   }
   const auto comparison = released<Comparison>([&](const Warn&) -> Result<Comparison> {
-    GRAFT_ASSIGN(const auto reference, runnable(first, library));
-    GRAFT_ASSIGN(const auto candidate, runnable(second, library));
+    GRAFT_ASSIGN(const auto original, first.thaw());
+    GRAFT_ASSIGN(const auto result, second.thaw());
+    const auto align = [&](Model& model) {
+      return isResult ? verification::align(model, *original, *result) : Status();
+    };
+    GRAFT_ASSIGN(const auto reference, runnable(first, library, align));
+    GRAFT_ASSIGN(const auto candidate, runnable(second, library, align));
     return compareModels(*reference, *candidate, options);
   });
   if (comparison.verdict == Comparison::Verdict::NotRun)
@@ -249,7 +258,7 @@ void defineModels(nb::module_& module) {
 
   nb::class_<Library>(module, "Library")
       .def("check", &checkRules, given, optional, given)
-      .def("compare", &compare, given, given, given, given, optional, optional);
+      .def("compare", &compare, given, given, given, given, optional, optional, given);
   nb::class_<Snapshot>(module, "Snapshot")
       .def("save", &save)
       .def("serialize", &serialize)

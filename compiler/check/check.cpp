@@ -67,7 +67,7 @@ Status warmUpRuntime() {
 }
 
 /// The rows of a rule with `for` are alike, so each needs fewer trials than a rule of its own.
-Report examineRows(const Entry& entry, Examination examination, const Options& options, Sandbox& sandbox,
+Report examineRows(const Entry& entry, Examination examination, const Options& options, ort::Sandbox& sandbox,
                    const Entry* original = nullptr) {
   constexpr uint64_t mostSharers = 8;
   const uint64_t sharers = std::min<uint64_t>(entry.rows.size(), mostSharers);
@@ -110,15 +110,15 @@ Report untested(const Entry& entry, std::string message) {
 }
 
 Status examineAll(size_t count, const Options& options, FunctionRef<const Entry&(size_t)> entryAt,
-                  FunctionRef<Report(size_t, Sandbox&)> examineOne,
+                  FunctionRef<Report(size_t, ort::Sandbox&)> examineOne,
                   FunctionRef<void(size_t, const Report&)> onReport) {
   GRAFT_TRY(warmUpRuntime());
-  const auto job = [&](size_t index, Sandbox& sandbox) {
+  const auto job = [&](size_t index, ort::Sandbox& sandbox) {
     const Report report = examineOne(index, sandbox);
     return toJson({&report, 1});
   };
   const unsigned jobs = llvm::hardware_concurrency(options.jobs).compute_thread_count();
-  runJobs(count, jobs, job, [&](size_t index, const Result<std::string>& json) {
+  ort::runJobs(count, jobs, job, [&](size_t index, const Result<std::string>& json) {
     const std::vector<Report> reports = json ? reportsFromJson(*json) : std::vector<Report>{};
     onReport(index, !reports.empty()
                         ? reports.front()
@@ -128,7 +128,7 @@ Status examineAll(size_t count, const Options& options, FunctionRef<const Entry&
 }
 
 Report examineMutant(const Entry& original, const Mutation& mutation, uint64_t trials, const Options& options,
-                     Sandbox& sandbox) {
+                     ort::Sandbox& sandbox) {
   const interpret::LoadedRules loaded =
       interpret::loadRulesFromText(mutation.span.file->path(), mutation.apply(), options.load);
   if (loaded.ok)
@@ -144,7 +144,7 @@ Report examineMutant(const Entry& original, const Mutation& mutation, uint64_t t
 Status checkRules(const interpret::LoadedRules& rules, const Options& options,
                   FunctionRef<void(const Report&)> onReport) {
   GRAFT_ASSIGN(const std::vector<Entry> entries, chosenEntries(rules, options.only));
-  const auto examineOne = [&](size_t index, Sandbox& sandbox) {
+  const auto examineOne = [&](size_t index, ort::Sandbox& sandbox) {
     const Entry& entry = entries[index];
     const auto company =
         llvm::find_if(rules.sets, [&](const RuleSetPtr& set) { return set->info().name == entry.set->name; });
@@ -165,7 +165,7 @@ Status checkMutants(const interpret::LoadedRules& rules, const Options& options,
   for (const Entry& entry : entries)
     for (Mutation& mutation : mutationsOf(entry.rows.front(), options.policies))
       mutants.emplace_back(&entry, std::move(mutation));
-  const auto examineOne = [&](size_t index, Sandbox& sandbox) {
+  const auto examineOne = [&](size_t index, ort::Sandbox& sandbox) {
     return examineMutant(*mutants[index].first, mutants[index].second, trialsFor(options, mutants.size()),
                          options, sandbox);
   };

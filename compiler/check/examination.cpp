@@ -23,7 +23,7 @@ constexpr uint64_t notRunPerTrial = 3;
 
 class Examiner {
 public:
-  Examiner(const Examination& examination, const Subject& subject, Sandbox& sandbox)
+  Examiner(const Examination& examination, const Subject& subject, ort::Sandbox& sandbox)
       : examination_(examination),
         subject_(subject),
         sandbox_(sandbox),
@@ -76,7 +76,8 @@ private:
 
   Trial compare(Case& tried) {
     Trial trial{.reason = "ONNX Runtime crashed"};
-    sandbox_.attempt([&] { trial = runTrial(subject_, tried); });
+    constexpr unsigned cpuSeconds = 2;
+    std::ignore = sandbox_.attempt([&] { trial = runTrial(subject_, tried); }, cpuSeconds);
     if (trial.caveat.empty() || examination_.isStrict) return trial;
     std::string reason = concat(trial.caveat, ", ", trial.reason);
     caveatNotes_.try_emplace(trial.caveat, withRow(concat(reason, "; --strict shows the instance")));
@@ -141,7 +142,7 @@ private:
 
   const Examination& examination_;
   const Subject& subject_;
-  Sandbox& sandbox_;
+  ort::Sandbox& sandbox_;
   Search search_;
   Report report_;
   uint64_t alike_ = 0;
@@ -157,7 +158,7 @@ Report blankReport(const sema::RuleSet& set, const sema::Rule& row) {
   return {.set = set.name, .rule = row.name, .place = row.span.place()};
 }
 
-Report examine(const Examination& examination, Sandbox& sandbox) {
+Report examine(const Examination& examination, ort::Sandbox& sandbox) {
   const Result<RuleSetPtr> alone =
       interpret::loadRow(examination.program, *examination.row, *examination.natives);
   if (!alone) {

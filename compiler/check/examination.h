@@ -1,9 +1,9 @@
 // Checks one row of one rule.
 #pragma once
 
-#include "compiler/check/judge/sandbox.h"
 #include "compiler/check/report.h"
 #include "compiler/interpret/load.h"
+#include "runtime/ort/sandbox.h"
 
 namespace graft::check {
 
@@ -25,6 +25,6 @@ struct Examination {
 /// With the rule's names, and nothing found.
 Report blankReport(const sema::RuleSet& set, const sema::Rule& row);
 
-Report examine(const Examination& examination, Sandbox& sandbox);
+Report examine(const Examination& examination, ort::Sandbox& sandbox);
 
 } // namespace graft::check

@@ -28,8 +28,9 @@ struct NamedDatum {
 /// The inputs of one run.
 using Feed = std::vector<NamedDatum>;
 
-/// Floats agree if |a - b| <= absolute + relative * |a|. What is not set depends on the element type and, for
-/// `absolute`, on the largest number in the tensor. All other types must be equal.
+/// Floats agree if |a - b| <= absolute + relative * |a|, and other types if they are equal. What is not set
+/// depends on the narrowest type on the way to the output and, for `absolute`, on its largest number. If
+/// neither is set, errors also pass that are like those which other rounding causes in the first model.
 struct Tolerance {
   std::optional<double> relative, absolute;
 };
@@ -49,6 +50,8 @@ struct OutputComparison {
   std::string mismatch;
   /// It depends on random numbers, so only its type and rank were compared.
   bool random = false;
+  /// How far other rounding moves it in the first model. It is measured only if the tolerance is exceeded.
+  double sensitivity = 0;
 };
 
 struct Comparison {
@@ -56,7 +59,8 @@ struct Comparison {
     Same,
     /// An output or the interface differs, or the second model fails where the first runs.
     Different,
-    /// Nothing is known: ONNX Runtime is missing, cannot run these models, or the first fails on every input.
+    /// Nothing is known: ONNX Runtime is missing, cannot run these models or crashes, or the first fails on
+    /// every input.
     NotRun,
   };
   Verdict verdict = Verdict::NotRun;
@@ -67,7 +71,8 @@ struct Comparison {
   std::vector<OutputComparison> outputs;
 };
 
-/// `second` may have narrower inputs than `first`, such as a fixed size for a symbolic dim.
+/// `second` may have narrower inputs than `first`, such as a fixed size for a symbolic dim. The models run in
+/// a child process.
 Comparison compareModels(const Model& first, const Model& second, const CompareOptions& options = {});
 
 /// Reads an .npz file, an ONNX test_data_set folder, or a folder of those. In an .npz, a key is an input's

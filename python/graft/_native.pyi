@@ -26,6 +26,7 @@ class Library:
         seed: int,
         rtol: float | None,
         atol: float | None,
+        is_result: bool,
         /,
     ) -> tuple[Diagnostic | None, dict[str, float]]: ...
 

@@ -59,7 +59,7 @@ def optimize(
     steps += [passes] if isinstance(passes, str) else passes
     result._run(steps, library, skip, fast_math, trust_dim_names, input_shapes, dims)
     if verify:
-        _compare(library, original, result)
+        _compare(library, original, result, is_result=True)
     return result
 
 
@@ -113,10 +113,11 @@ def _compare(
     seed: int = 0,
     rtol: float | None = None,
     atol: float | None = None,
+    is_result: bool = False,
 ) -> dict[str, float]:
     _offer_onnxruntime()
     tensors = [[(name, tensor_of(data)) for name, data in feed.items()] for feed in feeds]
-    mismatch, errors = library.compare(first._snapshot, second._snapshot, tensors, seed, rtol, atol)
+    mismatch, errors = library.compare(first._snapshot, second._snapshot, tensors, seed, rtol, atol, is_result)
     if mismatch:
         raise MismatchError(mismatch)
     return errors

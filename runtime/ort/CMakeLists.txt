@@ -1,6 +1,8 @@
 find_path(GRAFT_ORT_INCLUDE_DIR onnxruntime_c_api.h PATH_SUFFIXES onnxruntime onnxruntime/core/session REQUIRED)
 find_library(GRAFT_ORT_LIBRARY onnxruntime)
 
-graft_runtime_part(ort SOURCES library.cpp session.cpp values.cpp DEPENDS graft_io graft_ir graft_pass ${CMAKE_DL_LIBS})
+graft_runtime_part(ort
+  SOURCES library.cpp sandbox.cpp session.cpp tap.cpp values.cpp
+  DEPENDS graft_io graft_ir graft_pass ${CMAKE_DL_LIBS})
 target_include_directories(graft_ort SYSTEM PRIVATE ${GRAFT_ORT_INCLUDE_DIR})
 set_source_files_properties(library.cpp PROPERTIES COMPILE_DEFINITIONS GRAFT_ORT_LIBRARY="${GRAFT_ORT_LIBRARY}")

@@ -10,8 +10,6 @@
 namespace graft::ort {
 namespace {
 
-/// The API only grows, so asking for an old version admits more installations.
-constexpr uint32_t apiVersion = 16;
 constexpr const char* fileName = "libonnxruntime.so.1";
 constexpr const char* pathVariable = "GRAFT_ONNXRUNTIME";
 

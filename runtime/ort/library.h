@@ -7,6 +7,9 @@
 
 namespace graft::ort {
 
+/// The API only grows, so asking for an old version admits more installations.
+inline constexpr uint32_t apiVersion = 16;
+
 struct Library {
   const OrtApi* api = nullptr;
   OrtEnv* environment = nullptr;
@@ -23,6 +26,7 @@ inline const OrtApi& api() { return *library()->api; }
 Status checked(OrtStatus* status);
 
 struct Release {
+  void operator()(OrtCustomOpDomain* domain) const { api().ReleaseCustomOpDomain(domain); }
   void operator()(OrtSession* session) const { api().ReleaseSession(session); }
   void operator()(OrtSessionOptions* options) const { api().ReleaseSessionOptions(options); }
   void operator()(OrtStatus* status) const { api().ReleaseStatus(status); }

@@ -3,6 +3,7 @@
 #include "graft/clone.h"
 #include "graft/io.h"
 #include "graft/traversal.h"
+#include "runtime/ort/tap.h"
 #include "runtime/ort/values.h"
 #include "runtime/schema/traits.h"
 #include "runtime/support/text.h"
@@ -69,8 +70,9 @@ Result<Owned<OrtSession>> openThroughFiles(const Model& model, const OrtSessionO
   return create<OrtSession>(api().CreateSession, library()->environment, path.c_str(), &options);
 }
 
-Result<Owned<OrtSession>> open(const Model& model) {
+Result<Owned<OrtSession>> open(const Model& model, std::optional<TapOperator>& tap) {
   GRAFT_ASSIGN(const auto options, plainOptions());
+  if (tap) GRAFT_TRY(tap->addTo(*options));
   GRAFT_ASSIGN(ModelOutline outline, encodeOutline(model));
   uint64_t weightBytes = 0;
   for (const Tensor& weight : outline.weights)
@@ -119,13 +121,14 @@ struct Session::State {
   void loadAsOlder(const Model& model);
   Result<std::vector<Datum>> run(const Feed& feed) const;
 
+  std::optional<TapOperator> tap;
   Owned<OrtSession> session;
   Run loading;
   std::vector<std::string> inputNames, outputNames;
 };
 
 void Session::State::load(const Model& model) {
-  Result<Owned<OrtSession>> opened = open(model);
+  Result<Owned<OrtSession>> opened = open(model, tap);
   loading = opened ? Run{} : troubleFrom(opened.status());
   if (opened) session = *std::move(opened);
 }
@@ -173,7 +176,7 @@ Result<std::vector<Datum>> Session::State::run(const Feed& feed) const {
 
 Status availability() { return library().status(); }
 
-Session::Session(const Model& model) : state_(std::make_unique<State>()) {
+Session::Session(const Model& model, Tap tap) : state_(std::make_unique<State>()) {
   if (!library()) {
     state_->loading = {.outcome = Run::Outcome::Unsupported, .message = library().error().message};
     return;
@@ -182,6 +185,7 @@ Session::Session(const Model& model) : state_(std::make_unique<State>()) {
     if (!input->constant()) state_->inputNames.emplace_back(input->name());
   for (const Value* output : model.graph().outputs())
     state_->outputNames.emplace_back(output->name());
+  if (tap) state_->tap.emplace(std::move(tap));
   state_->load(model);
   if (refusesOpset(loading()) || refusesIrVersion(loading())) state_->loadAsOlder(model);
 }

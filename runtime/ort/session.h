@@ -4,7 +4,10 @@
 // or on the loader's path.
 #pragma once
 
+#include "graft/builder.h"
 #include "graft/verify.h"
+
+#include <functional>
 
 namespace graft::ort {
 
@@ -28,11 +31,17 @@ struct Run {
   explicit operator bool() const { return outcome == Outcome::Done; }
 };
 
+/// Sees a tensor in the middle of a run, and returns one of the same type and shape to go on with.
+using Tap = std::function<Tensor(int64_t tag, const Tensor&)>;
+
+/// A new node whose result is what the session's tap makes of `value`.
+Value& insertTap(Builder place, Value& value, int64_t tag);
+
 class Session {
 public:
   /// Keeps no reference to the model. One that is too new for ONNX Runtime is presented as older if none of
   /// its operators differs. Outputs need no declared type.
-  explicit Session(const Model& model);
+  explicit Session(const Model& model, Tap tap = {});
   Session(Session&&) noexcept;
   ~Session();
 

@@ -7,19 +7,22 @@
 namespace graft::ort {
 namespace {
 
-// The C API has no Float8E8M0, so its 2-bit types are numbered one lower than ONNX's.
-constexpr int firstShiftedType = static_cast<int>(ElementType::Float8E8M0);
+/// The C API numbers its types as ONNX does, but for these, which it took up in another order.
+constexpr std::pair<ElementType, int> renumberedTypes[] = {
+    {ElementType::UInt2, 24}, {ElementType::Int2, 25}, {ElementType::Float8E8M0, 26}};
 
 Result<ONNXTensorElementDataType> toOrtType(ElementType type) {
-  const int number = static_cast<int>(type);
-  if (!isKnown(type) || number == firstShiftedType || bitWidth(type) == 6)
+  if (!isKnown(type) || bitWidth(type) == 6)
     return failure("", concat("tensors of ", nameOf(type), " are not supported"));
-  return static_cast<ONNXTensorElementDataType>(number > firstShiftedType ? number - 1 : number);
+  for (const auto [own, number] : renumberedTypes)
+    if (own == type) return static_cast<ONNXTensorElementDataType>(number);
+  return static_cast<ONNXTensorElementDataType>(type);
 }
 
 ElementType toElementType(ONNXTensorElementDataType type) {
-  const int number = type;
-  return ElementType{number >= firstShiftedType ? number + 1 : number};
+  for (const auto [own, number] : renumberedTypes)
+    if (number == static_cast<int>(type)) return own;
+  return static_cast<ElementType>(type);
 }
 
 Result<std::byte*> dataOf(OrtValue& value) {
@@ -52,13 +55,7 @@ Result<Owned<OrtValue>> tensorToValue(const Tensor& tensor) {
   GRAFT_ASSIGN(const auto type, toOrtType(tensor.elementType()));
   GRAFT_ASSIGN(auto value, create<OrtValue>(api().CreateTensorAsOrtValue, library()->allocator,
                                             tensor.dims().data(), tensor.rank(), type));
-  if (tensor.elementType() == ElementType::String) {
-    GRAFT_TRY(fillStrings(*value, tensor.strings()));
-    return value;
-  }
-  GRAFT_ASSIGN(const Bytes bytes, tensor.read());
-  GRAFT_ASSIGN(std::byte * target, dataOf(*value));
-  std::copy(bytes.begin(), bytes.end(), target);
+  GRAFT_TRY(copyInto(*value, tensor));
   return value;
 }
 
@@ -103,6 +100,14 @@ Status appendTensors(OrtValue& value, std::vector<Tensor>& tensors) {
 }
 
 } // namespace
+
+Status copyInto(OrtValue& value, const Tensor& tensor) {
+  if (tensor.elementType() == ElementType::String) return fillStrings(value, tensor.strings());
+  GRAFT_ASSIGN(const Bytes bytes, tensor.read());
+  GRAFT_ASSIGN(std::byte * target, dataOf(value));
+  std::copy(bytes.begin(), bytes.end(), target);
+  return {};
+}
 
 Result<Owned<OrtValue>> toValue(const Datum& datum) {
   if (datum.kind == Datum::Kind::Tensor) return tensorToValue(datum.tensor());

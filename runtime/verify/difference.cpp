@@ -1,6 +1,9 @@
 #include "runtime/verify/difference.h"
 
+#include "runtime/ir/numbers.h"
 #include "runtime/support/text.h"
+
+#include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
 #include <cmath>
@@ -25,34 +28,51 @@ double distance(double a, double b) {
   return std::isfinite(a) && std::isfinite(b) ? std::abs(a - b) : INFINITY;
 }
 
-Difference ofFloats(const Tensor& tensor, std::span<const double> expected, std::span<const double> actual,
-                    const Tolerance& tolerance) {
-  const double relative = tolerance.relative.value_or(defaultRelativeTolerance(tensor.elementType()));
-  const double absolute = tolerance.absolute.value_or(relative * largestFinite(expected) / 4);
-  Difference difference;
-  size_t worst = 0;
-  double worstError = 0;
-  for (size_t i = 0; i < expected.size(); ++i) {
-    const double error = distance(expected[i], actual[i]);
-    difference.largestError = std::max(difference.largestError, error);
-    if (error > worstError && (std::isinf(error) || error > absolute + relative * std::abs(expected[i]))) {
-      worst = i;
-      worstError = error;
-    }
-  }
-  if (worstError > 0) difference.mismatch = describeChange(tensor, worst, expected[worst], actual[worst]);
-  return difference;
+bool areAlike(const Tensor& a, const Tensor& b) {
+  return a.elementType() == b.elementType() && std::ranges::equal(a.dims(), b.dims());
 }
 
-Difference ofIntegers(const Tensor& tensor, std::span<const int64_t> expected,
-                      std::span<const int64_t> actual) {
-  Difference difference;
-  for (size_t i = 0; i < expected.size(); ++i) {
-    const auto [low, high] = std::minmax(expected[i], actual[i]);
-    const auto error = static_cast<double>(static_cast<uint64_t>(high) - static_cast<uint64_t>(low));
-    if (error > difference.largestError)
-      difference = {error, changeAt(tensor, i, concat(expected[i]), concat(actual[i]))};
+bool isReal(ElementType type) { return isFloat(type) || isInteger(type) || type == ElementType::Bool; }
+
+/// Of two tensors of real numbers that are alike. Integers have no tolerance.
+std::vector<double> errorsOf(const Tensor& expected, const Tensor& actual, const Tolerance& tolerance) {
+  const ElementType type = expected.elementType();
+  const std::vector<double> from = *expected.toDoubles();
+  std::vector<double> errors = *actual.toDoubles();
+  if (!isFloat(type)) {
+    // Large integers that differ may be the same double.
+    const Bytes a = *expected.read(), b = *actual.read();
+    for (size_t i = 0; i < from.size(); ++i)
+      if (loadBits(type, a.data(), i) == loadBits(type, b.data(), i))
+        errors[i] = 0;
+      else
+        errors[i] = std::max(1.0, distance(from[i], errors[i]));
+    return errors;
   }
+  const double relative = tolerance.relative.value_or(defaultRelativeTolerance(type));
+  const double absolute = tolerance.absolute.value_or(relative * largestFinite(from) / 4);
+  for (size_t i = 0; i < from.size(); ++i) {
+    const double error = distance(from[i], errors[i]);
+    errors[i] = std::isinf(error) || error > absolute + relative * std::abs(from[i]) ? error : 0;
+  }
+  return errors;
+}
+
+std::string integerAt(const Tensor& tensor, size_t index) {
+  const ElementType type = tensor.elementType();
+  const uint64_t bits = loadBits(type, tensor.read()->data(), index);
+  return isSignedInteger(type) ? concat(decodeInteger(type, bits)) : concat(bits);
+}
+
+Difference ofNumbers(const Tensor& expected, const Tensor& actual, const Tolerance& tolerance) {
+  Difference difference{.largestError = std::ranges::max(errorsOf(expected, actual, {0, 0}))};
+  const std::vector<double> errors = errorsOf(expected, actual, tolerance);
+  const auto worst = std::ranges::max_element(errors) - errors.begin();
+  if (errors[worst] == 0) return difference;
+  difference.mismatch =
+      isFloat(expected.elementType())
+          ? describeChange(expected, worst, (*expected.toDoubles())[worst], (*actual.toDoubles())[worst])
+          : changeAt(expected, worst, integerAt(expected, worst), integerAt(actual, worst));
   return difference;
 }
 
@@ -63,17 +83,17 @@ Difference ofStrings(const Tensor& expected, const Tensor& actual) {
 }
 
 Difference ofTensors(const Tensor& expected, const Tensor& actual, const Tolerance& tolerance) {
-  if (expected.elementType() != actual.elementType() || !std::ranges::equal(expected.dims(), actual.dims()))
-    return {INFINITY, concat(typeOf(expected), " became ", typeOf(actual))};
+  if (!areAlike(expected, actual)) return {INFINITY, concat(typeOf(expected), " became ", typeOf(actual))};
   if (expected == actual) return {};
   if (expected.elementType() == ElementType::String) return ofStrings(expected, actual);
-  if (isFloat(expected.elementType())) {
-    if (const auto a = expected.toDoubles(), b = actual.toDoubles(); a && b)
-      return ofFloats(expected, *a, *b, tolerance);
-  } else if (const auto a = expected.toInts(), b = actual.toInts(); a && b) {
-    return ofIntegers(expected, *a, *b);
-  }
+  if (isReal(expected.elementType())) return ofNumbers(expected, actual, tolerance);
   return {INFINITY, "its bits changed"};
+}
+
+bool holdNumbersAlike(const Datum& a, const Datum& b) {
+  return a.kind == b.kind && std::ranges::equal(a.tensors, b.tensors, [](const Tensor& x, const Tensor& y) {
+           return areAlike(x, y) && isReal(x.elementType());
+         });
 }
 
 } // namespace
@@ -107,6 +127,33 @@ Difference differenceOf(const Datum& expected, const Datum& actual, const Tolera
         part.mismatch + (expected.kind == Datum::Kind::Sequence ? concat(" in element ", i) : "");
   }
   return total;
+}
+
+std::optional<std::vector<double>> errorsBeyond(const Datum& expected, const Datum& actual,
+                                                const Tolerance& tolerance) {
+  if (!holdNumbersAlike(expected, actual)) return std::nullopt;
+  std::vector<double> errors;
+  for (const auto [from, to] : llvm::zip_equal(expected.tensors, actual.tensors))
+    llvm::append_range(errors, errorsOf(from, to, tolerance));
+  return errors;
+}
+
+Datum nearestTo(const Datum& actual, const Datum& first, const Datum& second) {
+  if (!holdNumbersAlike(first, actual) || !holdNumbersAlike(second, actual)) return first;
+  Datum nearest = first;
+  for (auto [tensor, other, target] : llvm::zip_equal(nearest.tensors, second.tensors, actual.tensors)) {
+    const ElementType type = tensor.elementType();
+    const std::vector<double> own = errorsOf(tensor, target, {0, 0}),
+                              others = errorsOf(other, target, {0, 0});
+    const Bytes kept = *tensor.read(), taken = *other.read();
+    tensor = Tensor(type, target.dims(), Bytes::make(kept.size(), [&](std::span<std::byte> data) {
+                      std::ranges::copy(kept, data.begin());
+                      for (size_t i = 0; i < own.size(); ++i)
+                        if (others[i] < own[i])
+                          storeBits(type, data.data(), i, loadBits(type, taken.data(), i));
+                    }));
+  }
+  return nearest;
 }
 
 std::string describeChange(const Tensor& tensor, size_t flatIndex, double from, double to) {

@@ -21,6 +21,14 @@ double defaultRelativeTolerance(ElementType type);
 /// Kinds, lengths, element types and shapes must be equal. NaN equals NaN.
 Difference differenceOf(const Datum& expected, const Datum& actual, const Tolerance& tolerance = {});
 
+/// For each element of all the tensors, its error, or 0 if that is within the tolerance. Nothing if the two
+/// differ in more than their numbers.
+std::optional<std::vector<double>> errorsBeyond(const Datum& expected, const Datum& actual,
+                                                const Tolerance& tolerance);
+
+/// Takes each element from `first` or from `second`, whichever is nearer to that of `actual`.
+Datum nearestTo(const Datum& actual, const Datum& first, const Datum& second);
+
 /// "1 became 2 at [0,3]".
 std::string describeChange(const Tensor& tensor, size_t flatIndex, double from, double to);
 

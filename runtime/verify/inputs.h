@@ -2,32 +2,32 @@
 #pragma once
 
 #include "graft/verify.h"
-
-#include <map>
+#include "runtime/verify/sizes.h"
 
 namespace graft::verification {
 
 struct InputPlan {
+  /// For integers that are neither masks, indices nor divisors.
+  enum class Integers : uint8_t {
+    /// 0 and 1, which most uses accept.
+    Cautious,
+    /// The whole range of a type of 8 bits or fewer, and small numbers otherwise.
+    Usual,
+    /// The whole range of any type, unless they may become a size or a position.
+    Extreme,
+  };
+
   uint64_t seed = 0;
-  /// The size of each symbolic dim that `sizes` does not name; nothing gives each name a small size of its
-  /// own.
-  std::optional<int64_t> defaultSize;
-  std::map<std::string, int64_t, std::less<>> sizes;
-  /// Whether inputs that have a default get data too.
-  bool overrideDefaults = false;
-  /// Keeps integers of unknown purpose to 0 and 1, which most uses accept.
-  bool cautious = false;
-  /// Another model that the feed must suit: its fixed sizes are used, and only defaults of both are
-  /// overridden.
-  const Model* partner = nullptr;
+  Sizes sizes;
+  Integers integers = Integers::Usual;
+  /// Floats are from 0 to 1, as a logarithm needs, and not normal.
+  bool isPositive = false;
+  /// Masks hide the first tokens of a row, so that some queries see no key. Otherwise they hide random ones,
+  /// but never the first.
+  bool padsLeft = false;
 };
 
-/// Floats are normal, masks are ones and zeros, and integers that index something stay within it. A dim whose
-/// name is a sum or product of other dims' names gets that size. Fails for an input without a usable type.
-Result<Feed> generateFeed(const Model& model, const InputPlan& plan = {});
-
-/// Plans to try in turn, the most telling first. Exporters leave relations between dims unsaid, so a model
-/// may run on only some of them.
-std::vector<InputPlan> inputPlans(const Model& model, uint64_t seed);
+/// Fails for an input without a usable type, and if the feed would be too large.
+Result<Feed> generateFeed(const Signature& signature, const InputPlan& plan);
 
 } // namespace graft::verification

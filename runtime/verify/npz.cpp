@@ -108,18 +108,39 @@ Result<Tensor> decodeText(StringRef data, Tensor::Dims dims, size_t width) {
   return Tensor(dims, std::move(strings));
 }
 
+/// In Fortran order, the first axis varies fastest.
+Result<std::string> inRowMajorOrder(StringRef data, Tensor::Dims dims) {
+  if (data.empty()) return std::string();
+  const uint64_t count = Tensor::byteSizeOf(ElementType::UInt8, dims).value_or(0);
+  if (count == 0 || data.size() % count != 0) return failure("", "its data does not fit its shape");
+  const size_t width = data.size() / count;
+  std::string reordered;
+  reordered.reserve(data.size());
+  for (uint64_t index = 0; index < count; ++index) {
+    uint64_t source = 0, rest = index;
+    for (const int64_t dim : llvm::reverse(dims))
+      source = source * dim + std::exchange(rest, rest / dim) % dim;
+    reordered += data.substr(source * width, width);
+  }
+  return reordered;
+}
+
 Result<Tensor> decodeArray(StringRef npy) {
   if (!npy.starts_with("\x93NUMPY")) return failure("", "it is not a NumPy array");
   const size_t lengthSize = field(npy, 6, 1) == 1 ? 2 : 4;
   const StringRef header = npy.substr(8 + lengthSize, field(npy, 8, lengthSize));
-  const StringRef data = npy.substr(8 + lengthSize + header.size());
-  if (headerValue(header, "'fortran_order").starts_with("True"))
-    return failure("", "it is in Fortran order; save numpy.ascontiguousarray() of it");
+  StringRef data = npy.substr(8 + lengthSize + header.size());
 
   std::vector<int64_t> dims;
   for (const StringRef dim : llvm::split(headerValue(header, "'shape").split(')').first, ','))
     if (!dim.trim().empty() && dim.trim().getAsInteger(10, dims.emplace_back()))
       return failure("", "its shape is damaged");
+
+  std::string reordered;
+  if (headerValue(header, "'fortran_order").starts_with("True")) {
+    GRAFT_ASSIGN(reordered, inRowMajorOrder(data, dims));
+    data = reordered;
+  }
 
   const StringRef description = headerValue(header, "'descr").split('\'').first;
   StringRef code = description.ltrim("<|=");

@@ -1,27 +1,43 @@
 // A model's results on some inputs, kept so that several other models can be held against them.
 #pragma once
 
-#include "graft/verify.h"
+#include "runtime/ort/sandbox.h"
+#include "runtime/verify/sensitivity.h"
 
 namespace graft::verification {
 
 class Reference {
 public:
   /// Runs `model`, which must outlive this. Generated inputs suit `partner` too.
-  Reference(const Model& model, const Model& partner, const CompareOptions& options);
+  Reference(const Model& model, const Model& partner, const CompareOptions& options, ort::Sandbox& sandbox);
 
-  Comparison compare(const Model& other) const;
+  /// Stops after the first run in which the results differ.
+  Comparison compare(const Model& other);
 
 private:
   struct Sample {
     Feed feed;
     std::vector<Datum> outputs;
+    // The rest is found out only once some output is beyond its tolerance.
+    /// The outputs with zeros for queries whose keys are all masked; empty if there is no such query.
+    std::optional<std::vector<Datum>> zeroed;
+    std::vector<Spread> spreads;
+    unsigned noisyRuns = 0;
   };
+
   Status record(const Model& partner, const CompareOptions& options);
-  void compareOutputs(const Sample& sample, std::span<const Datum> outputs, Comparison& comparison) const;
+  ort::Run load(std::optional<ort::Session>& session, const Model& model);
+  ort::Run run(const ort::Session& session, const Feed& feed);
+  ort::Run runNoisy(const Feed& feed, unsigned round);
+  const std::vector<Datum>& zeroedOutputs(Sample& sample);
+  bool widenSpreads(Sample& sample);
+  void compareOutput(Sample& sample, size_t position, const Datum& actual, OutputComparison& output);
 
   const Model& model_;
+  ort::Sandbox& sandbox_;
   Tolerance tolerance_;
+  std::vector<double> narrowest_;
+  std::optional<NoisyModel> noisy_;
   std::vector<Sample> samples_;
   Status recording_;
 };

@@ -76,6 +76,21 @@ def test_verify():
         graft.verify(first, first, inputs={"x": np.ones(5, "i")})
 
 
+def test_a_crash_of_onnxruntime_is_an_error():
+    model = graft.Model.parse(
+        '<ir_version: 10, opset_import: ["" : 18]> g (int32[1] a, int32[1] b) => (int32[1] y) { y = Div(a, b) }'
+    )
+    with pytest.raises(graft.Error, match="cannot verify"):
+        graft.verify(model, model, inputs={"a": np.int32([1]), "b": np.int32([0])})
+
+
+@pytest.mark.parametrize("step", ["resize{seq=1}", "split-heads{permute-kv-cache}"])
+def test_a_step_that_changes_the_inputs_is_verified(step):
+    result = graft.optimize(LLAMA, passes=step, verify=True)
+    with pytest.raises(graft.Error):
+        graft.verify(LLAMA, result)
+
+
 def test_check(rules):
     gate, wrong = graft.check(rules, trials=20)
     assert gate and gate.tested > 0 and (gate.set, gate.rule) == ("mine", "gate")

@@ -140,7 +140,7 @@ Status ModelCommand::compare(const Model& original, const Model& result, const T
   const auto redo = [&](PassContext& context) -> Result<std::unique_ptr<Model>> {
     GRAFT_ASSIGN(std::unique_ptr<Model> model, clone(original));
     GRAFT_TRY(transform(model, context));
-    return runnableCopy(*model);
+    return model;
   };
   return verifyResult(verifyFlags_, *reference, *candidate, settings, redo);
 }

@@ -4,36 +4,16 @@
 #include "graft/encodings.h"
 #include "runtime/ort/session.h"
 #include "runtime/support/text.h"
-#include "runtime/verify/reference.h"
+#include "runtime/verify/alignment.h"
+#include "runtime/verify/compare.h"
 
 #include <llvm/Support/Format.h>
 #include <llvm/Support/raw_ostream.h>
-
-#include <csignal>
-#include <unistd.h>
 
 namespace graft::cli {
 namespace {
 
 using Verdict = Comparison::Verdict;
-
-/// ONNX Runtime lets an integer division by zero kill the process. While this lives, the user is told why.
-class DivisionTrap {
-public:
-  DivisionTrap() : previous_(std::signal(SIGFPE, explain)) {}
-  DivisionTrap(const DivisionTrap&) = delete;
-  ~DivisionTrap() { std::signal(SIGFPE, previous_); }
-
-private:
-  static void explain(int /*signal*/) {
-    static const char message[] = "error: cannot verify: a model divides an integer by zero on these inputs; "
-                                  "give others with --inputs\n";
-    [[maybe_unused]] const auto written = write(STDERR_FILENO, message, sizeof message - 1);
-    _exit(Failed);
-  }
-
-  void (*previous_)(int);
-};
 
 Result<CompareOptions> optionsFrom(const VerifyFlags& flags, const Model& model) {
   CompareOptions options{.seed = flags.seed.value_or(0), .tolerance = flags.tolerance};
@@ -45,17 +25,6 @@ Result<CompareOptions> optionsFrom(const VerifyFlags& flags, const Model& model)
   return options;
 }
 
-Result<std::unique_ptr<Model>> runnableCopy(const Model& model) {
-  GRAFT_ASSIGN(auto copy, clone(model));
-  GRAFT_TRY(insertFakeQuantization(*copy));
-  return copy;
-}
-
-Comparison compare(const verification::Reference& reference, const Model& model) {
-  const Result<std::unique_ptr<Model>> copy = runnableCopy(model);
-  return copy ? reference.compare(**copy) : Comparison{.reason = copy.error().message};
-}
-
 void printErrors(const Comparison& comparison) {
   if (comparison.runs == 0) return;
   for (const OutputComparison& output : comparison.outputs) {
@@ -64,6 +33,8 @@ void printErrors(const Comparison& comparison) {
       llvm::errs() << "random, so only its type and rank are compared";
     else
       llvm::errs() << "largest error " << llvm::format("%.3g", output.largestError);
+    if (output.sensitivity > 0)
+      llvm::errs() << ", where rounding moves it by " << llvm::format("%.3g", output.sensitivity);
     llvm::errs() << (output.mismatch.empty() ? "\n" : ", differs\n");
   }
   if (comparison.verdict == Verdict::Same)
@@ -75,7 +46,8 @@ void printErrors(const Comparison& comparison) {
 void addComparisonFlags(Command& command, VerifyFlags& flags) {
   command.option("--inputs", "PATH", flags.inputs,
                  "Compare on these inputs, an .npz file or test_data_set folders, and not on generated ones");
-  command.option("--rtol", "X", flags.tolerance.relative, "Relative tolerance (default: by element type)");
+  command.option("--rtol", "X", flags.tolerance.relative,
+                 "Relative tolerance (default: by the narrowest type on the way)");
   command.option(
       "--atol", "X", flags.tolerance.absolute,
       "Absolute tolerance (default: a quarter of the relative one, times the output's largest number)");
@@ -91,26 +63,36 @@ void addVerifyFlags(Command& command, VerifyFlags& flags) {
 Status verifyResult(const VerifyFlags& flags, const Model& original, const Model& result,
                     const Settings& settings, Redo redo) {
   GRAFT_TRY(ort::availability());
-  GRAFT_ASSIGN(const CompareOptions options, optionsFrom(flags, original));
+  const auto runnableCopy = [&](const Model& model) -> Result<std::unique_ptr<Model>> {
+    GRAFT_ASSIGN(auto copy, clone(model));
+    GRAFT_TRY(verification::align(*copy, original, result));
+    GRAFT_TRY(insertFakeQuantization(*copy));
+    return copy;
+  };
   GRAFT_ASSIGN(const auto first, runnableCopy(original));
-  const DivisionTrap trap;
-  const verification::Reference reference(*first, result, options);
-  const Comparison comparison = compare(reference, result);
+  GRAFT_ASSIGN(const auto second, runnableCopy(result));
+  GRAFT_ASSIGN(const CompareOptions options, optionsFrom(flags, *first));
+  const auto blame = [&](FunctionRef<bool(const Model&)> differs) -> std::optional<Diagnostic> {
+    if (!redo) return std::nullopt;
+    // The models on the way can be run only with the bodies of their declared operators.
+    Settings effective = settings;
+    effective.emitFunctions = true;
+    return verification::findCulprit(redo, effective, [&](const Model& model) {
+      const Result<std::unique_ptr<Model>> copy = runnableCopy(model);
+      return copy && differs(**copy);
+    });
+  };
+  const auto [comparison, place, culprit] = verification::compareAndBlame(*first, *second, options, blame);
   printErrors(comparison);
   if (comparison.verdict == Verdict::Same) return {};
-  if (comparison.verdict == Verdict::NotRun) return failure("", concat("cannot verify: ", comparison.reason));
-
-  Diagnostic error{.message = concat("the results differ: ", comparison.reason)};
-  const auto isWrong = [&](const Model& model) {
-    return compare(reference, model).verdict == Verdict::Different;
-  };
-  // The models on the way can be run only with the bodies of their declared operators.
-  Settings effective = settings;
-  effective.emitFunctions = true;
-  if (redo)
-    if (auto culprit = verification::findCulprit(redo, effective, isWrong))
-      error.notes.push_back(*std::move(culprit));
-  return error;
+  if (comparison.verdict == Verdict::NotRun) {
+    const Status failed = failure("", concat("cannot verify: ", comparison.reason));
+    if (!comparison.outputs.empty() || !flags.inputs.empty()) return failed;
+    return failed.withNote(
+        "", "if the inputs are at fault, give some with --inputs, or fix their sizes with --dim");
+  }
+  const Status failed = failure("", concat("the results differ: ", comparison.reason));
+  return culprit.empty() ? failed : failed.withNote(place, culprit);
 }
 
 } // namespace graft::cli

@@ -27,7 +27,8 @@ using verification::Redo;
 /// Compares `result` with `original` and prints the largest error of each output. If they differ, the failure
 /// names the first pass or rewrite at fault, found with `redo` (which may be empty) under variations of
 /// `settings`. Models that cannot be run are a failure too. The caller writes no model after a failure.
-/// Models that have encodings are compared with their tensors rounded as those say.
+/// Models that have encodings are compared with their tensors rounded as those say, and as the passes
+/// between them have recorded (see alignment.h).
 Status verifyResult(const VerifyFlags& flags, const Model& original, const Model& result,
                     const Settings& settings = {}, Redo redo = {});
 

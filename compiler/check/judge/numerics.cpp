@@ -30,24 +30,6 @@ bool handlesNonFinite(Op op) {
 
 } // namespace
 
-Arithmetic arithmeticOf(Op op) {
-  if (hasTrait(op, Trait::Reshaping) || hasTrait(op, Trait::ShapeReader)) return Arithmetic::None;
-  // clang-format off
-  constexpr Op exact[] = {
-      And, ArgMax, ArgMin, BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor, Cast, CastLike, Compress, Concat,
-      ConcatFromSequence, Constant, ConstantOfShape, DepthToSpace, Dropout, Equal, Expand, EyeLike, Gather,
-      GatherElements, GatherND, Greater, GreaterOrEqual, Hardmax, Identity, IsInf, IsNaN, Less, LessOrEqual,
-      NonZero, Not, OneHot, Or, Pad, ScatterElements, ScatterND, SequenceAt, SequenceConstruct, SequenceEmpty,
-      SequenceErase, SequenceInsert, SequenceLength, Slice, SpaceToDepth, Split, SplitToSequence, Tile, TopK,
-      Transpose, Trilu, Xor};
-  constexpr Op selecting[] = {Clip, GlobalMaxPool, Max, MaxPool, Min, ReduceMax, ReduceMin, Relu, Sign, ThresholdedRelu, Where};
-  constexpr Op rounded[] = {Abs, Add, BitShift, Ceil, Div, Floor, LeakyRelu, Mod, Mul, Neg, PRelu, Round, Sub};
-  // clang-format on
-  if (llvm::is_contained(exact, op)) return Arithmetic::None;
-  if (llvm::is_contained(selecting, op)) return Arithmetic::Selecting;
-  return llvm::is_contained(rounded, op) ? Arithmetic::Rounded : Arithmetic::Approximated;
-}
-
 bool anyElement(const Tensor& tensor, FunctionRef<bool(double)> holds) {
   const auto numbers = tensor ? tensor.toDoubles() : std::nullopt;
   return numbers && llvm::any_of(*numbers, holds);

@@ -2,22 +2,13 @@
 #pragma once
 
 #include "graft/verify.h"
+#include "runtime/verify/arithmetic.h"
 
 namespace graft::check {
 
-/// In order of falling exactness.
-enum class Arithmetic : uint8_t {
-  /// It moves, compares or converts elements.
-  None,
-  /// It picks one of several numbers, and where they are zeros may pick either sign.
-  Selecting,
-  /// One operation of IEEE 754.
-  Rounded,
-  /// A function that is approximated, or a sum in some order.
-  Approximated,
-};
-
-Arithmetic arithmeticOf(Op op);
+using verification::Arithmetic;
+using verification::arithmeticOf;
+using verification::epsilonOf;
 
 struct Operands {
   const Node& node;

@@ -1,11 +1,11 @@
 #include "compiler/check/judge/probe.h"
 
 #include "compiler/check/judge/quirks.h"
-#include "compiler/check/judge/sandbox.h"
 #include "graft/builder.h"
 #include "graft/clone.h"
 #include "graft/shape_inference.h"
 #include "runtime/ir/numbers.h"
+#include "runtime/ort/sandbox.h"
 #include "runtime/verify/difference.h"
 #include "runtime/verify/random.h"
 
@@ -14,18 +14,12 @@
 namespace graft::check {
 namespace {
 
+using verification::approximatedNoise;
+using verification::isShort;
 using verification::largestFinite;
+using verification::roundedNoise;
 
 constexpr unsigned noisyRuns = 10;
-/// In units in the last place.
-constexpr double roundedNoise = 2, approximatedNoise = 8;
-
-/// Such a number, of few binary digits, was not rounded.
-bool isShort(double number) {
-  int exponent = 0;
-  const double scaled = std::ldexp(std::frexp(number, &exponent), 7);
-  return std::isnan(number) || scaled == std::trunc(scaled);
-}
 
 std::vector<double> numbersOf(const Tensor& tensor) {
   return tensor.toDoubles().value_or(std::vector<double>{});
@@ -51,8 +45,6 @@ void widen(std::vector<double>& spread, const Tensor& plain, const Tensor& noisy
 }
 
 } // namespace
-
-double epsilonOf(ElementType type) { return decodeFloat(type, encodeFloat(type, 1) + 1) - 1; }
 
 Probe::Probe(const Model& model) : model_(model), session_(*instrumented()) {}
 
@@ -94,7 +86,7 @@ ort::Run Probe::run(FunctionRef<Tensor(const Value&)> noiseFor) const {
   Feed feed = feed_;
   for (const Noise& noise : noises_)
     feed.push_back({noise.input, noiseFor(*noise.result)});
-  return Sandbox::run(session_, feed);
+  return ort::Sandbox::run(session_, feed);
 }
 
 bool Probe::observe(const Feed& feed) {

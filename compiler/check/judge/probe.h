@@ -47,7 +47,4 @@ private:
   llvm::DenseMap<const Value*, Datum> observed_;
 };
 
-/// The gap between 1 and the next number of a floating-point type.
-double epsilonOf(ElementType type);
-
 } // namespace graft::check

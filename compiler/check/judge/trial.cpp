@@ -4,9 +4,9 @@
 #include "compiler/check/judge/agreement.h"
 #include "compiler/check/judge/numerics.h"
 #include "compiler/check/judge/probe.h"
-#include "compiler/check/judge/sandbox.h"
 #include "graft/edit.h"
 #include "graft/traversal.h"
+#include "runtime/ort/sandbox.h"
 #include "runtime/schema/traits.h"
 #include "runtime/support/text.h"
 
@@ -133,10 +133,10 @@ private:
 
   Trial compare(const ort::Session& original, const std::optional<ort::Session>& rewritten,
                 const Feed& feed) {
-    ort::Run before = Sandbox::run(original, feed);
+    ort::Run before = ort::Sandbox::run(original, feed);
     if (!before) return {.reason = std::move(before.message)};
     ort::Run after =
-        rewritten ? Sandbox::run(*rewritten, feed) : ort::Run{.outcome = ort::Run::Outcome::Failed};
+        rewritten ? ort::Sandbox::run(*rewritten, feed) : ort::Run{.outcome = ort::Run::Outcome::Failed};
     const bool isBeyondRuntime = after.outcome == ort::Run::Outcome::Unsupported;
     const Leeway leeway = leewayFor(feed);
     std::string change = after ? disagreement(before.outputs, after.outputs, leeway) : after.message;

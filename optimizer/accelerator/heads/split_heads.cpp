@@ -7,6 +7,7 @@
 #include "optimizer/accelerator/layout/optimize_layout.h"
 #include "optimizer/accelerator/passes.h"
 #include "runtime/support/text.h"
+#include "runtime/verify/alignment.h"
 #include "standard.rules.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -66,9 +67,18 @@ Result<size_t> splitAll(Model& model, PassContext& context, const HeadMap& headM
   return splitCount;
 }
 
+Status permuteOriginal(Model& original) {
+  PassContext context;
+  GRAFT_TRY(exposeAttention(original, context));
+  return permuteCaches(original).status();
+}
+
 Result<size_t> splitHeads(Model& model, PassContext& context, const SplitHeadsOptions& options) {
   GRAFT_TRY(exposeAttention(model, context));
-  if (options.permutesCaches) GRAFT_TRY(permuteCaches(model));
+  if (options.permutesCaches) {
+    GRAFT_TRY(permuteCaches(model));
+    verification::recordAlignment(model, {.adaptOriginal = permuteOriginal});
+  }
   GRAFT_ASSIGN(const size_t splitCount, splitAll(model, context, options.headMap));
   GRAFT_TRY(canonicalize(model, context));
   if (options.optimizesLayout) GRAFT_TRY(runPass(*createOptimizeLayoutPass(), model, context));

@@ -3,9 +3,11 @@
 #include "graft/passes.h"
 #include "graft/pipeline.h"
 #include "graft/shape_inference.h"
+#include "optimizer/accelerator/resize/overlap.h"
 #include "optimizer/accelerator/resize/plan.h"
 #include "runtime/quant/encodings.h"
 #include "runtime/support/text.h"
+#include "runtime/verify/alignment.h"
 
 namespace graft::llm::resize {
 namespace {
@@ -190,15 +192,32 @@ private:
   llvm::MapVector<Value*, Ints> expected_;
 };
 
-Result<size_t> resize(Model& model, const Options& options, const PassContext& context, Findings& findings) {
+/// Gives another model the input types that `model` has now, which an earlier step may have fixed.
+std::function<Status(Model&)> declaringInputsOf(const Model& model) {
+  std::map<std::string, Type, std::less<>> types;
+  for (const Value* input : model.graph().inputs())
+    if (input->type()) types.emplace(input->name(), *input->type());
+  return [types = std::move(types)](Model& other) {
+    for (Value* input : other.graph().inputs())
+      if (const auto found = types.find(input->name()); found != types.end()) input->setType(found->second);
+    return Status();
+  };
+}
+
+Result<size_t> resize(Model& model, const Options& options, const PassContext& context) {
   GRAFT_TRY(options.check());
   GRAFT_TRY(inlineFunctions(model, {.bestEffort = true}));
   GRAFT_ASSIGN(std::vector<SeededValue> seeded, applySeeds(model.graph(), options.seeds));
   GRAFT_ASSIGN(const std::optional<Lengths> before, readLengths(seeded));
-  findings = {.before = before};
   if (!before) return fixLengths(model, options, seeded);
+  Findings findings{.before = before};
+  verification::Alignment alignment{.adaptOriginal = declaringInputsOf(model)};
   GRAFT_ASSIGN(findings.after, targetLengths(options, *before));
-  return Resizer(model.graph(), *before, findings.after).run(seeded, context, findings);
+  GRAFT_ASSIGN(const size_t changes,
+               Resizer(model.graph(), *before, findings.after).run(seeded, context, findings));
+  alignment.restrictBoth = [findings](Model& either) { return restrictToOverlap(either, findings); };
+  verification::recordAlignment(model, std::move(alignment));
+  return changes;
 }
 
 } // namespace
@@ -211,12 +230,10 @@ Status Options::check() const {
   return seq && context ? checkOrder({*seq, *context}) : Status();
 }
 
-PassPtr createPass(Options options, Findings* findings) {
-  return functional(
-      makePass(passInfo(), [options = std::move(options), findings](Model& model, PassContext& context) {
-        Findings unused;
-        return resize(model, options, context, findings ? *findings : unused);
-      }));
+PassPtr createPass(Options options) {
+  return functional(makePass(passInfo(), [options = std::move(options)](Model& model, PassContext& context) {
+    return resize(model, options, context);
+  }));
 }
 
 PassRegistration registration() {

@@ -28,8 +28,8 @@ struct Findings {
   bool takesPositions = false;
 };
 
-/// A functional pass, so a failure leaves the model as it was. It fills `findings` unless that is null.
-PassPtr createPass(Options options, Findings* findings = nullptr);
+/// A functional pass, so a failure leaves the model as it was.
+PassPtr createPass(Options options);
 
 PassRegistration registration();
 

@@ -1,5 +1,6 @@
+#include "optimizer/accelerator/resize/resize.h"
+
 #include "graft/pipeline.h"
-#include "optimizer/accelerator/resize/overlap.h"
 #include "tools/graft/model_command.h"
 
 namespace graft::cli {
@@ -18,9 +19,7 @@ ExitStatus resize(ModelCommand& command, ResizeFlags& flags) {
   }
   if (const Status status = flags.options.check(); !status) return badUsage(status.error().message);
 
-  llm::resize::Findings findings;
-  const PassPtr pass = llm::resize::createPass(flags.options, &findings);
-  command.makeRunnable = [&](Model& model) { return llm::resize::restrictToOverlap(model, findings); };
+  const PassPtr pass = llm::resize::createPass(flags.options);
   return command.run([&](std::unique_ptr<Model>& model, PassContext& context) {
     return runPass(*pass, model, context).status();
   });

@@ -1,7 +1,6 @@
 #include "optimizer/accelerator/heads/split_heads.h"
 
 #include "graft/pipeline.h"
-#include "optimizer/accelerator/heads/cache.h"
 #include "tools/graft/model_command.h"
 #include "tools/graft/rule_flags.h"
 
@@ -13,17 +12,10 @@ struct SplitFlags {
   bool permuteCaches = false, noLayout = false;
 };
 
-Status permuteReference(std::unique_ptr<Model>& reference) {
-  PassContext context;
-  GRAFT_TRY(llm::exposeAttention(*reference, context));
-  return llm::permuteCaches(*reference).status();
-}
-
 ExitStatus splitHeads(ModelCommand& command, const SplitFlags& flags) {
   const Result<llm::HeadMap> headMap = llm::HeadMap::parse(splitAtCommas(flags.headMap));
   if (!headMap) return badUsage("--head-split: " + headMap.error().message);
   const PassPtr pass = llm::createSplitHeadsPass({*headMap, flags.permuteCaches, !flags.noLayout});
-  if (flags.permuteCaches) command.adaptReference = permuteReference;
   return command.run([&](std::unique_ptr<Model>& model, PassContext& context) {
     return runPass(*pass, model, context).status();
   });

@@ -1,9 +1,9 @@
-// Runs jobs side by side, each in a process of its own, since odd instances can crash ONNX Runtime.
+// Runs jobs side by side, each in a process of its own, since odd models and inputs can crash ONNX Runtime.
 #pragma once
 
 #include "runtime/ort/session.h"
 
-namespace graft::check {
+namespace graft::ort {
 
 /// A job's side of the sandbox. A job must do the same every time: after a crash in a trial it starts over,
 /// and passes that trial by.
@@ -12,21 +12,26 @@ public:
   /// Lives in memory that is shared with the parent.
   struct Record {
     uint64_t trials = 0;
-    bool isInTrial = false;
+    bool isInTrial = false, isDone = false;
+  };
+  struct Crash {
+    uint64_t trial;
+    /// "Segmentation fault".
+    std::string cause;
   };
 
-  Sandbox(Record& record, std::span<const uint64_t> crashedTrials)
-      : record_(record), crashedTrials_(crashedTrials) {}
+  Sandbox(Record& record, std::span<const Crash> crashes) : record_(record), crashes_(crashes) {}
 
-  /// False, without running it, if the trial has crashed before, or if too many have.
-  bool attempt(FunctionRef<void()> trial);
+  /// Fails, without running it, if the trial has crashed before, or if too many have. To use more than
+  /// `cpuSeconds`, unless that is 0, counts as a crash.
+  Status attempt(FunctionRef<void()> trial, unsigned cpuSeconds = 0);
 
   /// An integer division by zero, which would kill the process, makes the run fail.
-  static ort::Run run(const ort::Session& session, const Feed& feed);
+  static Run run(const Session& session, const Feed& feed);
 
 private:
   Record& record_;
-  std::span<const uint64_t> crashedTrials_;
+  std::span<const Crash> crashes_;
 };
 
 using Job = FunctionRef<std::string(size_t index, Sandbox& sandbox)>;
@@ -35,4 +40,4 @@ using Job = FunctionRef<std::string(size_t index, Sandbox& sandbox)>;
 void runJobs(size_t count, unsigned parallelism, Job job,
              FunctionRef<void(size_t index, const Result<std::string>&)> onResult);
 
-} // namespace graft::check
+} // namespace graft::ort

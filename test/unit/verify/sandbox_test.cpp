@@ -1,9 +1,9 @@
-#include "compiler/check/judge/sandbox.h"
+#include "runtime/ort/sandbox.h"
 #include "runtime/support/text.h"
 
 #include <gtest/gtest.h>
 
-namespace graft::check {
+namespace graft::ort {
 namespace {
 
 std::vector<std::string> resultsOf(size_t count, Job job) {
@@ -55,4 +55,4 @@ TEST(Sandbox, ACrashOutsideATrialIsReported) {
 }
 
 } // namespace
-} // namespace graft::check
+} // namespace graft::ort

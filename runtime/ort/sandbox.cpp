@@ -1,4 +1,4 @@
-#include "compiler/check/judge/sandbox.h"
+#include "runtime/ort/sandbox.h"
 
 #include "runtime/support/text.h"
 
@@ -13,16 +13,16 @@
 #include <list>
 #include <poll.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-namespace graft::check {
+namespace graft::ort {
 namespace {
 
 constexpr size_t maxCrashes = 8;
-constexpr time_t trialCpuSeconds = 2;
 
 /// Set only in a job's own process, which can afford what the jump leaks.
 sigjmp_buf* divisionTrap = nullptr;
@@ -32,7 +32,13 @@ void setCpuTimer(time_t seconds) {
   setitimer(ITIMER_VIRTUAL, &timer, nullptr);
 }
 
-[[noreturn]] void work(Job job, size_t index, Sandbox sandbox, int output) {
+/// An exception must end the process, and not unwind into the copy of the parent's stack.
+[[noreturn]] void work(Job job, size_t index, Sandbox::Record& record,
+                       std::span<const Sandbox::Crash> crashes, int output) noexcept {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  // The handlers of a host, such as Python, are meant for its own process.
+  for (const int signal : {SIGABRT, SIGBUS, SIGILL, SIGINT, SIGSEGV, SIGTERM})
+    std::signal(signal, SIG_DFL);
   const rlimit noCoreFiles{};
   setrlimit(RLIMIT_CORE, &noCoreFiles);
   std::signal(SIGFPE, [](int signal) {
@@ -41,7 +47,9 @@ void setCpuTimer(time_t seconds) {
   });
   // What ONNX Runtime says as it dies is not for the user.
   dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
-  llvm::raw_fd_ostream(output, /*shouldClose=*/true) << job(index, sandbox);
+  Sandbox sandbox(record, crashes);
+  llvm::raw_fd_ostream(output, /*shouldClose=*/false) << job(index, sandbox);
+  record.isDone = true;
   _exit(0);
 }
 
@@ -85,7 +93,7 @@ private:
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0) return failToStart();
     process_ = fork();
-    if (process_ == 0) work(job_, index, Sandbox(*record_, crashedTrials_), ends[1]);
+    if (process_ == 0) work(job_, index, *record_, crashes_, ends[1]);
     if (process_ < 0) {
       failToStart();
       close(ends[0]);
@@ -98,14 +106,15 @@ private:
     close(pipe);
     int status = 0;
     llvm::sys::RetryAfterSignal(-1, waitpid, process_, &status, 0);
-    if (WIFEXITED(status) && WEXITSTATUS(status) == 0) {
+    const std::string cause = WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited";
+    const bool wasInterrupted = WIFSIGNALED(status) && WTERMSIG(status) == SIGINT;
+    if (record_->isDone) {
       result = std::move(received_);
-    } else if (record_->isInTrial && crashedTrials_.size() <= maxCrashes) {
-      crashedTrials_.push_back(record_->trials);
+    } else if (record_->isInTrial && !wasInterrupted && crashes_.size() <= maxCrashes) {
+      crashes_.push_back({record_->trials, cause});
       start();
     } else {
-      result = failure(
-          "", concat("the check died: ", WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it exited"));
+      result = failure("", "the check died: " + cause);
     }
   }
 
@@ -113,7 +122,7 @@ private:
   Sandbox::Record* record_ = nullptr;
   pid_t process_ = 0;
   std::string received_;
-  std::vector<uint64_t> crashedTrials_;
+  std::vector<Sandbox::Crash> crashes_;
 };
 
 void receiveFromAny(std::list<Worker>& workers) {
@@ -127,27 +136,27 @@ void receiveFromAny(std::list<Worker>& workers) {
 
 } // namespace
 
-bool Sandbox::attempt(FunctionRef<void()> trial) {
+Status Sandbox::attempt(FunctionRef<void()> trial, unsigned cpuSeconds) {
   const uint64_t number = ++record_.trials;
-  if (llvm::is_contained(crashedTrials_, number) ||
-      (crashedTrials_.size() > maxCrashes && number > crashedTrials_.back()))
-    return false;
+  const bool hasGivenUp = crashes_.size() > maxCrashes && number > crashes_.back().trial;
+  for (const Crash& crash : crashes_)
+    if (crash.trial == number || hasGivenUp) return failure("", concat("it crashed (", crash.cause, ')'));
   record_.isInTrial = true;
-  setCpuTimer(trialCpuSeconds);
+  setCpuTimer(cpuSeconds);
   trial();
   setCpuTimer(0);
   record_.isInTrial = false;
-  return true;
+  return {};
 }
 
-ort::Run Sandbox::run(const ort::Session& session, const Feed& feed) {
+Run Sandbox::run(const Session& session, const Feed& feed) {
   sigjmp_buf trap;
   if (sigsetjmp(trap, /*savemask=*/1) != 0) {
     divisionTrap = nullptr;
-    return {.outcome = ort::Run::Outcome::Failed, .message = "it divides an integer by zero"};
+    return {.outcome = Run::Outcome::Failed, .message = "it divides an integer by zero"};
   }
   divisionTrap = &trap;
-  ort::Run run = session.run(feed);
+  Run run = session.run(feed);
   divisionTrap = nullptr;
   return run;
 }
@@ -167,4 +176,4 @@ void runJobs(size_t count, unsigned parallelism, Job job,
   }
 }
 
-} // namespace graft::check
+} // namespace graft::ort

@@ -1,0 +1,13 @@
+// Looks for made-up inputs on which a model runs, and which together show the most of it.
+#pragma once
+
+#include "graft/verify.h"
+
+namespace graft::verification {
+
+/// Offers feeds that suit both models to `tryFeed`, which fails if `model` does not run on one. If it runs on
+/// none, the result is the first of those failures. This attaches Shapes to `model`.
+Status searchFeeds(const Model& model, const Model& partner, uint64_t seed,
+                   FunctionRef<Status(Feed)> tryFeed);
+
+} // namespace graft::verification
