@@ -5,7 +5,12 @@
 namespace graft {
 namespace {
 
-class TrustedDimNames final : public Extension {};
+class TrustedDimNames final : public Extension {
+public:
+  std::unique_ptr<Extension> cloneFor(Model&, FunctionRef<Value*(const Value&)>) const override {
+    return std::make_unique<TrustedDimNames>();
+  }
+};
 
 } // namespace
 

@@ -1,4 +1,4 @@
-// Settings::trustDimNames, kept with the model, where shape inference can read it.
+// Settings::trustDimNames, kept with the model, where shape inference and verification read it.
 #pragma once
 
 namespace graft {

@@ -1,5 +1,7 @@
 #include "runtime/verify/search.h"
 
+#include "runtime/pass/dim_names.h"
+#include "runtime/shape/dim/expression.h"
 #include "runtime/verify/input_uses.h"
 #include "runtime/verify/inputs.h"
 
@@ -29,10 +31,24 @@ struct Scenario {
   InputPlan plan;
 };
 
+/// Gives each dim that is named like a formula that formula's size. A name that no dim has counts as `other`.
+void obeyFormulas(Sizes& sizes, int64_t other) {
+  for (auto& [name, size] : sizes) {
+    const std::optional<Dim> value = shape::parseDim(name, [&](std::string_view part) {
+      const auto known = sizes.find(part);
+      return Dim(known == sizes.end() ? other : known->second);
+    });
+    if (value && value->value() >= 0 && value->value() <= INT32_MAX) size = value->value();
+  }
+}
+
 class Search {
 public:
   Search(const Model& model, const Model& partner, uint64_t seed, FunctionRef<Status(Feed)> tryFeed)
-      : signatures_{{model, partner, false}, {model, partner, true}}, seed_(seed * 64), tryFeed_(tryFeed) {}
+      : signatures_{{model, partner, false}, {model, partner, true}},
+        trustsNames_(trustsDimNames(partner)),
+        seed_(seed * 64),
+        tryFeed_(tryFeed) {}
 
   Status run() {
     for (Signature& signature : signatures_)
@@ -97,7 +113,8 @@ private:
     return false;
   }
 
-  bool attempt(const Scenario& scenario) {
+  bool attempt(Scenario scenario) {
+    if (trustsNames_) obeyFormulas(scenario.plan.sizes, scenario.extents.tokens);
     Result<Feed> feed = generateFeed(signatures_[scenario.overridesDefaults], scenario.plan);
     const Status status = feed ? tryFeed_(*std::move(feed)) : feed.status();
     if (status) ran_.push_back(scenario);
@@ -139,6 +156,8 @@ private:
 
   /// Without and with the inputs that have defaults.
   Signature signatures_[2];
+  /// The partner was made for inputs that obey their dims' names, and is held to no others.
+  bool trustsNames_;
   uint64_t seed_;
   FunctionRef<Status(Feed)> tryFeed_;
   std::vector<Scenario> ran_;

@@ -131,7 +131,7 @@ def test_dim_names_are_formulas_only_on_request():
           y = Sub(m, p)
         }""")
     assert graft.optimize(model).operators()["Shape"] == 2
-    assert graft.optimize(model, trust_dim_names=True).operators()["Shape"] == 0
+    assert graft.optimize(model, trust_dim_names=True, verify=True).operators()["Shape"] == 0
     assert "float[4] mask" in graft.optimize(model, dims={"past": 3}).to_text()
 
 
