@@ -77,6 +77,9 @@ std::string interfaceChange(const Graph& first, const Graph& second) {
   return "";
 }
 
+/// A tolerance that the user gave is all that is allowed.
+bool isToleranceGiven(const Tolerance& tolerance) { return tolerance.relative || tolerance.absolute; }
+
 ort::Run crashed(const Status& attempt) {
   return {.outcome = ort::Run::Outcome::Unsupported, .message = attempt.error().message};
 }
@@ -135,62 +138,84 @@ Status Reference::record(const Model& partner, const CompareOptions& options) {
                             error.place.empty() ? "" : ": ", error.message));
 }
 
-ort::Run Reference::runNoisy(const Feed& feed, unsigned round) {
+ort::Run Reference::runNoisy(const Inquiry& inquiry) {
   if (!noisy_)
     if (const Status attempt = sandbox_.attempt([&] { noisy_.emplace(model_); }); !attempt)
       return crashed(attempt);
-  return run(noisy_->session(round), feed);
+  return run(noisy_->session(inquiry.noisyRuns, inquiry.snaps ? &quantizerInputs_ : nullptr), inquiry.feed);
 }
 
-const std::vector<Datum>& Reference::zeroedOutputs(Sample& sample) {
-  if (!sample.zeroed) {
-    ort::Run result = runNoisy(sample.feed, 0);
-    sample.zeroed = result && noisy_->metMaskedQuery() ? std::move(result.outputs) : std::vector<Datum>();
-  }
-  return *sample.zeroed;
+ort::Run Reference::runSnapped(const Model& other, const Feed& feed) {
+  if (!snapping_)
+    if (const Status attempt =
+            sandbox_.attempt([&] { snapping_.emplace(snappingSession(other, quantizerInputs_)); });
+        !attempt)
+      return crashed(attempt);
+  return run(*snapping_, feed);
 }
 
 /// False once the sample has had all its noisy runs.
-bool Reference::widenSpreads(Sample& sample) {
-  if (sample.noisyRuns == maxNoisyRuns) return false;
-  const std::vector<Datum>& plain = zeroedOutputs(sample).empty() ? sample.outputs : *sample.zeroed;
-  const ort::Run noisy = runNoisy(sample.feed, ++sample.noisyRuns);
-  for (auto [spread, before, after] : llvm::zip(sample.spreads, plain, noisy.outputs))
+bool Reference::widenSpreads(Inquiry& inquiry) {
+  if (inquiry.noisyRuns == maxNoisyRuns) return false;
+  ++inquiry.noisyRuns;
+  const ort::Run noisy = runNoisy(inquiry);
+  const std::vector<Datum>& plain = inquiry.zeroed.empty() ? inquiry.expected : inquiry.zeroed;
+  for (auto [spread, before, after] : llvm::zip(inquiry.spreads, plain, noisy.outputs))
     spread.widen(before, after);
   return true;
 }
 
-void Reference::compareOutput(Sample& sample, size_t position, const Datum& actual,
-                              OutputComparison& output) {
-  Datum expected = sample.outputs[position];
-  if (output.random) {
-    output.mismatch = differenceOfRandom(expected, actual).mismatch;
-    return;
-  }
-  Tolerance tolerance = tolerance_;
-  if (!tolerance.relative && !expected.tensors.empty())
-    tolerance.relative =
-        std::max(narrowest_[position], defaultRelativeTolerance(expected.tensor().elementType()));
+Tolerance Reference::toleranceFor(size_t position, const Datum& expected) const {
+  if (tolerance_.relative || expected.tensors.empty()) return tolerance_;
+  return {std::max(narrowest_[position], defaultRelativeTolerance(expected.tensor().elementType())),
+          tolerance_.absolute};
+}
 
+/// Clears the output's mismatch if masked queries or rounding explain it.
+void Reference::excuse(Inquiry& inquiry, size_t position, const Datum& actual, OutputComparison& output) {
+  const Datum& plain = inquiry.expected[position];
+  const Datum expected = inquiry.zeroed.empty() ? plain : nearestTo(actual, plain, inquiry.zeroed[position]);
+  const Tolerance tolerance = toleranceFor(position, expected);
   Difference difference = differenceOf(expected, actual, tolerance);
-  if (!difference.mismatch.empty() && !zeroedOutputs(sample).empty()) {
-    expected = nearestTo(actual, expected, (*sample.zeroed)[position]);
-    difference = differenceOf(expected, actual, tolerance);
-  }
-  output.largestError = std::max(output.largestError, difference.largestError);
-  if (difference.mismatch.empty()) return;
+  output.mismatch = std::move(difference.mismatch);
+  if (!inquiry.zeroed.empty()) output.largestError = difference.largestError;
+  if (output.mismatch.empty() || isToleranceGiven(tolerance_)) return;
 
-  // A tolerance that the user gave is all that is allowed.
-  bool isExplained = false;
-  if (!tolerance_.relative && !tolerance_.absolute) {
-    sample.spreads.resize(sample.outputs.size());
-    const Spread& spread = sample.spreads[position];
-    do
-      isExplained = spread.explains(expected, actual, tolerance);
-    while (!isExplained && widenSpreads(sample));
-    output.sensitivity = std::max(output.sensitivity, spread.largest());
+  const Spread& spread = inquiry.spreads[position];
+  bool isExplained = spread.explains(expected, actual, tolerance);
+  while (!isExplained && widenSpreads(inquiry))
+    isExplained = spread.explains(expected, actual, tolerance);
+  output.sensitivity = spread.largest();
+  if (isExplained) output.mismatch.clear();
+}
+
+void Reference::compareOutputs(const Sample& sample, const Model& other, std::vector<Datum> actual,
+                               std::span<OutputComparison> outputs) {
+  bool agree = true;
+  for (auto [position, output, from, to] : llvm::enumerate(outputs, sample.outputs, actual)) {
+    Difference difference =
+        output.random ? differenceOfRandom(from, to) : differenceOf(from, to, toleranceFor(position, from));
+    output.largestError = difference.largestError;
+    output.mismatch = std::move(difference.mismatch);
+    agree = agree && output.mismatch.empty();
   }
-  if (!isExplained) output.mismatch = std::move(difference.mismatch);
+  if (agree) return;
+
+  quantizerInputs_ = {};
+  Inquiry inquiry{.feed = sample.feed,
+                  .expected = sample.outputs,
+                  .snaps = !isToleranceGiven(tolerance_) && sharesQuantizers(model_, other),
+                  .spreads = std::vector<Spread>(outputs.size())};
+  const ort::Run quiet = runNoisy(inquiry);
+  if (quiet && noisy_->metMaskedQuery()) inquiry.zeroed = quiet.outputs;
+  if (inquiry.snaps) {
+    ort::Run snapped = runSnapped(other, sample.feed);
+    inquiry.snaps = quiet && snapped;
+    if (inquiry.snaps) actual = std::move(snapped.outputs);
+    if (inquiry.snaps && inquiry.zeroed.empty()) inquiry.expected = quiet.outputs;
+  }
+  for (auto [position, output, result] : llvm::enumerate(outputs, actual))
+    if (!output.mismatch.empty() && !output.random) excuse(inquiry, position, result, output);
 }
 
 Comparison Reference::compare(const Model& other) {
@@ -202,12 +227,17 @@ Comparison Reference::compare(const Model& other) {
   std::optional<ort::Session> session;
   if (const ort::Run loading = load(session, other); !loading)
     return withTrouble(std::move(comparison), loading);
-  for (Sample& sample : samples_) {
-    const ort::Run result = run(*session, sample.feed);
+  snapping_.reset();
+  for (const Sample& sample : samples_) {
+    ort::Run result = run(*session, sample.feed);
     if (!result) return withTrouble(std::move(comparison), result);
     ++comparison.runs;
-    for (auto [position, output, actual] : llvm::enumerate(comparison.outputs, result.outputs)) {
-      compareOutput(sample, position, actual, output);
+    std::vector<OutputComparison> latest = comparison.outputs;
+    compareOutputs(sample, other, std::move(result.outputs), latest);
+    for (auto [output, now] : llvm::zip_equal(comparison.outputs, latest)) {
+      output.largestError = std::max(output.largestError, now.largestError);
+      output.sensitivity = std::max(output.sensitivity, now.sensitivity);
+      output.mismatch = std::move(now.mismatch);
       if (output.mismatch.empty() || comparison.verdict != Verdict::Same) continue;
       comparison.verdict = Verdict::Different;
       comparison.reason = concat("in output ", quote(output.name), ", ", output.mismatch);

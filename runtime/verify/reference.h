@@ -18,9 +18,15 @@ private:
   struct Sample {
     Feed feed;
     std::vector<Datum> outputs;
-    // The rest is found out only once some output is beyond its tolerance.
+  };
+  /// What the noisy model shows of a sample in which some output is beyond its tolerance.
+  struct Inquiry {
+    const Feed& feed;
+    std::vector<Datum> expected;
+    /// Whether quantizers are snapped to `quantizerInputs_`.
+    bool snaps = false;
     /// The outputs with zeros for queries whose keys are all masked; empty if there is no such query.
-    std::optional<std::vector<Datum>> zeroed;
+    std::vector<Datum> zeroed;
     std::vector<Spread> spreads;
     unsigned noisyRuns = 0;
   };
@@ -28,16 +34,22 @@ private:
   Status record(const Model& partner, const CompareOptions& options);
   ort::Run load(std::optional<ort::Session>& session, const Model& model);
   ort::Run run(const ort::Session& session, const Feed& feed);
-  ort::Run runNoisy(const Feed& feed, unsigned round);
-  const std::vector<Datum>& zeroedOutputs(Sample& sample);
-  bool widenSpreads(Sample& sample);
-  void compareOutput(Sample& sample, size_t position, const Datum& actual, OutputComparison& output);
+  ort::Run runNoisy(const Inquiry& inquiry);
+  ort::Run runSnapped(const Model& other, const Feed& feed);
+  bool widenSpreads(Inquiry& inquiry);
+  Tolerance toleranceFor(size_t position, const Datum& expected) const;
+  void excuse(Inquiry& inquiry, size_t position, const Datum& actual, OutputComparison& output);
+  void compareOutputs(const Sample& sample, const Model& other, std::vector<Datum> actual,
+                      std::span<OutputComparison> outputs);
 
   const Model& model_;
   ort::Sandbox& sandbox_;
   Tolerance tolerance_;
   std::vector<double> narrowest_;
   std::optional<NoisyModel> noisy_;
+  QuantizerInputs quantizerInputs_;
+  /// Of the model that is being compared, once it is needed.
+  std::optional<ort::Session> snapping_;
   std::vector<Sample> samples_;
   Status recording_;
 };

@@ -15,13 +15,8 @@
 #include <numeric>
 
 namespace graft::verification {
-namespace {
 
-/// A right model's errors may be this many times the moves.
-constexpr double margin = 3;
-
-/// How a tensor may be off.
-enum class Site : uint8_t {
+enum class NoisyModel::Site : uint8_t {
   /// By a share of each element.
   Rounded,
   Approximated,
@@ -34,6 +29,13 @@ enum class Site : uint8_t {
   /// It is about to be quantized, so all that would pass in an output may tip it over a step.
   Quantized,
 };
+
+namespace {
+
+/// A right model's errors may be this many times the moves.
+constexpr double margin = 3;
+
+using Site = NoisyModel::Site;
 
 Site siteAfter(const Node& node) {
   if (node.is(Op::Softmax) || node.is(Op::Attention)) return Site::Attended;
@@ -72,37 +74,20 @@ bool mayBeFloats(const Value& value, Shapes& shapes) {
   return !shapes.facts(value).contained && (domain.empty() || domain == "com.microsoft");
 }
 
-void tapAround(Node& node, Shapes& shapes, std::vector<std::pair<Value*, Site>>& sites) {
-  if (llvm::is_contained({Op::DynamicQuantizeLinear, Op::QuantizeLinear, Op::Round}, node.op()) &&
-      node.input(0) && node.input(0)->producer())
-    sites.emplace_back(node.input(0), Site::Quantized);
-  if (arithmeticOf(node.op()) < Arithmetic::Rounded || node.callee() || node.hasSubgraphs()) return;
-  for (Value* result : node.outputs())
-    if (result && mayBeFloats(*result, shapes)) sites.emplace_back(result, siteAfter(node));
-}
-
-/// What follows from constants and shapes alone is left as it is, since it may be a size.
-std::unique_ptr<Model> withTaps(const Model& model) {
-  std::unique_ptr<Model> copy = *clone(model);
-  std::vector<std::pair<Value*, Site>> sites;
+/// The nodes that read the inputs' data. What follows from constants and shapes alone may be a size.
+std::vector<Node*> nodesThatReadData(const Model& model) {
+  std::vector<Node*> nodes;
   ValueTable<uint8_t> varies;
-  walk(*copy, [&](Node& node) {
+  walk(model, [&](Node& node) {
     bool readsData = node.hasSubgraphs();
     for (const Value* input : node.inputs())
       readsData |= input && !input->constant() && (input->isGraphInput() || varies.lookup(*input));
     if (!readsData || hasTrait(node.op(), Trait::ShapeReader)) return;
     for (const Value* result : node.outputs())
       if (result) varies[*result] = true;
-    tapAround(node, Shapes::of(*copy), sites);
+    nodes.push_back(&node);
   });
-  copy->detach(Shapes::of(*copy));
-  for (const auto [value, site] : sites) {
-    Value& tapped = ort::insertTap(Builder::after(*value->producer()), *value, static_cast<int64_t>(site));
-    for (Use& use : value->uses())
-      if (use.user() != tapped.producer()) use.set(&tapped);
-    if (value->type()) tapped.setType(*value->type());
-  }
-  return copy;
+  return nodes;
 }
 
 } // namespace
@@ -140,16 +125,50 @@ std::vector<double> narrowestTolerances(const Model& model) {
 
 NoisyModel::NoisyModel(const Model& model)
     : session_(*withTaps(model),
-               [this](int64_t site, const Tensor& tensor) { return disturb(site, tensor); }) {}
+               [this](int64_t tag, const Tensor& tensor) { return pass(taps_[tag], tensor); }) {}
 
-const ort::Session& NoisyModel::session(unsigned round) {
+std::unique_ptr<Model> NoisyModel::withTaps(const Model& model) {
+  std::unique_ptr<Model> copy = *clone(model);
+  const auto tap = [&](Builder place, Value& value, Tap how) -> Value& {
+    taps_.push_back(std::move(how));
+    return ort::insertTap(place, value, std::ssize(taps_) - 1);
+  };
+  std::vector<Node*> quantizers;
+  std::vector<Value*> rounded;
+  for (Node* node : nodesThatReadData(*copy)) {
+    if (isQuantizer(*node) || node->is(Op::Round)) quantizers.push_back(node);
+    if (arithmeticOf(node->op()) < Arithmetic::Rounded || node->callee() || node->hasSubgraphs()) continue;
+    for (Value* result : node->outputs())
+      if (result && mayBeFloats(*result, Shapes::of(*copy))) rounded.push_back(result);
+  }
+  copy->detach(Shapes::of(*copy));
+  for (Node* node : quantizers)
+    node->setInput(0, &tap(Builder::before(*node), *node->input(0),
+                           {Site::Quantized, std::string(isQuantizer(*node) ? node->output()->name() : "")}));
+  for (Value* value : rounded) {
+    Value& tapped = tap(Builder::after(*value->producer()), *value, {siteAfter(*value->producer())});
+    for (Use& use : value->uses())
+      if (use.user() != tapped.producer()) use.set(&tapped);
+    if (value->type()) tapped.setType(*value->type());
+  }
+  return copy;
+}
+
+const ort::Session& NoisyModel::session(unsigned round, QuantizerInputs* snapped) {
   round_ = round;
+  snapped_ = snapped;
   metMaskedQuery_ = false;
   return session_;
 }
 
-Tensor NoisyModel::disturb(int64_t tag, const Tensor& tensor) {
-  const auto site = static_cast<Site>(tag);
+Tensor NoisyModel::pass(const Tap& tap, const Tensor& tensor) {
+  if (!snapped_ || tap.quantizer.empty()) return disturb(tap.site, tensor);
+  if (round_ > 0) return snapped_->snap(tap.quantizer, tensor);
+  snapped_->record(tap.quantizer, tensor);
+  return tensor;
+}
+
+Tensor NoisyModel::disturb(Site site, const Tensor& tensor) {
   const ElementType type = tensor.elementType();
   if (!isFloat(type) || bitWidth(type) < 16 || (round_ == 0 && site != Site::Attended)) return tensor;
   const std::vector<double> numbers = *tensor.toDoubles();

@@ -1,7 +1,7 @@
 // What rounding does to a model's outputs: the types that it computes in, and how far noise moves them.
 #pragma once
 
-#include "runtime/ort/session.h"
+#include "runtime/verify/quantizer_inputs.h"
 
 namespace graft::verification {
 
@@ -13,17 +13,31 @@ std::vector<double> narrowestTolerances(const Model& model);
 /// zeros and not NaN.
 class NoisyModel {
 public:
+  /// How a tensor may be off.
+  enum class Site : uint8_t;
+
   explicit NoisyModel(const Model& model);
   NoisyModel(const NoisyModel&) = delete;
 
-  /// Round 0 has no noise, and each other round its own.
-  const ort::Session& session(unsigned round);
+  /// Round 0 has no noise, and each other round its own. With `snapped`, round 0 records the inputs of the
+  /// quantizers there, and the others snap theirs to them.
+  const ort::Session& session(unsigned round, QuantizerInputs* snapped);
   /// Whether a run of the latest round met such a query.
   bool metMaskedQuery() const { return metMaskedQuery_; }
 
 private:
-  Tensor disturb(int64_t site, const Tensor& tensor);
+  struct Tap {
+    Site site;
+    /// The name of the result of the quantizer that reads it, if one does.
+    std::string quantizer;
+  };
 
+  std::unique_ptr<Model> withTaps(const Model& model);
+  Tensor pass(const Tap& tap, const Tensor& tensor);
+  Tensor disturb(Site site, const Tensor& tensor);
+
+  std::vector<Tap> taps_;
+  QuantizerInputs* snapped_ = nullptr;
   unsigned round_ = 0;
   bool metMaskedQuery_ = false;
   ort::Session session_;
