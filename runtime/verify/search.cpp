@@ -1,7 +1,6 @@
 #include "runtime/verify/search.h"
 
 #include "runtime/pass/dim_names.h"
-#include "runtime/shape/dim/expression.h"
 #include "runtime/verify/input_uses.h"
 #include "runtime/verify/inputs.h"
 
@@ -30,17 +29,6 @@ struct Scenario {
   bool overridesDefaults = false;
   InputPlan plan;
 };
-
-/// Gives each dim that is named like a formula that formula's size. A name that no dim has counts as `other`.
-void obeyFormulas(Sizes& sizes, int64_t other) {
-  for (auto& [name, size] : sizes) {
-    const std::optional<Dim> value = shape::parseDim(name, [&](std::string_view part) {
-      const auto known = sizes.find(part);
-      return Dim(known == sizes.end() ? other : known->second);
-    });
-    if (value && value->value() >= 0 && value->value() <= INT32_MAX) size = value->value();
-  }
-}
 
 class Search {
 public:
@@ -114,7 +102,9 @@ private:
   }
 
   bool attempt(Scenario scenario) {
-    if (trustsNames_) obeyFormulas(scenario.plan.sizes, scenario.extents.tokens);
+    if (trustsNames_)
+      for (auto& [name, size] : scenario.plan.sizes)
+        size = Signature::sizeByName(name, scenario.plan.sizes, scenario.extents.tokens).value_or(size);
     Result<Feed> feed = generateFeed(signatures_[scenario.overridesDefaults], scenario.plan);
     const Status status = feed ? tryFeed_(*std::move(feed)) : feed.status();
     if (status) ran_.push_back(scenario);
@@ -135,7 +125,7 @@ private:
              });
     };
     return always([&](const Sizes&) { return sizes.at(name); }) ||
-           always([&](const Sizes& run) { return Signature::sizeByName(name, run); }) ||
+           always([&](const Sizes& run) { return Signature::sizeByName(name, run, 0); }) ||
            llvm::any_of(sizes, isTwin);
   }
 

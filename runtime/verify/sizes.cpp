@@ -2,12 +2,12 @@
 
 #include "graft/clone.h"
 #include "graft/shape_inference.h"
+#include "runtime/shape/dim/expression.h"
 #include "runtime/support/text.h"
 #include "runtime/verify/input_uses.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/MathExtras.h>
 
 namespace graft::verification {
 namespace {
@@ -31,22 +31,6 @@ Value* inputNamed(const Model& model, std::string_view name) {
 }
 
 bool isFixed(const DeclaredDim& dim) { return dim.size >= 0; }
-
-/// A name that is neither a number nor in `sizes` counts as `other`.
-int64_t evaluate(llvm::StringRef formula, const Sizes& sizes, int64_t other) {
-  uint64_t sum = 0;
-  for (const llvm::StringRef term : llvm::split(formula, '+')) {
-    uint64_t product = 1;
-    for (const llvm::StringRef factor : llvm::split(term, '*')) {
-      const auto known = sizes.find(std::string_view(factor.trim()));
-      uint64_t size = 0;
-      if (!llvm::to_integer(factor.trim(), size, 10)) size = known == sizes.end() ? other : known->second;
-      product = llvm::SaturatingMultiply(product, size);
-    }
-    sum = llvm::SaturatingAdd(sum, product);
-  }
-  return static_cast<int64_t>(std::min<uint64_t>(sum, INT32_MAX));
-}
 
 int64_t scaled(int64_t size, const Extents& extents) {
   return extents.scale == 0 || size == 0 ? size : extents.scale + stride * ((size - 1) % 4);
@@ -104,9 +88,14 @@ std::vector<std::string> Signature::freeDims() const {
   return names;
 }
 
-std::optional<int64_t> Signature::sizeByName(const std::string& name, const Sizes& sizes) {
-  if (name.find_first_of("+*") == std::string::npos) return std::nullopt;
-  return evaluate(name, sizes, sizes.at(name));
+std::optional<int64_t> Signature::sizeByName(const std::string& name, const Sizes& sizes, int64_t other) {
+  if (shape::isIdentifier(name)) return std::nullopt;
+  const std::optional<Dim> size = shape::parseDim(name, [&](std::string_view part) {
+    const auto known = sizes.find(part);
+    return Dim(known == sizes.end() ? other : known->second);
+  });
+  const std::optional<int64_t> number = size ? size->asStatic() : std::nullopt;
+  return number >= 0 && number <= INT32_MAX ? number : std::nullopt;
 }
 
 int64_t Signature::larger(int64_t size) { return size + (size >= stride && size % stride == 0 ? stride : 1); }
@@ -123,7 +112,7 @@ Sizes Signature::assign(FunctionRef<int64_t(const OpenDim&)> sizeOf, bool obeysN
     sizes.try_emplace(dim.name, sizeOf(dim));
   for (const OpenDim& dim : dims_)
     if (obeysNames && !pinned_.contains(dim.name))
-      sizes[dim.name] = sizeByName(dim.name, sizes).value_or(sizes[dim.name]);
+      sizes[dim.name] = sizeByName(dim.name, sizes, sizes[dim.name]).value_or(sizes[dim.name]);
   return sizes;
 }
 

@@ -40,8 +40,8 @@ public:
   /// Exporters leave relations between dims unsaid, so a model may run on only some of these. In the first,
   /// dims at one axis are equal, and a mask is as long as the cache and the tokens together.
   std::vector<Sizes> related(const Extents& extents) const;
-  /// What the name of this dim, which `sizes` has, says that its size is, if it is a formula.
-  static std::optional<int64_t> sizeByName(const std::string& name, const Sizes& sizes);
+  /// The size that a dim's name says, if it is a formula. A part that `sizes` lacks counts as `other`.
+  static std::optional<int64_t> sizeByName(const std::string& name, const Sizes& sizes, int64_t other);
   /// The next size to try for a dim of this size.
   static int64_t larger(int64_t size);
 

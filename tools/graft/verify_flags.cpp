@@ -86,7 +86,7 @@ Status verifyResult(const VerifyFlags& flags, const Model& original, const Model
   printErrors(comparison);
   if (comparison.verdict == Verdict::Same) return {};
   if (comparison.verdict == Verdict::NotRun) {
-    const Status failed = failure("", concat("cannot verify: ", comparison.reason));
+    Status failed = failure("", concat("cannot verify: ", comparison.reason));
     if (!comparison.outputs.empty() || !flags.inputs.empty()) return failed;
     return failed.withNote(
         "", "if the inputs are at fault, give some with --inputs, or fix their sizes with --dim");
