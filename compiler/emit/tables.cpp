@@ -102,8 +102,9 @@ public:
         join(set.operators, ", ", [&](const auto* declared) { return operators_.lookup(declared); }));
     code_.line(concat("constexpr RuleTable table{", stringLiteral(set.name), ", ", stringLiteral(set.summary),
                       ", Stage::", stages[static_cast<size_t>(set.stage)],
-                      set.once ? ", true, " : ", false, ", rules, ", select, ", roots, ", ", sideways, ", ",
-                      mentioned, ", ", set.depth, ", ", operators, "};"));
+                      set.once ? ", true, " : ", false, ", set.avoidsSteps ? "true, " : "false, ", rules,
+                      ", select, ", roots, ", ", sideways, ", ", mentioned, ", ", set.depth, ", ", operators,
+                      "};"));
   }
 
 private:
@@ -115,7 +116,7 @@ private:
   }
 
   std::string writeRules(const plan::SetPlan& set) {
-    constexpr std::string_view precisions[] = {"Exact", "Rounding", "Fast"};
+    constexpr std::string_view precisions[] = {"Exact", "Rounding", "Fast", "Equal"};
     if (set.rules.empty()) return "{}";
     code_.open("constexpr Rule rules[] =");
     for (const plan::RulePlan& plan : set.rules) {

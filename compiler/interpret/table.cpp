@@ -54,16 +54,10 @@ private:
 } // namespace
 
 InterpretedTable::InterpretedTable(std::shared_ptr<const LinkedPlan> linked, const plan::SetPlan& set)
-    : RuleTable{set.name,
-                set.summary,
-                static_cast<Stage>(set.stage),
-                set.once,
-                {},
-                walkTree,
-                set.tree.operators,
-                set.sidewaysRoots,
-                set.mentioned,
-                set.depth},
+    : RuleTable{set.name,      set.summary,        static_cast<Stage>(set.stage),
+                set.once,      set.avoidsSteps,    {},
+                walkTree,      set.tree.operators, set.sidewaysRoots,
+                set.mentioned, set.depth},
       linked_(std::move(linked)),
       set_(set) {
   for (const plan::RulePlan& plan : set.rules) {

@@ -34,12 +34,12 @@ void sortAndUnique(std::vector<Op>& operators) {
 class SetPlanner {
 public:
   SetPlanner(const sema::RuleSet& first, std::vector<Diagnostic>& errors)
-      : first_(&first), errors_(&errors), set_{first.name, "", first.stage, first.once} {}
+      : first_(&first), errors_(&errors), set_{first.name, "", first.stage, first.once, first.avoidsSteps} {}
 
   const std::string& name() const { return set_.name; }
 
   void addPart(const sema::RuleSet& part, const sema::Program& program) {
-    if (part.stage != set_.stage || part.once != set_.once)
+    if (part.stage != set_.stage || part.once != set_.once || part.avoidsSteps != set_.avoidsSteps)
       report(part.span, concat("ruleset ", quote(part.name), " has other options here than where it starts"),
              first_->span);
     if (set_.summary.empty()) set_.summary = firstLineOf(part.doc);

@@ -32,6 +32,7 @@ struct SetPlan {
   std::string summary;
   sema::Stage stage = sema::Stage::AfterShapes;
   bool once = false;
+  bool avoidsSteps = false;
   /// In source order, file by file.
   std::vector<RulePlan> rules;
   Question tree;

@@ -68,11 +68,13 @@ enum class Builtin : uint8_t {
   Opset,          ///< () -> int
   Ints,           ///< (value) -> [int]
   Floats,         ///< (value) -> [float]
+  Magnitudes,     ///< (value) -> [float]
   Scalar,         ///< (value) -> float, or -> int where the schema allows the value only integer types
   Dims,           ///< (value) -> [dim]
   Axis,           ///< (int, value) -> int
   BroadcastsInto, ///< ([dim], [dim]) -> bool
   IsStatic,       ///< (dim) -> bool or ([dim]) -> bool
+  IsPositive,     ///< (dim) -> bool
   IsFloat,        ///< (dtype) -> bool
   IsInteger,      ///< (dtype) -> bool
   IsSigned,       ///< (dtype) -> bool: whether it holds negative numbers

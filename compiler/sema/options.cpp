@@ -12,11 +12,11 @@ using syntax::Messages;
 using syntax::Option;
 using Words = std::span<const std::string_view>;
 
-constexpr std::string_view setOptions[] = {"stage", "once"};
+constexpr std::string_view setOptions[] = {"stage", "once", "avoid_steps"};
 constexpr std::string_view ruleOptions[] = {"priority", "opset", "precision"};
 // In the order of their enums.
 constexpr std::string_view stages[] = {"before_shapes", "after_shapes", "after_fusion", "final"};
-constexpr std::string_view precisions[] = {"exact", "rounding", "fast"};
+constexpr std::string_view precisions[] = {"exact", "rounding", "fast", "equal"};
 
 std::optional<size_t> findWord(Span word, Words choices, std::string_view noun, Messages& messages) {
   if (const auto found = std::ranges::find(choices, word.text()); found != choices.end())
@@ -32,7 +32,7 @@ std::vector<const Option*> knownOptions(const syntax::Item& item, Words names, M
   for (const Option& option : item.options) {
     if (!findWord(option.name, names, "option", messages)) continue;
     const std::string name = quote(option.name.text());
-    const bool isSwitch = option.name.text() == "once";
+    const bool isSwitch = option.name.text() == "once" || option.name.text() == "avoid_steps";
     if (std::ranges::any_of(known,
                             [&](const Option* other) { return other->name.text() == option.name.text(); }))
       messages.error(option.name, concat("option ", name, " is given twice"));
@@ -74,6 +74,8 @@ void readOptions(const syntax::Item& item, RuleSet& set, Messages& messages) {
   for (const Option* option : knownOptions(item, setOptions, messages)) {
     if (option->name.text() == "once")
       set.once = true;
+    else if (option->name.text() == "avoid_steps")
+      set.avoidsSteps = true;
     else if (const std::optional<size_t> stage = findWord(option->value, stages, "stage", messages))
       set.stage = static_cast<Stage>(*stage);
   }

@@ -110,7 +110,7 @@ struct OpsetSet {
   std::string str() const;
 };
 
-enum class Precision : uint8_t { Exact, Rounding, Fast };
+enum class Precision : uint8_t { Exact, Rounding, Fast, Equal };
 enum class Stage : uint8_t { BeforeShapes, AfterShapes, AfterFusion, Final };
 
 /// A rule, or one row of a rule with `for`. The rows of one rule are adjacent, and share its name.
@@ -151,6 +151,7 @@ struct RuleSet {
   Span span;
   Stage stage = Stage::AfterShapes;
   bool once = false;
+  bool avoidsSteps = false;
   std::vector<Rule> rules;
 };
 

@@ -12,7 +12,7 @@ struct RuleTable;
 } // namespace match
 
 /// How close a rule's result is to the original.
-enum class Precision : uint8_t { Exact, Rounding, Fast };
+enum class Precision : uint8_t { Exact, Rounding, Fast, Equal };
 
 /// The strings live as long as the set.
 struct RuleInfo {

@@ -1,6 +1,7 @@
 #include "runtime/match/attempt.h"
 
 #include "graft/shapes.h"
+#include "runtime/shape/dim/expression.h"
 
 namespace graft::match {
 
@@ -19,6 +20,27 @@ void Attempt::begin(rewrite::Transaction& transaction, const RuleTable* table, c
 const Facts& Attempt::facts(const Value& value) {
   if (!shapes_) shapes_ = &Shapes::of(model_);
   return shapes_->facts(value);
+}
+
+bool Attempt::isPositive(Dim size) {
+  if (size.isStatic()) return size.value() > 0;
+  const auto [symbols, isNew] = positiveSymbols_.try_emplace(graph_, 0);
+  if (isNew)
+    for (const Value* output : graph_->outputs())
+      symbols->second |= facts(*output).positiveSymbols;
+  return !size.isUnknown() && shape::isPositive(size, symbols->second);
+}
+
+const Node* Attempt::stepInTheWay() {
+  if (!table_ || !table_->avoidsSteps || rule_->info.precision != Precision::Rounding) return nullptr;
+  if (!steps_) steps_.emplace(model_);
+  for (const rewrite::Replacement& replacement : replacements) {
+    const Node* step = steps_->stepAfter(*replacement.old);
+    if (!step) continue;
+    const ElementType type = facts(*replacement.old).elementType;
+    if (isFloat(type) || !isKnown(type)) return step;
+  }
+  return nullptr;
 }
 
 Datum Attempt::fromDim(Dim dim) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graft/detail/match.h"
+#include "runtime/match/steps.h"
 #include "runtime/rewrite/transaction.h"
 
 #include <llvm/ADT/DenseMap.h>
@@ -57,6 +58,10 @@ public:
   const RuleTable* table() const { return table_; }
   const Rule* rule() const { return rule_; }
   const Facts& facts(const Value& value);
+  /// Whether `size` is at least 1 in every run of the graph that succeeds.
+  bool isPositive(Dim size);
+  /// The step that keeps the rule from making its `replacements`, or null.
+  const Node* stepInTheWay();
 
   void spendChoices(size_t count) { choices_ += count; }
   bool isExhausted() const { return choices_ > maxChoices; }
@@ -139,6 +144,9 @@ private:
   const Rule* rule_ = nullptr;
   size_t choices_ = 0, items_ = 0, users_ = 0;
   llvm::BumpPtrAllocator arena_;
+  /// Both are worked out when a rule first needs them.
+  std::optional<StepTracker> steps_;
+  llvm::DenseMap<const Graph*, uint64_t> positiveSymbols_;
   /// Of constants that are costly to read.
   llvm::DenseMap<const Value*, Datum> firstElements_;
 };

@@ -271,7 +271,9 @@ bool Match::commit() {
   llvm::SmallVector<rewrite::MatchedNode, 16> matched;
   for (const Claim& claim : attempt.claims)
     if (claim.role != Claim::Role::Root) matched.push_back({claim.node, claim.role == Claim::Role::Shared});
-  const bool committed = attempt.transaction().commit(matched, attempt.replacements);
+  const Node* step = attempt.stepInTheWay();
+  if (step) attempt.transaction().refuse("it changes rounding, and the result reaches " + step->place());
+  const bool committed = !step && attempt.transaction().commit(matched, attempt.replacements);
   if (!committed) attempt.noteRefusal();
   attempt.replacements.clear();
   return committed;

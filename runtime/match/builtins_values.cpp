@@ -1,6 +1,7 @@
 // What a rule may ask about values, shapes and element types.
 #include "graft/shapes.h"
 #include "runtime/match/attempt.h"
+#include "runtime/match/magnitudes.h"
 
 #include <algorithm>
 
@@ -109,6 +110,12 @@ Datum floats(Match& match, Datums operands) {
   return graft::isFloat(tensor->elementType()) ? elements : toFloat(match, {elements});
 }
 
+Datum magnitudes(Match& match, Datums operands) {
+  const Tensor* tensor = readableConstant(match, operands[0]);
+  const std::optional<Magnitudes> found = tensor ? magnitudesOf(*tensor) : std::nullopt;
+  return found ? Attempt::of(match).listOf(std::array{found->least, found->greatest}) : unknown;
+}
+
 Datum scalar(Match& match, Datums operands) {
   const Tensor* tensor = readableConstant(match, operands[0]);
   if (!tensor || tensor->elementCount() != 1) return unknown;
@@ -153,6 +160,11 @@ Datum isStatic(Match& match, Datums operands) {
   for (Datum item : answers.over(subject))
     answers.add(isStatic(match, {item}));
   return all(match, {answers.finish()});
+}
+
+Datum isPositive(Match& match, Datums operands) {
+  const Dim size = operands[0].dim();
+  return Attempt::of(match).isPositive(size) ? Datum(true) : size.isStatic() ? Datum(false) : unknown;
 }
 
 Datum isFloat(Match& /*match*/, Datums operands) { return askOfType(operands[0], graft::isFloat); }

@@ -61,6 +61,7 @@ void Transaction::begin(Graph& graph) {
 }
 
 Graph& Transaction::graph() const { return *state_->graph; }
+void Transaction::refuse(std::string reason) { state_->refusal = {Refusal::Kind::Unsafe, std::move(reason)}; }
 const Refusal& Transaction::refusal() const { return state_->refusal; }
 Value& Transaction::constant(Tensor tensor) { return graph().constant(std::move(tensor)); }
 

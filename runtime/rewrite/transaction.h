@@ -85,6 +85,8 @@ public:
   /// attempt may go on with another match.
   bool commit(std::span<const MatchedNode> matched, std::span<const Replacement> replacements);
 
+  /// Drops a rewrite as unsafe, for a reason of the caller's.
+  void refuse(std::string reason);
   const Refusal& refusal() const;
 
 private:

@@ -132,6 +132,23 @@ bool hasMaskOfOneQuery(const Operands& attention) {
   return mask.rank() >= 2 && mask.dim(-2) != shapeAt(attention.inputs, 0).dim(-2);
 }
 
+/// A query whose keys are all masked gets zeros. Older releases of ONNX Runtime give it NaN or an average.
+bool hasQueryWithoutKeys(const Operands& attention) {
+  const Shape shape = shapeAt(attention.inputs, 3);
+  if (shape.empty()) return false;
+  const Tensor& mask = attention.inputs[3];
+  const ElementType type = mask.elementType();
+  const double masked = type == ElementType::Bool      ? 0
+                        : type == ElementType::Float16 ? -65504
+                                                       : std::numeric_limits<float>::lowest();
+  // A causal query may see no key but the first.
+  const int64_t visible = attention.node.intAttribute("is_causal") == 1 ? 1 : shape.back();
+  const std::vector<double> terms = mask.toDoubles().value_or(std::vector<double>{});
+  for (auto row = terms.begin(); row != terms.end(); row += shape.back())
+    if (std::none_of(row, row + visible, [&](double term) { return term > masked; })) return true;
+  return false;
+}
+
 /// ONNX Runtime 1.24 gets the later heads of a group wrong.
 bool hasPackedHalfGroups(const Operands& attention) {
   const Tensor& query = attention.inputs[0];
@@ -189,7 +206,7 @@ bool hitsQuirk(const Operands& operands) {
   switch (operands.node.op()) {
   case Op::Attention:
     return hasMisfitKeys(operands) || hasMaskOfOneQuery(operands) || hasPackedHalfGroups(operands) ||
-           hasHugeScores(operands);
+           hasHugeScores(operands) || hasQueryWithoutKeys(operands);
   case Op::AveragePool: return windowOverhangs(operands) || countsWrongPadding(operands.node);
   case Op::BitShift:
     return anyElement(operands.inputs[1], [&](double count) { return count >= bitWidth(type); });

@@ -102,13 +102,13 @@ public:
 
 private:
   Precision precision() const { return subject_.rule.precision; }
+  bool isExact() const { return precision() == Precision::Exact || precision() == Precision::Equal; }
   Arithmetic arithmetic() const { return std::max(before_.arithmetic, after_.arithmetic); }
 
   FeedOptions feedOptions() const {
     const bool empty = !before_.mayDie && !after_.mayDie;
     if (precision() == Precision::Fast) return {.nonFinite = false, .tame = true, .empty = empty};
-    const Arithmetic withinLimits =
-        precision() == Precision::Exact ? Arithmetic::Rounded : Arithmetic::Selecting;
+    const Arithmetic withinLimits = isExact() ? Arithmetic::Rounded : Arithmetic::Selecting;
     return {.extremeFloats = arithmetic() <= withinLimits,
             .extremeIntegers = arithmetic() == Arithmetic::None,
             .empty = empty};
@@ -117,9 +117,9 @@ private:
   Leeway leewayFor(const Feed& feed) const {
     const bool hasNonFiniteInput =
         llvm::any_of(feed, [](const NamedDatum& input) { return hasNonFinite(input.datum.tensor()); });
-    Leeway leeway{.isExact = precision() == Precision::Exact,
-                  .ignoresSignOfZero =
-                      before_.selects || after_.selects || arithmetic() == Arithmetic::Approximated,
+    Leeway leeway{.isExact = isExact(),
+                  .ignoresSignOfZero = precision() == Precision::Equal || before_.selects || after_.selects ||
+                                       arithmetic() == Arithmetic::Approximated,
                   .ignoresNonFinite = precision() == Precision::Fast,
                   .ignoresElements = before_.isRandom && after_.isRandom};
     leeway.mergesNonFinite = !leeway.isExact && arithmetic() >= Arithmetic::Rounded &&
@@ -174,7 +174,7 @@ private:
   /// Even under `exact`: an approximation may depend on where in the tensor an element lies, and ONNX Runtime
   /// keeps float16 results wider between some nodes.
   bool mayRoundDifferently(const Feed& feed) const {
-    if (precision() != Precision::Exact) return true;
+    if (!isExact()) return true;
     const auto isHalf = [](const NamedDatum& input) {
       return input.datum.tensor().elementType() == ElementType::Float16;
     };

@@ -21,6 +21,7 @@ Function list, concat, repeat, index, slice, len, range, zip, enumerate, sorted,
 
 Function shape, rank, dtype, numel, isConst, uses, opset, ints, floats, scalar, dims, axis, tensor;
 Function producer, users, broadcastsInto, isStatic, isFloat, isInteger, isSigned, bitWidth, lossless;
+Function magnitudes, isPositive;
 
 /// Conversions. The first two reach into lists; the third makes `none` unknown.
 Function toInt, toFloat, required;

@@ -54,6 +54,7 @@ struct RuleTable {
   std::string_view summary;
   Stage stage;
   bool once;
+  bool avoidsSteps;
   std::span<const Rule> rules;
   /// The decision tree: calls Match::select() for each rule that may match at `root`.
   void (*select)(Match& match, const RuleTable& self, const Node& root);
