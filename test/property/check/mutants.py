@@ -9,8 +9,9 @@ from pathlib import Path
 POLICIES = """
 adds_safely are_nested are_only_squeezed has_clip_kernel has_float_kernels has_gather_kernel has_integer_kernels
 has_kernel has_small_gain is_counted_right is_dequantized is_half is_moderate is_one_number is_only_sliced is_quick
-is_replaceable is_rounded_later is_worth_dividing magnitude may_end_fusion meets_only_arithmetic scales_safely
-spans_several_axes suits_gather suits_gemm takes_mask transposes_for_free
+is_replaceable is_rounded_later is_worth_dividing joins_bias keeps_term magnitude magnitudes may_end_fusion
+meets_only_arithmetic multiplies_safely normalizes_safely scales_safely spans_several_axes suits_gather suits_gemm
+takes_factor takes_mask transposes_for_free
 """
 
 
