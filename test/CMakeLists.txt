@@ -32,4 +32,7 @@ if(GRAFT_BUILD_PYTHON)
   set_tests_properties(python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
 endif()
 
+add_test(NAME runtimes COMMAND pytest --quiet -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/runtimes)
+set_tests_properties(runtimes PROPERTIES ENVIRONMENT GRAFT_BUILD=${PROJECT_BINARY_DIR})
+
 add_test(NAME lit COMMAND ${GRAFT_LIT} --succinct --verbose --param build=${PROJECT_BINARY_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/lit)

@@ -19,5 +19,7 @@ config.excludes = ["Inputs"]
 config.test_source_root = str(root / "test" / "lit")
 config.test_exec_root = str(build / "test" / "lit")
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), str(build / "test" / "bin"), os.environ["PATH"]])
+if "onnxruntime" in lit_config.params:
+    config.environment["GRAFT_ONNXRUNTIME"] = lit_config.params["onnxruntime"]
 config.substitutions += [("%python", sys.executable), ("%root", str(root)), ("%build", str(build))]
 config.substitutions.append(("%cxx", os.environ.get("CXX", "c++")))
