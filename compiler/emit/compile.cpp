@@ -45,7 +45,7 @@ std::string inMakefile(std::string_view path) {
 std::string dependenciesOf(const plan::Plan& plan, const std::string& target) {
   std::string rule = inMakefile(target) + ":";
   for (const auto& program : plan.programs)
-    for (const syntax::SourceFile* source : program->sources)
+    for (const SourceFile* source : program->sources)
       // The others are embedded, and change only with graftc itself.
       if (llvm::sys::fs::exists(source->path())) rule += " \\\n  " + inMakefile(source->path());
   return rule + "\n";

@@ -5,7 +5,7 @@
 
 namespace graft::format {
 
-std::optional<std::string> formatted(const syntax::SourceFile& source, syntax::Messages& messages) {
+std::optional<std::string> formatted(const SourceFile& source, syntax::Messages& messages) {
   const size_t errors = messages.errorCount();
   const syntax::File file = syntax::parse(source, messages);
   if (messages.errorCount() != errors) return std::nullopt;

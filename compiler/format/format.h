@@ -7,6 +7,6 @@ namespace graft::format {
 
 /// Only white space changes, and formatting the result changes nothing. A file with a syntax error gives
 /// nothing.
-std::optional<std::string> formatted(const syntax::SourceFile& source, syntax::Messages& messages);
+std::optional<std::string> formatted(const SourceFile& source, syntax::Messages& messages);
 
 } // namespace graft::format

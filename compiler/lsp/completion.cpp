@@ -21,7 +21,7 @@ bool isWord(const Token& token) {
 }
 
 bool isInCommentOrString(const Document& document, uint32_t offset) {
-  const syntax::SourceFile& source = document.source();
+  const SourceFile& source = document.source();
   return std::ranges::any_of(document.module().syntax.tokens, [&](const Token& token) {
     if (token.span.begin >= offset) return false;
     if (token.is("\"")) return source.locate(token.span.begin).line == source.locate(offset).line;

@@ -13,8 +13,7 @@ using syntax::Token;
 /// The UTF-16 code units of the character that `byte` starts, or 0 if it starts none.
 int unitsFor(unsigned char byte) { return (byte & 0xC0) == 0x80 ? 0 : byte >= 0xF0 ? 2 : 1; }
 
-bool reaches(const sema::Module& module, const syntax::SourceFile& file,
-             std::set<const sema::Module*>& seen) {
+bool reaches(const sema::Module& module, const SourceFile& file, std::set<const sema::Module*>& seen) {
   return module.source == &file ||
          (seen.insert(&module).second && std::ranges::any_of(module.imports, [&](const sema::Module* next) {
             return reaches(*next, file, seen);
@@ -23,7 +22,7 @@ bool reaches(const sema::Module& module, const syntax::SourceFile& file,
 
 } // namespace
 
-Position positionOf(const syntax::SourceFile& file, uint32_t offset) {
+Position positionOf(const SourceFile& file, uint32_t offset) {
   const unsigned line = file.locate(offset).line;
   Position position{static_cast<int>(line) - 1};
   for (const char* byte = file.line(line).data(); byte < file.text().data() + offset; ++byte)
@@ -31,7 +30,7 @@ Position positionOf(const syntax::SourceFile& file, uint32_t offset) {
   return position;
 }
 
-uint32_t offsetOf(const syntax::SourceFile& file, Position position) {
+uint32_t offsetOf(const SourceFile& file, Position position) {
   const std::string_view line = file.line(static_cast<unsigned>(std::max(position.line, 0)) + 1);
   size_t length = 0;
   for (int units = 0; length < line.size() && (units < position.character || unitsFor(line[length]) == 0);
@@ -107,7 +106,7 @@ std::optional<sema::Reference> Document::referenceAt(uint32_t offset) {
   return sema::Reference{.use = token->span, .op = callee->op, .parameter = parameter};
 }
 
-syntax::Span Document::importOf(const syntax::SourceFile& file) const {
+syntax::Span Document::importOf(const SourceFile& file) const {
   std::set<const sema::Module*> seen;
   for (const sema::Module* imported : module().imports) {
     if (!reaches(*imported, file, seen)) continue;

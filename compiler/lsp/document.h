@@ -11,16 +11,16 @@ struct Position {
   int character = 0;
 };
 
-Position positionOf(const syntax::SourceFile& file, uint32_t offset);
+Position positionOf(const SourceFile& file, uint32_t offset);
 /// A position outside the text gives the nearest offset.
-uint32_t offsetOf(const syntax::SourceFile& file, Position position);
+uint32_t offsetOf(const SourceFile& file, Position position);
 
 class Document {
 public:
   Document(const std::string& path, std::string_view text, const sema::LoadOptions& options,
            sema::Compilation::Overlay overlay);
 
-  const syntax::SourceFile& source() const { return *module().source; }
+  const SourceFile& source() const { return *module().source; }
   const sema::Module& module() const { return compilation_.root(); }
   const std::vector<syntax::Message>& messages() const { return messages_; }
   /// Without comments; the last is the End.
@@ -35,7 +35,7 @@ public:
   /// The opening bracket that `tokens()[at]` lies in, within its clause or item.
   std::optional<size_t> bracketAround(size_t at) const;
   /// The import through which `file` is reached; the start of the file if there is none.
-  syntax::Span importOf(const syntax::SourceFile& file) const;
+  syntax::Span importOf(const SourceFile& file) const;
 
 private:
   std::optional<sema::Reference> recordedAt(uint32_t offset) const;

@@ -26,7 +26,7 @@ protocol::Range rangeOf(Span span) {
 }
 
 /// An editor can open only files, so a file of the standard library is written to the user's cache folder.
-std::optional<std::string> copyToCache(const syntax::SourceFile& file) {
+std::optional<std::string> copyToCache(const SourceFile& file) {
   llvm::SmallString<128> path;
   if (!llvm::sys::path::cache_directory(path)) return std::nullopt;
   llvm::sys::path::append(path, "graft", "library",
@@ -220,7 +220,7 @@ private:
         document ? format::formatted(document->source(), published) : std::nullopt;
     json::Array edits;
     if (text && *text != document->source().text()) {
-      const syntax::SourceFile& source = document->source();
+      const SourceFile& source = document->source();
       edits.push_back(toJSON(
           protocol::TextEdit{rangeOf({&source, 0, static_cast<uint32_t>(source.text().size())}), *text}));
     }

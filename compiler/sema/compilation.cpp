@@ -59,7 +59,7 @@ void Compilation::check(const std::string& path, std::string_view text) {
 }
 
 Module& Compilation::load(const FoundFile& file) {
-  const syntax::SourceFile& source = storage->sources.emplace_back(file.path, file.text);
+  const SourceFile& source = storage->sources.emplace_back(file.path, file.text);
   program.sources.push_back(&source);
   Module& module = modules_.emplace_back(Module{&source, syntax::parse(source, messages)});
   byIdentity_[file.identity] = &module;

@@ -34,7 +34,7 @@ struct Definition {
 inline constexpr int defaultOpset = 27;
 
 struct Module {
-  const syntax::SourceFile* source;
+  const SourceFile* source;
   syntax::File syntax;
   int opset = defaultOpset;
   std::vector<Module*> imports;
@@ -57,7 +57,7 @@ struct Reference {
 
 /// What a Program points into.
 struct Storage {
-  std::deque<syntax::SourceFile> sources;
+  std::deque<SourceFile> sources;
   std::deque<Expr> expressions;
   std::deque<Pattern> patterns;
   std::deque<Function> functions;

@@ -156,10 +156,10 @@ struct RuleSet {
 };
 
 struct Program {
-  const syntax::SourceFile* file = nullptr;
+  const SourceFile* file = nullptr;
   /// The file itself, then all that it imports, directly or not. The standard library's paths start with
   /// "std/".
-  std::vector<const syntax::SourceFile*> sources;
+  std::vector<const SourceFile*> sources;
   int opset = 0;
   /// The file's own.
   std::vector<RuleSet> sets;

@@ -15,7 +15,7 @@ add_dependencies(generated-sources generated-parser)
 set_source_files_properties(${parser}/RulesLexer.cpp ${parser}/RulesParser.cpp PROPERTIES COMPILE_OPTIONS "-w;-O1")
 
 graft_part(syntax
-  SOURCES ast_builder.cpp expectation.cpp messages.cpp parse.cpp source.cpp syntax_error.cpp tokens.cpp
+  SOURCES ast_builder.cpp expectation.cpp messages.cpp parse.cpp syntax_error.cpp tokens.cpp
           ${parser}/RulesLexer.cpp ${parser}/RulesParser.cpp
   DEPENDS graft_support)
 add_dependencies(graft_syntax generated-parser)

@@ -1,36 +1,11 @@
-// The text of a .rules file, and places in it.
+// Places in a .rules file.
 #pragma once
 
+#include "runtime/support/source_file.h"
+
 #include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
 
 namespace graft::syntax {
-
-/// Both count from 1. A column counts characters, not bytes.
-struct LineAndColumn {
-  unsigned line = 1;
-  unsigned column = 1;
-};
-
-class SourceFile {
-public:
-  /// Drops a byte order mark, and makes every line end "\n".
-  SourceFile(std::string path, std::string_view contents);
-
-  const std::string& path() const { return path_; }
-  std::string_view text() const { return text_; }
-
-  LineAndColumn locate(uint32_t offset) const;
-  /// Without its line end. Past the last line it is empty, and lies at the end of text().
-  std::string_view line(unsigned number) const;
-
-private:
-  std::string path_;
-  std::string text_;
-  std::vector<uint32_t> lineStarts_;
-};
 
 /// The bytes [begin, end) of a file.
 struct Span {
@@ -42,9 +17,9 @@ struct Span {
     return file ? file->text().substr(begin, end - begin) : std::string_view();
   }
   /// "file:line:column".
-  std::string place() const;
+  std::string place() const { return file ? file->place(begin) : ""; }
   /// The first line, and below it a caret and tildes; what Diagnostic::excerpt holds.
-  std::string excerpt() const;
+  std::string excerpt() const { return file ? file->excerpt(begin, end) : ""; }
 
   friend bool operator==(const Span&, const Span&) = default;
 };

@@ -128,7 +128,9 @@ bool checkEncoding(const SourceFile& source, Messages& messages) {
   const llvm::UTF8* stop = start;
   if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF") ||
       text.substr(0, 2).find('\0') != std::string::npos) {
-    messages.error({&source}, "this file is UTF-16 or binary; save it as UTF-8");
+    messages.error(
+        {&source},
+        "this file is binary, or UTF-16 that is damaged or has no byte order mark; save it as UTF-8");
     return false;
   }
   if (llvm::isLegalUTF8String(&stop, start + text.size())) return true;

@@ -26,6 +26,8 @@ void convertEach(const void* source, size_t count, void* target) {
 }
 
 // Weights come in these two types by the gigabyte, so their conversions have no branches and vectorize.
+// They take 0.3 to 0.8 ns an element on x86-64, where casts to and from _Float16 or to __bf16 call libgcc and
+// take 5 to 8.
 
 constexpr uint32_t floatInfinity = 0x7f800000;
 

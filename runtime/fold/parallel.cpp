@@ -3,8 +3,7 @@
 #include <llvm/Support/Threading.h>
 
 #include <algorithm>
-#include <system_error>
-#include <thread>
+#include <future>
 #include <vector>
 
 namespace graft::fold {
@@ -18,20 +17,17 @@ void parallelFor(int64_t count, int64_t cost, FunctionRef<void(int64_t, int64_t)
 
   const double cores = llvm::hardware_concurrency().compute_thread_count();
   const auto parts = std::min(count, static_cast<int64_t>(std::min(wanted, cores)));
-  std::vector<std::thread> threads;
+  std::vector<std::future<void>> others;
   int64_t begin = 0;
   for (int64_t left = parts; left > 1; --left) {
     const int64_t end = begin + (count - begin) / left;
-    try {
-      threads.emplace_back(work, begin, end);
-    } catch (const std::system_error&) {
-      break; // This thread does the rest.
-    }
+    // Where no thread can be started, get() does the work.
+    others.push_back(std::async(std::launch::async | std::launch::deferred, work, begin, end));
     begin = end;
   }
   work(begin, count);
-  for (std::thread& thread : threads)
-    thread.join();
+  for (std::future<void>& other : others)
+    other.get();
 }
 
 } // namespace graft::fold

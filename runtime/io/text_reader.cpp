@@ -3,11 +3,10 @@
 #include "runtime/io/limits.h"
 #include "runtime/io/wire.h"
 #include "runtime/onnx/libonnx.h"
+#include "runtime/support/source_file.h"
 #include "runtime/support/text.h"
 
-#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Support/ConvertUTF.h>
 
 #include <algorithm>
 
@@ -20,33 +19,15 @@ constexpr std::string_view openingQuote = "\u201c", closingQuote = "\u201d";
 constexpr std::pair<std::string_view, std::string_view> lookalikes[] = {
     {"\ufeff", ""}, {"\u200b", ""}, {"\u00a0", " "}, {"\u202f", " "}, {"\u2212", "-"}};
 
-bool isContinuation(char byte) { return (byte & 0xc0) == 0x80; }
-
-size_t characterCount(std::string_view text) {
-  return text.size() - std::count_if(text.begin(), text.end(), isContinuation);
-}
-
-Status errorAt(std::string_view text, size_t offset, std::string_view name, std::string message) {
+Status errorAt(std::string text, size_t offset, std::string_view name, std::string message) {
   // An error at the end belongs after the last thing written, not on a blank line below it.
   if (offset >= text.size()) offset = text.find_last_not_of(" \t\n") + 1;
-  const std::string_view before = text.substr(0, offset);
-  const std::string_view left = before.substr(before.rfind('\n') + 1);
-  const std::string_view right = text.substr(offset, text.find('\n', offset) - offset);
-  const std::string place =
-      concat(name, name.empty() ? "" : ":", std::count(before.begin(), before.end(), '\n') + 1, ':',
-             characterCount(left) + 1);
-
-  // A line may hold a whole tensor.
-  constexpr size_t shown = 100;
-  const auto show = [](std::string_view part) {
-    std::string spaced(part);
-    std::replace(spaced.begin(), spaced.end(), '\t', ' ');
-    return printable(spaced);
-  };
-  const std::string lead = left.size() > shown ? "..." + show(left.substr(left.size() - shown)) : show(left);
-  const std::string excerpt = concat(lead, show(right.substr(0, shown)), right.size() > shown ? "..." : "",
-                                     '\n', std::string(characterCount(lead), ' '), '^');
-  return Diagnostic{Severity::Error, place, std::move(message), excerpt};
+  // The carriage returns that are left are escaped bytes of strings, and end no line.
+  std::ranges::replace(text, '\r', ' ');
+  const SourceFile source(std::string(name), text);
+  offset = std::min(offset, source.text().size());
+  return Diagnostic{Severity::Error, source.place(offset), std::move(message),
+                    source.excerpt(offset, offset)};
 }
 
 /// Prepares text for libonnx's parser, which knows only plain ASCII outside strings, stops at a zero byte,
@@ -163,13 +144,7 @@ std::string reworded(std::string message) {
 } // namespace
 
 Result<Bytes> encodeText(std::string_view text, std::string_view name) {
-  std::string converted;
-  if (const llvm::ArrayRef<char> bytes(text.data(), text.size()); llvm::hasUTF16ByteOrderMark(bytes)) {
-    if (!llvm::convertUTF16ToUTF8String(bytes, converted))
-      return failure(std::string(name), "the text is not valid UTF-16");
-    text = converted;
-  }
-  GRAFT_ASSIGN(const std::string plain, Normalizer(text).run(name));
+  GRAFT_ASSIGN(const std::string plain, Normalizer(decodeText(text)).run(name));
   if (plain.find_first_not_of(" \t\n") == std::string::npos)
     return failure(std::string(name), "not an ONNX model: it is empty");
 

@@ -15,7 +15,7 @@ namespace {
 constexpr std::string_view sectionKeys[] = {"activation_encodings", "param_encodings", "encodings"};
 
 Status failureAt(const Document& document, Json where, std::string message) {
-  return failure(concat(document.fileName, ':', placeIn(document.text, where.text().data())),
+  return failure(document.source.place(where.text().data() - document.source.text().data()),
                  std::move(message));
 }
 
@@ -114,13 +114,14 @@ Result<std::string> writeSection(const Document& document, std::string_view key,
   for (const auto& [value, entry] : entries) {
     if (entry.section != key) continue;
     const std::string subject = concat("cannot write the encoding of ", quote(value->name()), ": ");
-    if (value->graph().function()) return failure(document.fileName, subject + "it is now inside a function");
+    if (value->graph().function())
+      return failure(document.source.path(), subject + "it is now inside a function");
     if (const auto [twin, isNew] = written.try_emplace(value->name(), entry.encoding.get()); !isNew) {
       if (*twin->second == *entry.encoding) continue;
-      return failure(document.fileName, subject + "a tensor in another subgraph has the same name");
+      return failure(document.source.path(), subject + "a tensor in another subgraph has the same name");
     }
     const Result<std::string> json = writeEntry(document, entry, *value);
-    if (!json) return failure(document.fileName, subject + json.error().message);
+    if (!json) return failure(document.source.path(), subject + json.error().message);
     text +=
         concat(text.empty() ? "" : ",", "\n    ", isByName ? jsonString(value->name()) + ": " : "", *json);
   }
@@ -136,17 +137,8 @@ std::span<const std::string_view> Document::sections() const {
 
 Result<std::shared_ptr<const Document>> parseDocument(std::string_view text, std::string_view fileName,
                                                       std::optional<BlockOrder> blockOrder) {
-  constexpr std::string_view byteOrderMark = "\xEF\xBB\xBF";
-  if (text.starts_with(byteOrderMark)) text.remove_prefix(byteOrderMark.size());
-  auto document = std::make_shared<Document>();
-  document->fileName = fileName;
-  // Parts of the text are copied to the output, whose lines end one way.
-  document->text = text;
-  std::erase(document->text, '\r');
-
-  const Result<Json> root = Json::parse(document->text);
-  if (!root) return failure(concat(fileName, ':', root.error().place), root.error().message);
-  document->root = *root;
+  auto document = std::make_shared<Document>(SourceFile(std::string(fileName), text));
+  GRAFT_ASSIGN(document->root, Json::parse(document->source));
   GRAFT_ASSIGN(document->version, versionOf(*document));
   if (blockOrder)
     document->blockOrder = *blockOrder;

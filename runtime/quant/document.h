@@ -17,7 +17,7 @@ enum class Version : uint8_t {
 
 /// A file's text, which entries and cells point into.
 struct Document {
-  std::string fileName, text;
+  SourceFile source;
   Json root;
   Version version = Version::Objects;
   BlockOrder blockOrder = BlockOrder::Channel;

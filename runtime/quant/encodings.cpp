@@ -78,7 +78,7 @@ std::vector<BoundEntry> Encodings::entries() const {
 Status Encodings::checkIntact() const {
   for (const auto& [value, fault] : faults_)
     if (value->isLive())
-      return failure(document_->fileName, concat("tensor ", quote(value->name()), ' ', fault));
+      return failure(document_->source.path(), concat("tensor ", quote(value->name()), ' ', fault));
   return {};
 }
 
@@ -125,7 +125,7 @@ Status Encodings::markJoined(Value& joined, std::span<Value* const> parts, int64
   if (std::ranges::none_of(parts, [&](const Value* part) { return find(*part); })) return {};
   const std::optional<Entry> entry = join(parts, axis, isNewAxis);
   if (!entry)
-    return failure(document_->fileName,
+    return failure(document_->source.path(),
                    concat("cannot join ",
                           graft::join(parts, ", ", [](const Value* part) { return quote(part->name()); }),
                           ": they are not all encoded with one type and width"));

@@ -110,18 +110,21 @@ private:
 
 } // namespace
 
-Result<Json> Json::parse(std::string_view text) {
+Result<Json> Json::parse(const SourceFile& source) {
+  const std::string_view text = source.text();
   if (size_t offset = 0; !llvm::json::isUTF8(text, &offset))
-    return failure(placeIn(text, text.data() + offset), "this is not UTF-8 text; save the file as UTF-8");
+    return failure(source.place(offset), "this is not UTF-8 text; save the file as UTF-8");
   Scanner scanner(text);
   scanner.skip();
   const char* start = scanner.position();
   if (!scanner.value())
-    return failure(placeIn(text, scanner.position()), concat("invalid JSON: expected ", scanner.problem(),
-                                                             scanner.atEnd() ? ", but the file ends" : ""));
+    return failure(
+        source.place(scanner.position() - text.data()),
+        concat("invalid JSON: expected ", scanner.problem(), scanner.atEnd() ? ", but the file ends" : ""));
   const Json root(std::string_view(start, scanner.position()));
   scanner.skip();
-  if (!scanner.atEnd()) return failure(placeIn(text, scanner.position()), "invalid JSON: text after the end");
+  if (!scanner.atEnd())
+    return failure(source.place(scanner.position() - text.data()), "invalid JSON: text after the end");
   return root;
 }
 
@@ -162,12 +165,6 @@ Json lookup(std::span<const Json::Member> members, std::string_view key) {
   const auto found = std::find_if(members.rbegin(), members.rend(),
                                   [&](const Json::Member& member) { return member.key == key; });
   return found == members.rend() ? Json() : found->value;
-}
-
-std::string placeIn(std::string_view text, const char* position) {
-  const std::string_view before(text.data(), position);
-  const size_t lineStart = before.rfind('\n') + 1;
-  return concat(int64_t{std::ranges::count(before, '\n')} + 1, ':', before.size() - lineStart + 1);
 }
 
 std::string jsonString(std::string_view text) {

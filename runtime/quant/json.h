@@ -4,7 +4,7 @@
 // for each object, of which a 0.6.1 file has one a channel. So it only reads and writes the strings here.
 #pragma once
 
-#include "graft/result.h"
+#include "runtime/support/source_file.h"
 
 #include <span>
 #include <string_view>
@@ -18,8 +18,7 @@ public:
 
   /// No value. It converts to false, and is of no kind.
   Json() = default;
-  /// An error's place is "line:column".
-  static Result<Json> parse(std::string_view text);
+  static Result<Json> parse(const SourceFile& source);
 
   explicit operator bool() const { return !text_.empty(); }
   std::string_view text() const { return text_; }
@@ -49,9 +48,6 @@ struct Json::Member {
 
 /// The last member of that key, or no value.
 Json lookup(std::span<const Json::Member> members, std::string_view key);
-
-/// "line:column" of `position`, which lies in `text`.
-std::string placeIn(std::string_view text, const char* position);
 
 std::string jsonString(std::string_view text);
 

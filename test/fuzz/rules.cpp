@@ -11,7 +11,7 @@ namespace {
 
 std::optional<std::string> formatted(std::string_view text) {
   syntax::Messages ignored;
-  return format::formatted(syntax::SourceFile("input.rules", std::string(text)), ignored);
+  return format::formatted(SourceFile("input.rules", std::string(text)), ignored);
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 add_executable(graftc main.cpp)
 add_executable(Graft::graftc ALIAS graftc)
-target_link_libraries(graftc PRIVATE graft_emit)
+target_link_libraries(graftc PRIVATE graft_emit CLI11::CLI11)
 
 include(${PROJECT_SOURCE_DIR}/cmake/GraftRules.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/GraftPlugin.cmake)

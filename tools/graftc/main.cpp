@@ -1,59 +1,34 @@
 // The generator that builds run. It knows nothing of the IR, so a change to a pass regenerates nothing.
 #include "compiler/emit/compile.h"
 
+#include <CLI/CLI.hpp>
+
 #include <cstdio>
-
-namespace {
-
-constexpr const char* usage = R"(usage: graftc FILE.rules... -o DIR [OPTIONS]
-
-Writes NAME.rules.h and NAME.rules.cpp, and with several files NAME.STEM.rules.cpp for each.
-
-  -o DIR              where to write; a file that would not change is not touched
-  -I DIR              where to look for imports; may be repeated
-  --name NAME         by default, the first file's stem
-  --namespace NS      of the generated functions; by default NAME_rules
-  --label TEXT        speak of each file as TEXT/FILENAME, not by its path
-  --depfile FILE      write the files that were read, for Make or Ninja
-  --dump-plan         print the decision trees and the rules' steps, and write nothing
-)";
-
-int badUsage(const std::string& problem) {
-  std::fprintf(stderr, "graftc: error: %s\n\n%s", problem.c_str(), usage);
-  return 2;
-}
-
-/// Where the option's argument goes; null if there is no such option.
-std::string* targetOf(std::string_view option, graft::emit::CompileRequest& request) {
-  if (option == "-o") return &request.outputDirectory;
-  if (option == "-I") return &request.importPaths.emplace_back();
-  if (option == "--name") return &request.options.name;
-  if (option == "--namespace") return &request.options.cppNamespace;
-  if (option == "--label") return &request.options.label;
-  return option == "--depfile" ? &request.depfile : nullptr;
-}
-
-} // namespace
 
 int main(int argc, char** argv) {
   graft::emit::CompileRequest request;
   bool dumpsPlan = false;
-  for (int position = 1; position < argc; ++position) {
-    const std::string argument = argv[position];
-    if (argument == "-h" || argument == "--help") return std::fputs(usage, stdout) < 0 ? 1 : 0;
-    if (argument == "--dump-plan") {
-      dumpsPlan = true;
-    } else if (!argument.starts_with('-')) {
-      request.files.push_back(argument);
-    } else {
-      std::string* target = targetOf(argument, request);
-      if (!target) return badUsage("unknown option " + argument);
-      if (++position == argc) return badUsage(argument + " needs an argument");
-      *target = argv[position];
-    }
+  CLI::App app("Writes NAME.rules.h and NAME.rules.cpp, and with several files NAME.STEM.rules.cpp for each.",
+               "graftc");
+  const auto option = [&](const char* name, const char* argument, auto& target, const char* help) {
+    return app.add_option(name, target, help)->type_name(argument)->allow_extra_args(false);
+  };
+  app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  app.add_option("RULES", request.files, "The .rules files")->type_name("")->take_all()->required();
+  option("-o", "DIR", request.outputDirectory, "Where to write; a file that would not change is not touched");
+  option("-I", "DIR", request.importPaths, "Where to look for imports; may be repeated")->take_all();
+  option("--name", "NAME", request.options.name, "By default, the first file's stem");
+  option("--namespace", "NS", request.options.cppNamespace,
+         "Of the generated functions; by default NAME_rules");
+  option("--label", "TEXT", request.options.label, "Speak of each file as TEXT/FILENAME, not by its path");
+  option("--depfile", "FILE", request.depfile, "Write the files that were read, for Make or Ninja");
+  app.add_flag("--dump-plan", dumpsPlan, "Print the decision trees and the rules' steps, and write nothing");
+  try {
+    app.parse(argc, argv);
+    if (request.outputDirectory.empty() && !dumpsPlan) throw CLI::RequiredError("-o");
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
   }
-  if (request.files.empty()) return badUsage("no .rules file is given");
-  if (request.outputDirectory.empty() && !dumpsPlan) return badUsage("-o is required");
 
   const auto report = [](const graft::Diagnostic& diagnostic) {
     std::fputs(diagnostic.str().c_str(), stderr);

@@ -33,7 +33,7 @@ std::mt19937 seeded(unsigned seed) { return std::mt19937(seed); }
 sema::LoadOptions options() { return {.standardLibrary = library::standardSources()}; }
 
 Words wordsOf(const std::string& text) {
-  const syntax::SourceFile source("", text);
+  const SourceFile source("", text);
   syntax::Messages ignored;
   Words words;
   for (const syntax::Token& token : syntax::parse(source, ignored).tokens)
@@ -43,7 +43,7 @@ Words wordsOf(const std::string& text) {
 
 std::optional<std::string> formatted(const std::string& text) {
   syntax::Messages ignored;
-  return format::formatted(syntax::SourceFile("", text), ignored);
+  return format::formatted(SourceFile("", text), ignored);
 }
 
 /// Nothing if the file is not accepted.

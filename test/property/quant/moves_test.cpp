@@ -139,7 +139,8 @@ TEST_F(Moves, Concatenate) {
 }
 
 TEST_F(Moves, ThroughAFile) {
-  const Result<Json> source = Json::parse(R"({"dtype": "INT", "bw": 8, "output_dtype": "uint8"})");
+  const SourceFile file("", R"({"dtype": "INT", "bw": 8, "output_dtype": "uint8"})");
+  const Result<Json> source = Json::parse(file);
   for (int round = 0; round < rounds; ++round) {
     const Subject subject = anySubject();
     Model model;
@@ -152,10 +153,11 @@ TEST_F(Moves, ThroughAFile) {
 
     for (const Version version : {Version::Flat, Version::Nested}) {
       const Entry entry{std::make_shared<Encoding>(subject.encoding), "", *source};
-      const Document document{.version = version};
+      const Document document{.source = file, .version = version};
       const Result<std::string> text = writeEntry(document, entry, *weight);
       ASSERT_TRUE(text) << round << text.error().str();
-      const Result<Encoding> reread = readEncoding(document, *Json::parse(*text), *weight);
+      const SourceFile written("", *text);
+      const Result<Encoding> reread = readEncoding(document, *Json::parse(written), *weight);
       ASSERT_TRUE(reread && holds(subject, *reread)) << round << *text;
     }
   }

@@ -155,7 +155,7 @@ TEST(Parser, ReadsTextAsEditorsSaveIt) {
 
 TEST(Parser, PointsAtTheError) {
   EXPECT_EQ(errorIn(header + "g (float x) => (float y) {\n\ty Relu(x)\n}"),
-            "m:3:4: error: expected '='\n y Relu(x)\n   ^\n");
+            "m:3:4: error: expected '='\n    y Relu(x)\n      ^\n");
   EXPECT_EQ(errorIn(header + "g (float \"\u00e9\" {\n\n"),
             "m:2:14: error: expected ')'\ng (float \"\u00e9\" {\n             ^\n");
   EXPECT_EQ(errorIn(header + "g () => ()\n\n"), "m:2:11: error: expected '{'\ng () => ()\n          ^\n");

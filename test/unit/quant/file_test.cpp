@@ -45,6 +45,17 @@ TEST(File, KeepsUnknownKeysTheirOrderAndTheirDigits) {
 )");
 }
 
+TEST(File, MayBeUtf16) {
+  const std::string json = nested(R"("name": "h", "y_scale": 0.5)");
+  std::string little = "\xff\xfe", big = "\xfe\xff";
+  for (const char each : json) {
+    little += {each, '\0'};
+    big += {'\0', each};
+  }
+  for (const std::string& wide : {little, big})
+    EXPECT_EQ(encodingsOf(*encodedModel(linear, wide)), encodingsOf(*encodedModel(linear, json)));
+}
+
 TEST(File, SaysWhereTheJsonIsBroken) {
   EXPECT_EQ(refusal(""), "e:1:1: invalid JSON: expected a value, but the file ends");
   EXPECT_EQ(refusal("{\r\n \"a\": 1,\r\n}"), "e:3:1: invalid JSON: expected a key in double quotes");

@@ -53,7 +53,7 @@ Status rewrite(const std::string& path, const std::string& text) {
   return error ? failure(path, "cannot write the file: " + toString(std::move(error))) : Status();
 }
 
-Diagnostic firstDifference(const syntax::SourceFile& source, std::string_view wanted) {
+Diagnostic firstDifference(const SourceFile& source, std::string_view wanted) {
   const std::string_view text = source.text();
   if (text == wanted)
     return {Severity::Error, source.path(),
@@ -66,7 +66,7 @@ Diagnostic firstDifference(const syntax::SourceFile& source, std::string_view wa
 ExitStatus formatFile(const std::string& path, bool check) {
   const Result<std::string> original = read(path);
   if (!original) return exitWith(original.status());
-  const syntax::SourceFile source(path == "-" ? "<stdin>" : path, *original);
+  const SourceFile source(path == "-" ? "<stdin>" : path, *original);
   syntax::Messages messages;
   const std::optional<std::string> text = format::formatted(source, messages);
   for (const Diagnostic& diagnostic : messages.diagnostics())
