@@ -25,6 +25,7 @@ add_subdirectory(compiler)
 add_subdirectory(tools/graftc)
 add_subdirectory(optimizer)
 add_subdirectory(tools/graft)
+include(cmake/Library.cmake)
 include(cmake/Install.cmake)
 
 if(GRAFT_BUILD_PYTHON)

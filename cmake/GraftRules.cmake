@@ -5,6 +5,14 @@
 # that name the same ruleset share its decision tree. With LABEL, the generated code speaks of a file as
 # LABEL/FILENAME and not by its path. It is regenerated when a file, or one that it imports, changes.
 function(graft_add_rules target)
+  graft_compile_rules(${ARGV})
+  # Set as properties, since target_link_libraries() would tie the caller to one of its two signatures.
+  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES Graft::runtime)
+  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES Graft::runtime)
+endfunction()
+
+# The same for Graft's own targets, which link the runtime statically.
+function(graft_compile_rules target)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;NAMESPACE;LABEL" "FILES;IMPORT_DIRS")
   if(NOT arg_FILES OR arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "usage: graft_add_rules(TARGET FILES a.rules ... [NAME name] [NAMESPACE ns] "
@@ -55,7 +63,4 @@ function(graft_add_rules target)
 
   target_sources(${target} PRIVATE ${outputs})
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${folder}>)
-  # Set as properties, since target_link_libraries() would tie the caller to one of its two signatures.
-  set_property(TARGET ${target} APPEND PROPERTY LINK_LIBRARIES Graft::runtime)
-  set_property(TARGET ${target} APPEND PROPERTY INTERFACE_LINK_LIBRARIES Graft::runtime)
 endfunction()

@@ -2,12 +2,21 @@ include(CMakePackageConfigHelpers)
 
 # Not lib64: the program, the libraries and the plugin folder find each other by these names.
 set_target_properties(graft PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
-set_target_properties(graft_runtime graft_standard graft_libonnx_module PROPERTIES INSTALL_RPATH "$ORIGIN")
-install(TARGETS graft_runtime graft_standard graftc graft EXPORT Graft
+set_target_properties(graft_libonnx_module PROPERTIES INSTALL_RPATH "$ORIGIN")
+install(TARGETS graft_shared graft_standard graftc graft EXPORT Graft
   RUNTIME DESTINATION bin LIBRARY DESTINATION lib INCLUDES DESTINATION include)
+# conda's compiler adds the environment to each search path. The program needs that, for the libstdc++ that libonnx
+# needs, but these two do not.
+foreach(file lib/$<TARGET_FILE_NAME:graft_shared> bin/graftc)
+  install(CODE "file(RPATH_REMOVE FILE \"\$ENV{DESTDIR}\${CMAKE_INSTALL_PREFIX}/${file}\")")
+endforeach()
+# For hosts that link -lgraft-std without CMake.
+file(CREATE_LINK libgraft.so ${PROJECT_BINARY_DIR}/libgraft-std.so SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/libgraft-std.so DESTINATION lib)
 install(TARGETS graft_libonnx_module LIBRARY DESTINATION lib)
 install(DIRECTORY DESTINATION lib/graft/plugins)
-install(DIRECTORY include/graft ${GRAFT_GENERATED_DIR}/graft DESTINATION include)
+install(DIRECTORY include/graft DESTINATION include)
+install(FILES ${GRAFT_GENERATED_DIR}/graft/pattern_ops.h DESTINATION include/graft)
 install(FILES LICENSE DESTINATION share/doc/graft)
 
 set(package lib/cmake/Graft)

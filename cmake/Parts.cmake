@@ -23,22 +23,43 @@ function(graft_part name)
   target_link_libraries(graft_${name} PUBLIC graft_options ${arg_DEPENDS})
 endfunction()
 
-# graft_runtime_part(NAME SOURCES … [DEPENDS …]): a part that is linked whole into the shared runtime.
+# graft_runtime_part(NAME SOURCES … [DEPENDS …]): a part of the runtime. The static library graft_runtime has them all.
 function(graft_runtime_part name)
   graft_part(${name} ${ARGN})
-  target_link_libraries(graft_runtime PRIVATE $<BUILD_INTERFACE:$<LINK_LIBRARY:WHOLE_ARCHIVE,graft_${name}>>)
-  set_property(TARGET graft_runtime PROPERTY LINK_LIBRARY_OVERRIDE_graft_${name} WHOLE_ARCHIVE)
+  target_sources(graft_runtime PRIVATE $<TARGET_OBJECTS:graft_${name}>)
+  target_link_libraries(graft_runtime PUBLIC graft_${name})
+  set_property(GLOBAL APPEND PROPERTY GRAFT_PUBLIC_PARTS graft_${name})
 endfunction()
 
-# graft_shared_library(TARGET FILE name EXPORT name [SOURCES …]): a library that hosts link, as Graft::EXPORT.
-function(graft_shared_library target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "FILE;EXPORT" "SOURCES")
-  set(exports ${PROJECT_SOURCE_DIR}/cmake/exports.map)
-  add_library(${target} SHARED ${arg_SOURCES} ${PROJECT_SOURCE_DIR}/runtime/support/older_libstdcxx.cpp)
-  add_library(Graft::${arg_EXPORT} ALIAS ${target})
-  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${arg_FILE} EXPORT_NAME ${arg_EXPORT} LINK_DEPENDS ${exports})
-  target_compile_features(${target} PUBLIC cxx_std_20)
-  target_include_directories(${target} PUBLIC
-    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${GRAFT_GENERATED_DIR}>)
-  target_link_options(${target} PRIVATE LINKER:--version-script=${exports} LINKER:-Bsymbolic-functions)
+# The C++ interface may change with each minor release.
+set(GRAFT_SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+set(GRAFT_EXPORTS ${GRAFT_GENERATED_DIR}/exports)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/graft/*.h)
+add_custom_command(OUTPUT ${GRAFT_EXPORTS}.map ${GRAFT_EXPORTS}.list
+  COMMAND ${CMAKE_COMMAND} -DHEADERS=${PROJECT_SOURCE_DIR}/include/graft -DOUTPUT=${GRAFT_EXPORTS}
+          -P ${CMAKE_CURRENT_LIST_DIR}/Exports.cmake
+  DEPENDS ${CMAKE_CURRENT_LIST_DIR}/Exports.cmake ${headers}
+  COMMENT "Listing the public symbols" VERBATIM)
+add_custom_target(graft_exports DEPENDS ${GRAFT_EXPORTS}.map)
+
+# graft_export_interface(TARGET): links the runtime and the optimizer whole into TARGET, and exports what the public
+# headers declare. The program and the Python module do this too, since they need the internals. They also take
+# libgraft's soname, so that the loader binds a plugin to them and loads no second copy.
+function(graft_export_interface target)
+  get_property(parts GLOBAL PROPERTY GRAFT_PUBLIC_PARTS)
+  foreach(part ${parts})
+    target_sources(${target} PRIVATE $<TARGET_OBJECTS:${part}>)
+    target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:${part}>)
+  endforeach()
+  target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/runtime/support/older_libstdcxx.cpp)
+  add_dependencies(${target} graft_exports graft_libonnx_module)
+  set_target_properties(${target} PROPERTIES LINK_DEPENDS ${GRAFT_EXPORTS}.map)
+  target_link_options(${target} PRIVATE LINKER:-soname=libgraft.so.${GRAFT_SOVERSION})
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL EXECUTABLE)
+    target_link_options(${target} PRIVATE LINKER:--dynamic-list=${GRAFT_EXPORTS}.list)
+  else()
+    target_link_options(${target} PRIVATE LINKER:--version-script=${GRAFT_EXPORTS}.map LINKER:-Bsymbolic-functions)
+  endif()
 endfunction()

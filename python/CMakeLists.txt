@@ -3,11 +3,9 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind REQUIRED CONFIG)
 
-# A package from PyPI that is imported first brings the system's libstdc++.
-nanobind_add_module(graft_python NB_DOMAIN graft NB_SUPPRESS_WARNINGS
-  module.cpp node_pass.cpp ${PROJECT_SOURCE_DIR}/runtime/support/older_libstdcxx.cpp)
-target_link_libraries(graft_python PRIVATE graft_std graft_check graft_runtime graft_options)
-target_link_options(graft_python PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+nanobind_add_module(graft_python NB_DOMAIN graft NB_SUPPRESS_WARNINGS module.cpp node_pass.cpp)
+target_link_libraries(graft_python PRIVATE graft_check)
+graft_export_interface(graft_python)
 
 # This folder of the build is a package root that PYTHONPATH can name.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/graft)
@@ -19,7 +17,8 @@ foreach(source ${sources})
   cmake_path(GET source FILENAME name)
   file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
 endforeach()
+file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libgraft-onnx.so ${package}/libgraft-onnx.so SYMBOLIC)
 
 # The wheel's binaries.
-install(TARGETS graft_python graft_runtime graft_libonnx_module
+install(TARGETS graft_python graft_libonnx_module
   LIBRARY DESTINATION graft COMPONENT python EXCLUDE_FROM_ALL)

@@ -46,7 +46,7 @@ def credit(libraries: set[Path], target: Path) -> None:
 def assemble(build: Path, tree: Path) -> None:
     output_of("cmake", "--install", build, "--prefix", tree)
     runtime = ENVIRONMENT / "lib" / "libonnxruntime.so.1"
-    binaries = [*(tree / "bin").iterdir(), *(tree / "lib").glob("*.so")]
+    binaries = [*(tree / "bin").iterdir(), *{library.resolve() for library in (tree / "lib").glob("*.so")}]
     libraries = set().union(*map(libraries_needed_by, [*binaries, runtime]))
 
     (tree / BUNDLED).mkdir()

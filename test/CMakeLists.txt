@@ -1,6 +1,9 @@
 find_package(GTest REQUIRED CONFIG)
 find_program(GRAFT_LIT lit REQUIRED)
 
+# A program that holds the runtime looks for its modules in ../lib.
+file(CREATE_LINK ../lib ${PROJECT_BINARY_DIR}/test/lib SYMBOLIC)
+
 # unit/ and property/ hold GoogleTest programs, one a folder. graft_test(NAME SOURCES … DEPENDS …) adds one.
 function(graft_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;DEPENDS")

@@ -1,10 +1,10 @@
 #include "graft/plugin.h"
 
+#include "runtime/support/installation.h"
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/FileSystem.h>
-#include <llvm/Support/Path.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -106,8 +106,7 @@ std::vector<std::string> defaultPluginPaths() {
   if (const char* variable = std::getenv("GRAFT_PLUGIN_PATH"))
     for (const llvm::StringRef entry : llvm::split(variable, ':'))
       paths.push_back(entry.str());
-  if (Dl_info self{}; dladdr(reinterpret_cast<void*>(&defaultPluginPaths), &self) != 0 && self.dli_fname)
-    paths.push_back(llvm::sys::path::parent_path(self.dli_fname).str() + "/graft/plugins");
+  paths.push_back(pathAmongLibraries("graft/plugins"));
   std::erase_if(paths, [](const std::string& path) { return !fs::exists(path); });
   return paths;
 }

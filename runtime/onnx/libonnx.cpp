@@ -1,6 +1,7 @@
 #include "runtime/onnx/libonnx.h"
 
 #include "runtime/onnx/module_interface.h"
+#include "runtime/support/installation.h"
 #include "runtime/support/text.h"
 
 #include <dlfcn.h>
@@ -21,11 +22,7 @@ bool hostHasOtherProtobuf() {
 }
 
 Result<const Module*> openModule() {
-  Dl_info runtime{};
-  dladdr(reinterpret_cast<const void*>(&openModule), &runtime);
-  const std::string_view runtimePath = runtime.dli_fname ? runtime.dli_fname : "";
-  const std::string path = concat(runtimePath.substr(0, runtimePath.rfind('/') + 1), GRAFT_LIBONNX_MODULE);
-
+  const std::string path = pathAmongLibraries(GRAFT_LIBONNX_MODULE);
   void* library = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL | (hostHasOtherProtobuf() ? RTLD_DEEPBIND : 0));
   const void* entries = library ? dlsym(library, "graftLibonnxModule") : nullptr;
   if (!entries)

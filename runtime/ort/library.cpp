@@ -1,8 +1,7 @@
 #include "runtime/ort/library.h"
 
+#include "runtime/support/installation.h"
 #include "runtime/support/text.h"
-
-#include <llvm/Support/Path.h>
 
 #include <cstdlib>
 #include <dlfcn.h>
@@ -15,11 +14,7 @@ constexpr const char* pathVariable = "GRAFT_ONNXRUNTIME";
 
 std::vector<std::string> candidatePaths() {
   if (const char* chosen = std::getenv(pathVariable); chosen && *chosen) return {chosen};
-  std::vector<std::string> paths;
-  if (Dl_info self; dladdr(reinterpret_cast<void*>(&candidatePaths), &self) && self.dli_fname)
-    paths.push_back(concat(llvm::sys::path::parent_path(self.dli_fname).str(), '/', fileName));
-  paths.insert(paths.end(), {GRAFT_ORT_LIBRARY, fileName, "libonnxruntime.so"});
-  return paths;
+  return {pathAmongLibraries(fileName), GRAFT_ORT_LIBRARY, fileName, "libonnxruntime.so"};
 }
 
 Result<Library> open(const std::string& path) {

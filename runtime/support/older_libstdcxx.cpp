@@ -1,5 +1,5 @@
 // A host built with GCC 12 brings that libstdc++ into the process. These are the only functions that Graft's
-// newer compiler calls and it lacks, so each shared library carries private copies.
+// newer compiler calls and it lacks, so each binary carries private copies.
 
 #include <exception>
 #include <string>

@@ -1,5 +1,6 @@
 """Graft as its users get it, from outside the checkout."""
 
+import json
 import re
 import shutil
 import sys
@@ -27,6 +28,49 @@ def test_headers_and_libraries_show_only_graft(installed):
         assert symbols and all(re.match(r"_Z[A-Z]+5graft", symbol) for symbol in symbols)
         needs = run("readelf", "--dynamic", "--version-info", installed / "lib" / library)
         assert not re.search(r"onnx|protobuf|LLVM|antlr|GLIBCXX_3\.4\.3[1-9]|CXXABI_1\.3\.1[4-9]", needs)
+
+
+def declared_symbols(node):
+    if "mangledName" in node:
+        yield node["mangledName"]
+    if node.get("kind") in ("NamespaceDecl", "CXXRecordDecl", "FriendDecl"):
+        for inner in node.get("inner", []):
+            yield from declared_symbols(inner)
+
+
+def names_of(symbols):
+    """Without parameters, since compilers spell a few types differently."""
+    return {re.sub(r"\[abi:\w+\]", "", name) for name in run("c++filt", "--no-params", *symbols).splitlines()}
+
+
+def test_every_binary_exports_what_the_headers_declare(installed, tmp_path):
+    headers = [path for path in (installed / "include").rglob("*.h") if path.name != "pattern_ops.h"]
+    (tmp_path / "all.cpp").write_text("".join(f'#include "{header}"\n' for header in headers))
+    dump = ["-fsyntax-only", "-Xclang", "-ast-dump=json", "-Xclang", "-ast-dump-filter=graft"]
+    trees = run("clang++-22", "-std=c++20", "-I", installed / "include", *dump, tmp_path / "all.cpp")
+    declared = names_of(
+        declared_symbols({"kind": "NamespaceDecl", "inner": json.loads(f"[{trees}]".replace("\n}\n{", "},{"))})
+    )
+
+    def functions(binary, *flags):
+        rows = map(str.split, run("nm", "--defined-only", *flags, binary).splitlines())
+        return names_of(name for _, kind, name in rows if kind in "Tt" and re.match(r"_ZN[KRO]*5graft", name))
+
+    library = installed / "lib" / "libgraft.so"
+    exported = functions(library, "--dynamic")
+    assert "graft::loadModel" in exported and not exported - declared
+    # The rest of what is declared is inline, and weak in the objects.
+    objects = run("nm", "--defined-only", "--extern-only", *BUILD.glob("runtime/*.a"), *BUILD.glob("optimizer/*.a"))
+    assert declared & names_of(re.findall(r" T (\w+)", objects)) == exported
+    for binary in (library, installed / "bin" / "graft", *BUILD.glob("python/graft/_native.*.so")):
+        assert functions(binary, "--dynamic") == exported
+        assert re.search(r"soname: \[libgraft\.so\.\d+\.\d+\]", run("readelf", "--dynamic", binary))
+
+
+def test_only_what_loads_libonnx_searches_the_environment(installed):
+    for binary in ("lib/libgraft.so", "bin/graftc"):
+        dynamic = run("readelf", "--dynamic", "--version-info", installed / binary)
+        assert sys.prefix not in dynamic and not re.search(r"GLIBCXX_3\.4\.3[1-9]|CXXABI_1\.3\.1[4-9]", dynamic)
 
 
 def test_vendor_compiler_lowers_and_follows_its_imports(installed, tmp_path):

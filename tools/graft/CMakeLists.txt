@@ -19,7 +19,8 @@ file(CONFIGURE OUTPUT ${GRAFT_GENERATED_DIR}/commands.inc CONTENT "${table}")
 
 add_executable(graft ${shared} ${commands})
 get_property(parts GLOBAL PROPERTY GRAFT_TOOL_PARTS)
-target_link_libraries(graft PRIVATE graft_std ${parts} graft_runtime graft_options CLI11::CLI11)
+target_link_libraries(graft PRIVATE ${parts} CLI11::CLI11)
+graft_export_interface(graft)
 
 # Where to look for Graphviz when it is not on PATH.
 find_program(GRAFT_DOT dot)

@@ -8,4 +8,4 @@ set(rules ${CMAKE_CURRENT_BINARY_DIR}/random.rules)
 add_custom_command(OUTPUT ${rules} COMMAND write-random-rules ${rules} DEPENDS write-random-rules VERBATIM)
 
 graft_test(rules-property SOURCES matcher_test.cpp naive_matcher.cpp DEPENDS graft_interpret graft_random_rules)
-graft_add_rules(test-rules-property FILES ${rules} LABEL test)
+graft_compile_rules(test-rules-property FILES ${rules} LABEL test)

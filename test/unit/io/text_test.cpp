@@ -63,7 +63,8 @@ TEST(Printer, KeepsTheBitsOfEveryElementType) {
   const std::array<int64_t, 2> dims{31, 33};
   for (int number = 1; number < elementTypeCount; ++number) {
     const auto type = static_cast<ElementType>(number);
-    if (type == ElementType::String) continue;
+    // The text syntax has no form for 6-bit floats.
+    if (type == ElementType::String || bitWidth(type) == 6) continue;
     const Bytes data = Bytes::make(*Tensor::byteSizeOf(type, dims), [&](std::span<std::byte> bytes) {
       // Without one bit of the exponent, no wide float is a NaN.
       for (size_t i = 0; i < bytes.size(); ++i)

@@ -22,4 +22,4 @@ file(CONFIGURE OUTPUT synthetic.rules CONTENT "ruleset few\n${few}ruleset many\n
 add_executable(graft-bench-matching EXCLUDE_FROM_ALL main.cpp)
 target_compile_definitions(graft-bench-matching PRIVATE GRAFT_SYNTHETIC_RULES="${CMAKE_CURRENT_BINARY_DIR}/synthetic.rules")
 target_link_libraries(graft-bench-matching PRIVATE graft_interpret graft_std)
-graft_add_rules(graft-bench-matching FILES ${CMAKE_CURRENT_BINARY_DIR}/synthetic.rules LABEL bench)
+graft_compile_rules(graft-bench-matching FILES ${CMAKE_CURRENT_BINARY_DIR}/synthetic.rules LABEL bench)
