@@ -13,6 +13,7 @@ dependencies:
   - antlr=4.13.1
   - antlr-cpp-runtime=4.13.1
   - llvmdev=22.1.0
+  - miniz
   - zlib
   - zstd
   - cli11

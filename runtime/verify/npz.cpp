@@ -2,11 +2,12 @@
 
 #include "runtime/support/text.h"
 
+#include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/MemoryBuffer.h>
 
-#include <zlib.h>
+#include <miniz.h>
 
 namespace graft::verification {
 namespace {
@@ -19,64 +20,6 @@ uint64_t field(StringRef bytes, size_t offset, size_t size) {
   for (const char byte : llvm::reverse(bytes.substr(offset, size)))
     number = number << 8 | static_cast<uint8_t>(byte);
   return number;
-}
-
-struct ZipEntry {
-  StringRef name;
-  bool deflated;
-  uint64_t size, storedSize, offset;
-};
-
-/// Sizes and offsets that do not fit in 32 bits are in an extra field.
-void widen(ZipEntry& entry, StringRef extras) {
-  for (; extras.size() >= 4; extras = extras.substr(4 + field(extras, 2, 2))) {
-    if (field(extras, 0, 2) != 1) continue;
-    size_t offset = 4;
-    for (uint64_t* number : {&entry.size, &entry.storedSize, &entry.offset})
-      if (*number == UINT32_MAX) *number = field(extras, std::exchange(offset, offset + 8), 8);
-  }
-}
-
-Result<std::vector<ZipEntry>> directoryOf(StringRef zip) {
-  const size_t end = zip.rfind("PK\5\6");
-  if (end == StringRef::npos) return failure("", "this is not an .npz file");
-  uint64_t start = field(zip, end + 16, 4);
-  if (start == UINT32_MAX && end >= 20) start = field(zip.substr(field(zip, end - 12, 8)), 48, 8);
-
-  constexpr size_t headerSize = 46;
-  std::vector<ZipEntry> entries;
-  for (StringRef rest = zip.substr(start); rest.starts_with("PK\1\2");) {
-    const size_t nameSize = field(rest, 28, 2);
-    const size_t extraSize = field(rest, 30, 2);
-    entries.push_back({.name = rest.substr(headerSize, nameSize),
-                       .deflated = field(rest, 10, 2) != 0,
-                       .size = field(rest, 24, 4),
-                       .storedSize = field(rest, 20, 4),
-                       .offset = field(rest, 42, 4)});
-    widen(entries.back(), rest.substr(headerSize + nameSize, extraSize));
-    rest = rest.substr(headerSize + nameSize + extraSize + field(rest, 32, 2));
-  }
-  return entries;
-}
-
-Result<std::string> contentsOf(const ZipEntry& entry, StringRef zip) {
-  constexpr uint64_t bestDeflateRatio = 1032;
-  const StringRef local = zip.substr(entry.offset);
-  const StringRef stored = local.substr(30 + field(local, 26, 2) + field(local, 28, 2), entry.storedSize);
-  const Status damaged = failure("", "its data is damaged");
-  if (stored.size() != entry.storedSize || entry.size / bestDeflateRatio > stored.size()) return damaged;
-  if (!entry.deflated) return stored.str();
-  if (entry.size > UINT32_MAX) return failure("", "a compressed array over 4 GB cannot be read");
-
-  std::string contents(entry.size, '\0');
-  z_stream stream{.next_in = const_cast<Bytef*>(stored.bytes_begin()),
-                  .avail_in = static_cast<uInt>(stored.size()),
-                  .next_out = reinterpret_cast<Bytef*>(contents.data()),
-                  .avail_out = static_cast<uInt>(entry.size)};
-  const bool done = inflateInit2(&stream, -MAX_WBITS) == Z_OK && inflate(&stream, Z_FINISH) == Z_STREAM_END;
-  inflateEnd(&stream);
-  if (!done || stream.avail_out != 0) return damaged;
-  return contents;
 }
 
 /// What follows `key` in the Python dictionary that heads an array.
@@ -152,9 +95,13 @@ Result<Tensor> decodeArray(StringRef npy) {
   return Tensor(type, dims, Bytes::copyOf(std::as_bytes(std::span(data.data(), data.size()))));
 }
 
-Result<Tensor> arrayOf(const ZipEntry& entry, StringRef zip) {
-  GRAFT_ASSIGN(const std::string contents, contentsOf(entry, zip));
-  return decodeArray(contents);
+Result<Tensor> arrayAt(mz_zip_archive& zip, mz_uint index) {
+  size_t size = 0;
+  const std::unique_ptr<void, void (*)(void*)> contents(mz_zip_reader_extract_to_heap(&zip, index, &size, 0),
+                                                        mz_free);
+  if (!contents)
+    return failure("", concat("its data is damaged: ", mz_zip_get_error_string(mz_zip_get_last_error(&zip))));
+  return decodeArray({static_cast<const char*>(contents.get()), size});
 }
 
 } // namespace
@@ -162,15 +109,18 @@ Result<Tensor> arrayOf(const ZipEntry& entry, StringRef zip) {
 Result<std::vector<NamedDatum>> loadNpz(const std::string& path) {
   const auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
   if (!file) return failure(path, concat("cannot read it: ", file.getError().message()));
-  const StringRef zip = (*file)->getBuffer();
-  const Result<std::vector<ZipEntry>> entries = directoryOf(zip);
-  if (!entries) return entries.status().within(path);
+  mz_zip_archive zip{};
+  if (!mz_zip_reader_init_mem(&zip, (*file)->getBufferStart(), (*file)->getBufferSize(), 0))
+    return failure(path, "this is not an .npz file");
+  const llvm::scope_exit close([&] { mz_zip_reader_end(&zip); });
 
   std::vector<NamedDatum> arrays;
-  for (const ZipEntry& entry : *entries) {
-    StringRef key = entry.name;
+  for (mz_uint index = 0; index < mz_zip_reader_get_num_files(&zip); ++index) {
+    std::string name(mz_zip_reader_get_filename(&zip, index, nullptr, 0), '\0');
+    mz_zip_reader_get_filename(&zip, index, name.data(), name.size());
+    StringRef key = name.c_str();
     key.consume_back(".npy");
-    Result<Tensor> array = arrayOf(entry, zip);
+    Result<Tensor> array = arrayAt(zip, index);
     if (!array) return array.status().within(concat(path, ": array ", quote(key)));
     arrays.push_back({key.str(), *std::move(array)});
   }
