@@ -34,8 +34,13 @@ def credit(libraries: set[Path], target: Path) -> None:
     lines = []
     for record in sorted((ENVIRONMENT / "conda-meta").glob("*.json")):
         package = json.loads(record.read_text())
-        # These three are linked statically.
-        if names.intersection(package["files"]) or package["name"] in ("llvmdev", "antlr-cpp-runtime", "zlib"):
+        # These are compiled in.
+        if names.intersection(package["files"]) or package["name"] in (
+            "llvmdev",
+            "antlr-cpp-runtime",
+            "zlib",
+            "rapidjson",
+        ):
             lines.append(f"{package['name']} {package['version']}: {package.get('license', 'see its project')}\n")
             texts = Path(package.get("extracted_package_dir", ""), "info", "licenses")
             if texts.is_dir():

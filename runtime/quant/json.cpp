@@ -7,6 +7,9 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <rapidjson/error/en.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/reader.h>
 
 namespace graft::quant {
 namespace {
@@ -19,113 +22,38 @@ std::optional<std::string> unquote(std::string_view literal) {
   return parsed ? std::optional(parsed->getAsString()->str()) : std::nullopt;
 }
 
-/// Steps over values. Where a step fails, it stops at the fault and problem() says what was expected.
-class Scanner {
-public:
-  explicit Scanner(std::string_view text) : rest_(text) {}
+/// Python writes NaN and Infinity. Numbers are converted only when they are asked for.
+constexpr unsigned syntax = rapidjson::kParseNanAndInfFlag | rapidjson::kParseNumbersAsStringsFlag;
 
-  const char* position() const { return rest_.data(); }
-  bool atEnd() const { return rest_.empty(); }
-  std::string_view problem() const { return problem_; }
+/// Keeps nothing, and stops the reader where values are nested too deeply.
+struct DepthLimit : rapidjson::BaseReaderHandler<rapidjson::UTF8<>, DepthLimit> {
+  // NOLINTBEGIN(readability-identifier-naming, bugprone-derived-method-shadowing-base-method): RapidJSON's
+  // names.
+  bool StartArray() { return ++depth <= maxDepth; }
+  bool StartObject() { return StartArray(); }
+  bool EndArray(rapidjson::SizeType /*count*/) { return --depth >= 0; }
+  bool EndObject(rapidjson::SizeType count) { return EndArray(count); }
+  // NOLINTEND(readability-identifier-naming, bugprone-derived-method-shadowing-base-method)
 
-  void skip(std::string_view characters = " \t\r\n") {
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(characters), rest_.size()));
-  }
-
-  bool value(int depth = 0) {
-    if (depth > maxDepth) return fail("less nesting");
-    if (take("{")) return container("}", depth);
-    if (take("[")) return container("]", depth);
-    if (rest_.starts_with('"')) return string();
-    if (take("true") || take("false") || take("null")) return true;
-    const std::string_view start = rest_;
-    if (number()) return true;
-    rest_ = start;
-    return fail("a value");
-  }
-
-private:
-  bool fail(std::string_view expected) {
-    problem_ = expected;
-    return false;
-  }
-
-  bool take(std::string_view word) {
-    if (!rest_.starts_with(word)) return false;
-    rest_.remove_prefix(word.size());
-    return true;
-  }
-
-  bool takeToken(std::string_view token) {
-    skip();
-    const bool taken = take(token);
-    if (taken) skip();
-    return taken;
-  }
-
-  bool container(std::string_view closer, int depth) {
-    const bool isObject = closer == "}";
-    skip();
-    if (take(closer)) return true;
-    do {
-      if (isObject && !(string() && (takeToken(":") || fail("':'")))) return false;
-      if (!value(depth + 1)) return false;
-    } while (takeToken(","));
-    return take(closer) || fail(isObject ? "',' or '}'" : "',' or ']'");
-  }
-
-  bool string() {
-    if (!rest_.starts_with('"')) return fail("a key in double quotes");
-    size_t end = 1;
-    bool escaped = false;
-    for (; end < rest_.size() && rest_[end] != '"' && rest_[end] != '\n'; ++end)
-      if (rest_[end] == '\\') {
-        escaped = true;
-        ++end;
-      }
-    if (end >= rest_.size() || rest_[end] != '"') return fail("this string to end on its line");
-    if (escaped && !unquote(rest_.substr(0, end + 1))) return fail("valid escapes in this string");
-    rest_.remove_prefix(end + 1);
-    return true;
-  }
-
-  bool digits() {
-    const char* start = position();
-    while (!atEnd() && rest_[0] >= '0' && rest_[0] <= '9')
-      rest_.remove_prefix(1);
-    return position() != start;
-  }
-
-  bool number() {
-    take("-");
-    if (!digits()) return take("NaN") || take("Infinity");
-    if (take(".") && !digits()) return false;
-    if (!take("e") && !take("E")) return true;
-    if (!take("+")) take("-");
-    return digits();
-  }
-
-  std::string_view rest_, problem_;
+  int depth = 0;
 };
 
 } // namespace
 
 Result<Json> Json::parse(const SourceFile& source) {
-  const std::string_view text = source.text();
+  const llvm::StringRef text = source.text();
+  const auto invalid = [&](size_t offset, llvm::StringRef cause) {
+    return failure(source.place(offset), "invalid JSON: " + cause.rtrim('.').lower());
+  };
   if (size_t offset = 0; !llvm::json::isUTF8(text, &offset))
     return failure(source.place(offset), "this is not UTF-8 text; save the file as UTF-8");
-  Scanner scanner(text);
-  scanner.skip();
-  const char* start = scanner.position();
-  if (!scanner.value())
-    return failure(
-        source.place(scanner.position() - text.data()),
-        concat("invalid JSON: expected ", scanner.problem(), scanner.atEnd() ? ", but the file ends" : ""));
-  const Json root(std::string_view(start, scanner.position()));
-  scanner.skip();
-  if (!scanner.atEnd())
-    return failure(source.place(scanner.position() - text.data()), "invalid JSON: text after the end");
-  return root;
+  rapidjson::MemoryStream stream(text.data(), text.size());
+  DepthLimit limit;
+  if (const rapidjson::ParseResult result = rapidjson::Reader().Parse<syntax>(stream, limit); !result)
+    return invalid(result.Offset(),
+                   limit.depth > maxDepth ? "nested too deeply" : GetParseError_En(result.Code()));
+  if (stream.Tell() != text.size()) return invalid(stream.Tell(), "a zero byte");
+  return Json(text.trim());
 }
 
 std::optional<std::string> Json::string() const {
@@ -140,11 +68,13 @@ std::optional<double> Json::number() const {
 
 std::vector<Json> Json::children() const {
   std::vector<Json> found;
-  Scanner scanner(text_.substr(1, text_.size() - 2));
-  for (scanner.skip(); !scanner.atEnd(); scanner.skip(" \t\r\n,:")) {
-    const char* start = scanner.position();
-    scanner.value();
-    found.push_back(Json(std::string_view(start, scanner.position())));
+  rapidjson::Reader reader;
+  DepthLimit limit;
+  for (llvm::StringRef rest = text_.substr(1, text_.size() - 2); !(rest = rest.ltrim(" \t\n,:")).empty();) {
+    rapidjson::MemoryStream stream(rest.data(), rest.size());
+    reader.Parse<syntax | rapidjson::kParseStopWhenDoneFlag>(stream, limit);
+    found.push_back(Json(rest.take_front(stream.Tell())));
+    rest = rest.drop_front(stream.Tell());
   }
   return found;
 }

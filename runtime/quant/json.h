@@ -1,7 +1,8 @@
 // JSON as views of its text.
 //
-// llvm::json forgets the order of keys, the spelling of numbers and the place of a value, and takes kilobytes
-// for each object, of which a 0.6.1 file has one a channel. So it only reads and writes the strings here.
+// A tree would forget the spelling of numbers and the place of a value, and take far more memory than a 0.6.1
+// file, which has an object for each channel. So RapidJSON's streaming reader only finds where each value
+// ends.
 #pragma once
 
 #include "runtime/support/source_file.h"

@@ -57,17 +57,18 @@ TEST(File, MayBeUtf16) {
 }
 
 TEST(File, SaysWhereTheJsonIsBroken) {
-  EXPECT_EQ(refusal(""), "e:1:1: invalid JSON: expected a value, but the file ends");
-  EXPECT_EQ(refusal("{\r\n \"a\": 1,\r\n}"), "e:3:1: invalid JSON: expected a key in double quotes");
-  EXPECT_EQ(refusal("[1 2]"), "e:1:4: invalid JSON: expected ',' or ']'");
-  EXPECT_EQ(refusal("{} {}"), "e:1:4: invalid JSON: text after the end");
-  EXPECT_EQ(refusal("[-true]"), "e:1:2: invalid JSON: expected a value");
-  EXPECT_EQ(refusal(R"(["\x"])"), "e:1:2: invalid JSON: expected valid escapes in this string");
+  EXPECT_EQ(refusal(""), "e:1:1: invalid JSON: the document is empty");
+  EXPECT_EQ(refusal("{\r\n \"a\": 1,\r\n}"), "e:3:1: invalid JSON: missing a name for object member");
+  EXPECT_EQ(refusal("[1 2]"), "e:1:4: invalid JSON: missing a comma or ']' after an array element");
+  EXPECT_EQ(refusal("{} {}"), "e:1:4: invalid JSON: the document root must not be followed by other values");
+  EXPECT_EQ(refusal("[-true]"), "e:1:3: invalid JSON: invalid value");
+  EXPECT_EQ(refusal(R"(["\x"])"), "e:1:3: invalid JSON: invalid escape character in string");
   EXPECT_EQ(refusal("\xFF\xFE{"), "e:1:1: this is not UTF-8 text; save the file as UTF-8");
-  EXPECT_CONTAINS(refusal(std::string(100000, '[')), "expected less nesting");
+  EXPECT_CONTAINS(refusal(std::string(100000, '[')), "nested too deeply");
 }
 
 TEST(File, RefusesOtherDocuments) {
+  EXPECT_EQ(refusal({"{}\0{}", 5}), "e:1:3: invalid JSON: a zero byte");
   EXPECT_EQ(refusal("[]"), "e:1:1: expected an object with 'activation_encodings' or 'param_encodings'");
   EXPECT_CONTAINS(refusal(R"({"version": "3.0.0"})"), R"(e:1:13: version "3.0.0" is not one of)");
   EXPECT_CONTAINS(refusal(R"({"version": "1.0.0", "param_encodings": {}})"),
