@@ -13,6 +13,8 @@ target_compile_options(graft_options INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -fno-semantic-interposition -fvisibility-inlines-hidden
   -ffunction-sections -ffp-contract=off
   $<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized -Wno-dangling-reference>)
+# Assertions in the environment's headers would put its path into the binaries.
+target_compile_options(graft_options INTERFACE -fmacro-prefix-map=${LLVM_INSTALL_PREFIX}/=)
 target_link_options(graft_options INTERFACE LINKER:--gc-sections LINKER:--as-needed)
 target_link_libraries(graft_options INTERFACE graft_llvm)
 

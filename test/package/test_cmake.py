@@ -73,6 +73,11 @@ def test_only_what_loads_libonnx_searches_the_environment(installed):
         assert sys.prefix not in dynamic and not re.search(r"GLIBCXX_3\.4\.3[1-9]|CXXABI_1\.3\.1[4-9]", dynamic)
 
 
+def test_no_binary_names_a_header_of_the_environment(installed):
+    for binary in [*(installed / "bin").iterdir(), *(installed / "lib").glob("*.so")]:
+        assert not re.search(re.escape(sys.prefix.encode()) + rb"/[\w/.+-]*include/", binary.read_bytes()), binary
+
+
 def test_vendor_compiler_lowers_and_follows_its_imports(installed, tmp_path):
     folder = build_example("vendor_compiler", installed, tmp_path)
     said = run(folder / "acmec", EXAMPLE, tmp_path / "out.onnx")
