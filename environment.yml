@@ -17,6 +17,7 @@ dependencies:
   - zlib
   - zstd
   - cli11
+  - rapidjson
   - onnxruntime-cpp=1.24=*cpu
   - graphviz
   # Python
