@@ -3,6 +3,8 @@
 #include "graft/edit.h"
 #include "runtime/ir/node_names.h"
 #include "runtime/rewrite/node_view.h"
+#include "runtime/schema/traits.h"
+#include "runtime/support/axis.h"
 
 #include <algorithm>
 
@@ -15,12 +17,6 @@ bool hasNullOperand(const rewrite::NamedArgument& named) {
   if (Value* const* value = named.argument.get<Value*>()) return !*value;
   const auto* values = named.argument.get<Values>();
   return values && std::ranges::count(*values, nullptr) != 0;
-}
-
-std::optional<int64_t> fromFront(int64_t axis, size_t rank) {
-  const auto count = static_cast<int64_t>(rank);
-  if (axis < -count || axis >= count) return std::nullopt;
-  return axis < 0 ? axis + count : axis;
 }
 
 } // namespace
@@ -43,6 +39,10 @@ Value* Emitter::build(Op op, Parameters parameters) const {
 Value* Emitter::slice(Value* data, int64_t axis, int64_t begin, int64_t end) const {
   return build(Op::Slice,
                {{"data", data}, {"starts", Ints{begin}}, {"ends", Ints{end}}, {"axes", Ints{axis}}});
+}
+
+Value* Emitter::transpose(Value* data, const Ints& permutation) const {
+  return build(Op::Transpose, {{"data", data}, {"perm", permutation}});
 }
 
 Value* Emitter::concat(const Values& parts, int64_t axis) const {
@@ -80,6 +80,10 @@ void eraseUnusedSince(Graph& graph, size_t firstNodeId) {
     if (node.id() >= firstNodeId) eraseIfDead(node);
 }
 
+bool changesLayout(const Node& node) {
+  return hasTrait(node.op(), Trait::Permutation) || hasTrait(node.op(), Trait::Reshaping);
+}
+
 std::optional<Ints> intsOf(const Node& node, std::string_view parameter) {
   const OpSchema& schema = latestSchema(node.op());
   const rewrite::Argument argument = rewrite::NodeView(node, schema).read(*findParameter(schema, parameter));
@@ -90,30 +94,12 @@ std::optional<Ints> intsOf(const Node& node, std::string_view parameter) {
 
 std::optional<Ints> axesOf(const Node& node, std::string_view parameter, size_t rank) {
   std::optional<Ints> axes = intsOf(node, parameter);
-  if (!axes) return std::nullopt;
-  for (int64_t& axis : *axes) {
-    const std::optional<int64_t> counted = fromFront(axis, rank);
-    if (!counted) return std::nullopt;
-    axis = *counted;
-  }
-  return axes;
+  return axes && allFromFront(*axes, rank) ? axes : std::nullopt;
 }
 
 std::optional<int64_t> axisOf(const Node& node, size_t rank) {
   const std::optional<int64_t> axis = node.intAttribute("axis");
-  return axis ? fromFront(*axis, rank) : std::nullopt;
-}
-
-std::optional<Ints> padsOf(const Node& pad, size_t rank) {
-  const std::optional<Ints> given = intsOf(pad, "pads");
-  const std::optional<Ints> axes = axesOf(pad, "axes", rank);
-  if (!given || !axes || given->size() != 2 * axes->size()) return std::nullopt;
-  Ints pads(2 * rank, 0);
-  for (size_t i = 0; i < axes->size(); ++i) {
-    pads[(*axes)[i]] = (*given)[i];
-    pads[(*axes)[i] + rank] = (*given)[i + axes->size()];
-  }
-  return pads;
+  return axis ? fromFront(*axis, static_cast<int64_t>(rank)) : std::nullopt;
 }
 
 } // namespace graft::llm

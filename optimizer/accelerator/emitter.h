@@ -1,11 +1,15 @@
 // Making and reading nodes in the terms of the latest opset, whatever the model's is.
 #pragma once
 
-#include "graft/shapes.h"
+#include "runtime/ops/axis_map.h"
 #include "runtime/rewrite/transaction.h"
 
 namespace graft::llm {
 
+using ops::AxisMap;
+using ops::Label;
+using ops::Labels;
+using ops::Role;
 using Ints = std::vector<int64_t>;
 using Values = std::vector<Value*>;
 
@@ -30,6 +34,7 @@ public:
   Value* build(Op op, Parameters parameters) const;
   Value* constant(const Ints& list) const { return &graph_.constant(Tensor::list(list)); }
   Value* slice(Value* data, int64_t axis, int64_t begin, int64_t end) const;
+  Value* transpose(Value* data, const Ints& permutation) const;
   Value* concat(const Values& parts, int64_t axis) const;
 
   /// The outputs of a copy of `node` that reads `inputs`, or none.
@@ -48,13 +53,14 @@ private:
 /// Erases the nodes from this id on that nothing uses.
 void eraseUnusedSince(Graph& graph, size_t firstNodeId);
 
+/// Whether the node only reorders the axes of its input, or gives it another shape.
+bool changesLayout(const Node& node);
+
 /// A parameter or its default, if it is a known list of integers.
 std::optional<Ints> intsOf(const Node& node, std::string_view parameter);
 /// The same with each entry counted from the front of `rank` axes.
 std::optional<Ints> axesOf(const Node& node, std::string_view parameter, size_t rank);
 /// The attribute `axis`, likewise.
 std::optional<int64_t> axisOf(const Node& node, size_t rank);
-/// What a Pad adds before each axis, and then after each.
-std::optional<Ints> padsOf(const Node& pad, size_t rank);
 
 } // namespace graft::llm

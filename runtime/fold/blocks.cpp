@@ -6,7 +6,7 @@
 
 namespace graft::fold {
 
-Reader::Reader(Call& call, size_t position, View view)
+Reader::Reader(Evaluation& call, size_t position, View view)
     : type_(call.input(position).elementType()),
       width_(laneWidth(type_)),
       source_(call.lanes(position)),
@@ -52,7 +52,7 @@ static bool runBlocks(std::span<const Reader> readers, BlockFunction<Number> fun
 }
 
 template <class Number>
-bool produceBlocks(Call& call, ElementType type, Dims dims, std::span<const View> views,
+bool produceBlocks(Evaluation& call, ElementType type, StaticDims dims, std::span<const View> views,
                    BlockFunction<Number> function, Fallible fallible) {
   const bool canFail =
       fallible == Fallible::Yes || (std::is_floating_point_v<Number> && storingCanFail(type));
@@ -68,7 +68,7 @@ bool produceBlocks(Call& call, ElementType type, Dims dims, std::span<const View
   });
 }
 
-std::optional<Ints> broadcastDims(const Call& call, size_t operandCount) {
+std::optional<Ints> broadcastDims(const Evaluation& call, size_t operandCount) {
   // Before opset 7, `axis` lined the operands up in another way.
   if (call.attribute("axis")) return std::nullopt;
   Ints dims = toInts(call.dims());
@@ -79,7 +79,7 @@ std::optional<Ints> broadcastDims(const Call& call, size_t operandCount) {
 }
 
 template <class Number>
-bool produceBroadcast(Call& call, ElementType type, size_t operandCount, BlockFunction<Number> function,
+bool produceBroadcast(Evaluation& call, ElementType type, size_t operandCount, BlockFunction<Number> function,
                       Fallible fallible) {
   const auto dims = broadcastDims(call, operandCount);
   if (!dims) return false;
@@ -93,9 +93,9 @@ bool produceBroadcast(Call& call, ElementType type, size_t operandCount, BlockFu
 #define GRAFT_INSTANTIATE(Number)                                                                            \
   template void Reader::read(int64_t, size_t, Number*) const;                                                \
   template const Number* Reader::numbers(int64_t, size_t, Number*) const;                                    \
-  template bool produceBlocks(Call&, ElementType, Dims, std::span<const View>, BlockFunction<Number>,        \
-                              Fallible);                                                                     \
-  template bool produceBroadcast(Call&, ElementType, size_t, BlockFunction<Number>, Fallible);
+  template bool produceBlocks(Evaluation&, ElementType, StaticDims, std::span<const View>,                   \
+                              BlockFunction<Number>, Fallible);                                              \
+  template bool produceBroadcast(Evaluation&, ElementType, size_t, BlockFunction<Number>, Fallible);
 // NOLINTEND(bugprone-macro-parentheses)
 GRAFT_INSTANTIATE(float)
 GRAFT_INSTANTIATE(double)

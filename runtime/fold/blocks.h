@@ -2,7 +2,7 @@
 // they are stored, so a kernel is one short loop for all element types.
 #pragma once
 
-#include "runtime/fold/call.h"
+#include "runtime/fold/evaluation.h"
 
 namespace graft::fold {
 
@@ -12,7 +12,7 @@ inline constexpr size_t blockSize = 512;
 /// An input of a call, in the order of a view.
 class Reader {
 public:
-  Reader(Call& call, size_t position, View view);
+  Reader(Evaluation& call, size_t position, View view);
 
   /// At most a block of lanes: the input's own where they are contiguous, and otherwise copied to `scratch`.
   const std::byte* lanes(int64_t begin, size_t count, std::byte* scratch) const;
@@ -90,20 +90,20 @@ enum class Fallible : bool { No, Yes };
 
 /// Produces a result from the first `views.size()` inputs, each read through its view.
 template <class Number>
-bool produceBlocks(Call& call, ElementType type, Dims dims, std::span<const View> views,
+bool produceBlocks(Evaluation& call, ElementType type, StaticDims dims, std::span<const View> views,
                    BlockFunction<Number> function, Fallible fallible = Fallible::No);
 
 /// The same from the first `operandCount` inputs, broadcast against each other.
 template <class Number>
-bool produceBroadcast(Call& call, ElementType type, size_t operandCount, BlockFunction<Number> function,
+bool produceBroadcast(Evaluation& call, ElementType type, size_t operandCount, BlockFunction<Number> function,
                       Fallible fallible = Fallible::No);
 
 /// What the first `operandCount` inputs broadcast to.
-std::optional<Ints> broadcastDims(const Call& call, size_t operandCount);
+std::optional<Ints> broadcastDims(const Evaluation& call, size_t operandCount);
 
 /// All elements of an input, converted.
 template <class Number>
-std::vector<Number> numbersOf(Call& call, size_t position) {
+std::vector<Number> numbersOf(Evaluation& call, size_t position) {
   std::vector<Number> numbers(call.input(position).elementCount());
   loadNumbers(call.input(position).elementType(), call.lanes(position), numbers.size(), numbers.data());
   return numbers;

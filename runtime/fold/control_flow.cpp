@@ -159,7 +159,7 @@ private:
     for (const Tensor& tensor : scanned) {
       const auto given = scanSetting(node, "scan_input_axes", sequences.size());
       const auto direction = scanSetting(node, "scan_input_directions", sequences.size());
-      const auto axis = tensor && given ? normalize(*given, std::ssize(tensor.dims())) : std::nullopt;
+      const auto axis = tensor && given ? fromFront(*given, std::ssize(tensor.dims())) : std::nullopt;
       if (!axis || !direction || tensor.dims()[*axis] > stepsLeft_ || tensor.byteSize() > bytesLeft_)
         return std::nullopt;
       Tensors& items = sequences.emplace_back();

@@ -107,7 +107,7 @@ private:
   }
 
   Result<Bytes> runKernel(std::span<const Tensor> operands) const {
-    Call call({schema_, operands, attributes_}, noByteLimit, Call::Mode::ComputeNow);
+    Evaluation call({schema_, operands, attributes_}, noByteLimit, Evaluation::Mode::ComputeNow);
     if (auto results = call.run()) return results->front().read();
     GRAFT_TRY(call.readStatus());
     return failure(std::string(schema_->name), "an operand changed after the operator was folded");

@@ -2,7 +2,7 @@
 // memory.
 #pragma once
 
-#include "runtime/fold/call.h"
+#include "runtime/fold/evaluation.h"
 
 namespace graft::fold {
 

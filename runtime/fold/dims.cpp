@@ -4,7 +4,7 @@
 
 namespace graft::fold {
 
-bool areReasonable(Dims dims) {
+bool areReasonable(StaticDims dims) {
   int64_t count = 1;
   for (int64_t dim : dims) {
     if (dim < 0 || (dim != 0 && __builtin_mul_overflow(count, dim, &count))) return false;
@@ -12,25 +12,15 @@ bool areReasonable(Dims dims) {
   return count <= maxElementCount;
 }
 
-int64_t product(Dims dims) {
+int64_t product(StaticDims dims) {
   return std::accumulate(dims.begin(), dims.end(), int64_t{1}, std::multiplies());
 }
 
-Ints stridesOf(Dims dims) {
+Ints stridesOf(StaticDims dims) {
   Ints strides(dims.size(), 1);
   for (size_t axis = dims.size(); axis-- > 1;)
     strides[axis - 1] = strides[axis] * dims[axis];
   return strides;
-}
-
-bool normalizeAxes(Ints& axes, size_t rank) {
-  llvm::SmallVector<bool, 16> seen(rank);
-  for (int64_t& axis : axes) {
-    auto normal = normalize(axis, static_cast<int64_t>(rank));
-    if (!normal || std::exchange(seen[*normal], true)) return false;
-    axis = *normal;
-  }
-  return true;
 }
 
 Ints firstAxes(size_t count) {
@@ -39,7 +29,7 @@ Ints firstAxes(size_t count) {
   return axes;
 }
 
-bool broadcastWith(Ints& dims, Dims other) {
+bool broadcastWith(Ints& dims, StaticDims other) {
   if (dims.size() < other.size()) dims.insert(dims.begin(), other.size() - dims.size(), 1);
   int64_t* dim = dims.end() - other.size();
   for (int64_t size : other) {
@@ -50,7 +40,7 @@ bool broadcastWith(Ints& dims, Dims other) {
   return true;
 }
 
-bool broadcastsTo(Dims from, Dims to) {
+bool broadcastsTo(StaticDims from, StaticDims to) {
   Ints both = toInts(to);
   return broadcastWith(both, from) && areEqual(both, to);
 }

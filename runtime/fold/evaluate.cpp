@@ -1,14 +1,15 @@
 // The entries that take tensors rather than a node.
-#include "runtime/fold/call.h"
+#include "runtime/fold/evaluation.h"
 #include "runtime/fold/fold.h"
+#include "runtime/ops/record.h"
 
 namespace graft::fold {
 
 std::optional<Tensors> evaluateAll(Op op, std::span<const Tensor> inputs,
                                    std::span<const Attribute> attributes, size_t outputCount, int64_t opset) {
   const Application application{findSchema(op, opset), inputs, attributes, outputCount};
-  if (!application.schema || !kernelFor(op) || !application.fitsSchema()) return std::nullopt;
-  return Call(application, noByteLimit).run();
+  if (!application.schema || !ops::recordOf(op).fold || !application.fitsSchema()) return std::nullopt;
+  return Evaluation(application, noByteLimit).run();
 }
 
 static Tensor onlyResult(std::optional<Tensors> results) {
@@ -27,7 +28,7 @@ static Tensor rearrange(Op op, std::span<const Tensor> data, std::span<const Ten
            areReasonable(tensor.dims());
   };
   if (data.empty() || !std::all_of(data.begin(), data.end(), fits)) return {};
-  return onlyResult(Call({findSchema(op, latestOpset), inputs, attributes}, noByteLimit).run());
+  return onlyResult(Evaluation({findSchema(op, latestOpset), inputs, attributes}, noByteLimit).run());
 }
 
 Tensor slice(const Tensor& tensor, int64_t axis, int64_t begin, int64_t end) {

@@ -45,8 +45,4 @@ Tensor slice(const Tensor& tensor, int64_t axis, int64_t begin, int64_t end);
 Tensor transpose(const Tensor& tensor, std::span<const int64_t> permutation);
 Tensor concatenate(std::span<const Tensor> tensors, int64_t axis);
 
-/// How output `position` of a foldable node comes from its first input, if it is a copy, a slice along one
-/// axis or a transpose of it. For Model::markDerived().
-std::optional<Derivation> derivationOf(const Node& node, size_t position = 0);
-
 } // namespace graft::fold

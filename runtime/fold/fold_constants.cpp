@@ -9,11 +9,12 @@
 #include "graft/traversal.h"
 #include "runtime/fold/control_flow.h"
 #include "runtime/fold/deferred.h"
+#include "runtime/fold/evaluation.h"
 #include "runtime/fold/growth.h"
 #include "runtime/fold/inline_branch.h"
-#include "runtime/fold/kernels/kernels.h"
 #include "runtime/schema/traits.h"
 #include "runtime/shape/load_failures.h"
+#include "runtime/shape/slice_range.h"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -34,11 +35,9 @@ bool takesMuchMemory(const Tensor& tensor) {
 /// The result of a Shape or Size, if the dims that it reads are static.
 Tensor readStaticDims(const Node& node, const Facts& input) {
   if (!input.isTensor() || !input.hasRank) return {};
-  const int64_t rank = std::ssize(input.dims);
-  const auto [begin, end] =
-      shapeRange(node.intAttribute("start").value_or(0), node.intAttribute("end").value_or(rank), rank);
+  const shape::NodeFacts reader(node, [&](size_t) -> const Facts& { return input; });
   Ints sizes;
-  for (const Dim dim : input.dims.subspan(begin, end - begin)) {
+  for (const Dim dim : shape::dimsRead(reader, input.dims)) {
     if (!dim.isStatic()) return {};
     sizes.push_back(dim.value());
   }

@@ -84,7 +84,7 @@ void transposeTile(const Tile& tile, size_t width) {
 
 } // namespace
 
-View::View(Dims dims, Dims strides, int64_t offset) : offset_(offset), size_(product(dims)) {
+View::View(StaticDims dims, StaticDims strides, int64_t offset) : offset_(offset), size_(product(dims)) {
   for (size_t axis = 0; axis < dims.size(); ++axis) {
     if (dims[axis] == 1) continue;
     if (!axes_.empty() && axes_.back().stride == dims[axis] * strides[axis])
@@ -95,7 +95,7 @@ View::View(Dims dims, Dims strides, int64_t offset) : offset_(offset), size_(pro
   if (axes_.empty()) axes_.push_back({1, 1});
 }
 
-View View::broadcast(Dims from, Dims to) {
+View View::broadcast(StaticDims from, StaticDims to) {
   Ints strides(to.size(), 0);
   int64_t stride = 1;
   for (size_t back = 1; back <= from.size(); ++back) {
@@ -106,7 +106,7 @@ View View::broadcast(Dims from, Dims to) {
   return {to, strides};
 }
 
-View View::permuted(Dims dims, Dims permutation) {
+View View::permuted(StaticDims dims, StaticDims permutation) {
   const Ints strides = stridesOf(dims);
   Ints newDims, newStrides;
   for (int64_t axis : permutation) {

@@ -8,10 +8,10 @@ namespace graft::fold {
 class View {
 public:
   /// The element at position p of `dims` is lane `offset + p · strides` of the source.
-  View(Dims dims, Dims strides, int64_t offset = 0);
+  View(StaticDims dims, StaticDims strides, int64_t offset = 0);
   /// `from` must broadcast to `to`.
-  static View broadcast(Dims from, Dims to);
-  static View permuted(Dims dims, Dims permutation);
+  static View broadcast(StaticDims from, StaticDims to);
+  static View permuted(StaticDims dims, StaticDims permutation);
 
   int64_t size() const { return size_; }
   int64_t offset() const { return offset_; }

@@ -1,6 +1,6 @@
 #include "runtime/quant/encodings.h"
 
-#include "runtime/fold/fold.h"
+#include "runtime/ops/derivation.h"
 #include "runtime/quant/trace.h"
 #include "runtime/schema/traits.h"
 #include "runtime/support/text.h"
@@ -157,7 +157,7 @@ std::optional<Entry> Encodings::carriedThrough(const Node& node, size_t output, 
     std::optional<Entry> joined = join(node.inputs(), node.intAttribute("axis").value_or(0), false);
     return joined && joined->encoding->isPerTensor() == isPerTensor ? joined : std::nullopt;
   }
-  const std::optional<Derivation> how = fold::derivationOf(node, output);
+  const std::optional<Derivation> how = ops::derivationOf(node, output);
   return how ? derive(constant, *origin, *how) : std::nullopt;
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/quant/layout.h"
 
-#include "graft/shapes.h"
+#include "runtime/ops/axis_map.h"
+#include "runtime/schema/traits.h"
 #include "runtime/support/text.h"
 
 #include <algorithm>
@@ -13,45 +14,52 @@ constexpr int maxDistance = 4;
 
 std::optional<WeightAxes> axesOf(const Value& value, size_t rank, int distance);
 
-std::optional<WeightAxes> axesBeforeTranspose(const Node& node, size_t rank, int distance) {
-  const std::optional<WeightAxes> after = axesOf(*node.output(), rank, distance);
-  if (!after) return std::nullopt;
-  const auto permutation = node.intsAttribute("perm");
-  if (permutation && permutation->size() != rank) return std::nullopt;
-  const auto source = [&](size_t axis) {
-    return permutation ? axisWithin((*permutation)[axis], rank) : std::optional(rank - 1 - axis);
-  };
-  const auto output = source(after->output);
-  const auto input = source(after->input);
-  if (!output || !input || output == input) return std::nullopt;
-  return WeightAxes{*output, *input, after->isStack && std::min(*output, *input) == rank - 2};
+/// A weight's axes do not depend on the rank of what it meets, so that is supposed rather than inferred.
+std::optional<ops::AxisMap> axisMapAround(const Node& node, size_t rank) {
+  const shape::DimVector dims(rank, Dim::unknown());
+  const Facts operand{.kind = Type::Kind::Tensor, .hasRank = true, .dims = dims};
+  const Facts indices{.kind = Type::Kind::Tensor, .hasRank = true, .dims = Dims(dims).first(1)};
+  return ops::axisMapOf(node, [&](size_t position) -> const Facts& {
+    return position > 1                           ? shape::FactStore::omitted
+           : position == 1 && node.is(Op::Gather) ? indices
+                                                  : operand;
+  });
+}
+
+// Which operators count is part of the file format: with others, a stored list would be read in another way.
+bool multipliesByWeight(const Use& use) {
+  const Op op = use.user()->op();
+  if (op == Op::Conv || op == Op::ConvTranspose) return use.index() == 1;
+  return (op == Op::Gemm || op == Op::MatMul) &&
+         (use.index() == 1 || (use.index() == 0 && use.value()->constant()));
+}
+
+bool passesWeightOn(const Use& use) {
+  const Op op = use.user()->op();
+  return use.index() == 0 && (hasTrait(op, Trait::Permutation) || op == Op::Identity || op == Op::Cast ||
+                              (op == Op::Gather && use.user()->intAttribute("axis") == 0));
 }
 
 std::optional<WeightAxes> axesAt(const Use& use, size_t rank, int distance) {
   const Node& node = *use.user();
-  const bool isFirst = use.index() == 0;
-  if (use.index() > 1 || !node.output()) return std::nullopt;
-  switch (node.op()) {
-  case Op::Conv: return isFirst ? std::nullopt : std::optional(WeightAxes{0, 1});
-  case Op::ConvTranspose: return isFirst ? std::nullopt : std::optional(WeightAxes{1, 0});
-  case Op::Gemm:
-  case Op::MatMul: {
-    if (isFirst && !use.value()->constant()) return std::nullopt;
-    const bool isTransposed = node.intAttribute(isFirst ? "transA" : "transB").value_or(0) != 0;
-    return isFirst == isTransposed ? WeightAxes{rank - 1, rank - 2, rank > 2}
-                                   : WeightAxes{rank - 2, rank - 1, rank > 2};
+  const bool multiplies = multipliesByWeight(use);
+  const auto map =
+      node.output() && (multiplies || passesWeightOn(use)) ? axisMapAround(node, rank) : std::nullopt;
+  if (!map) return std::nullopt;
+  const ops::AxisMap::Tensor& weight = *map->inputs[use.index()];
+  if (multiplies) {
+    const auto isSummed = [&](ops::Label label) { return map->roles[label] == ops::Role::Reduced; };
+    const ops::Label *first = weight.labels.begin(), *matrix = first + weight.broadcastRank;
+    return WeightAxes{static_cast<size_t>(std::find_if_not(matrix, first + rank, isSummed) - first),
+                      static_cast<size_t>(std::find_if(matrix, first + rank, isSummed) - first),
+                      matrix != first};
   }
-  case Op::Transpose: return axesBeforeTranspose(node, rank, distance + 1);
-  case Op::Identity:
-  case Op::Cast: return axesOf(*node.output(), rank, distance + 1);
-  case Op::Gather: {
-    // Picking matrices from a stack changes only the axes in front of them.
-    if (!isFirst || rank < 3 || node.intAttribute("axis") != 0) return std::nullopt;
-    const std::optional<WeightAxes> picked = axesOf(*node.output(), rank, distance + 1);
-    return picked && picked->isStack ? picked : std::nullopt;
-  }
-  default: return std::nullopt;
-  }
+  const std::optional<WeightAxes> after = axesOf(*node.output(), rank, distance + 1);
+  // A Gather may only pick matrices from a stack.
+  if (!after || (node.is(Op::Gather) && !after->isStack)) return std::nullopt;
+  const size_t output = *weight.axisOf(map->result()[after->output]),
+               input = *weight.axisOf(map->result()[after->input]);
+  return WeightAxes{output, input, after->isStack && std::min(output, input) == rank - 2};
 }
 
 std::optional<WeightAxes> axesOf(const Value& value, size_t rank, int distance) {

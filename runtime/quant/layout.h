@@ -23,7 +23,7 @@ struct WeightAxes {
 /// A tensor as a file sees it.
 struct Layout {
   Sizes sizes;
-  /// Of its first consumer that has such axes, which may lie behind a Transpose or a Gather of experts.
+  /// Of its first consumer that has such axes, which may lie behind a permutation or a Gather of experts.
   std::optional<WeightAxes> axes;
   bool isWeight = false;
 

@@ -2,7 +2,7 @@
 
 #include "graft/encodings.h"
 #include "graft/traversal.h"
-#include "runtime/fold/fold.h"
+#include "runtime/ops/derivation.h"
 #include "runtime/pass/values.h"
 #include "runtime/quant/json.h"
 #include "runtime/support/text.h"
@@ -82,7 +82,7 @@ void Trace::valueDerived(Value& derived, Value& origin, const Derivation& how) {
 void Trace::nodeFolded(Node& node, std::span<Value* const> constants) {
   for (size_t i = 0; i < constants.size(); ++i) {
     if (!constants[i]) continue;
-    if (const std::optional<Derivation> how = fold::derivationOf(node, i)) {
+    if (const std::optional<Derivation> how = ops::derivationOf(node, i)) {
       valueDerived(*constants[i], *node.input(0), *how);
     } else if (node.isDraft()) {
       for (const Value* input : node.inputs())

@@ -39,7 +39,7 @@ ParameterSite locateParameter(const OpSchema& written, ParameterIndex parameter,
 /// A default that only the specification's prose gives. These count for rules, and no others.
 enum class ProseDefault : uint8_t {
   None,
-  /// Transpose's `perm`.
+  /// `perm`.
   ReversedAxes,
   /// `strides` and `dilations`.
   OnePerSpatialAxis,

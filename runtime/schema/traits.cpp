@@ -9,30 +9,13 @@ namespace {
 using enum Op;
 
 constexpr auto traitsByOp = [] {
-  std::array<uint16_t, opCount> traits{};
-  const auto mark = [&](Trait trait, std::initializer_list<Op> ops) {
-    for (const Op op : ops)
-      traits[static_cast<size_t>(op)] |= 1U << static_cast<int>(trait);
+  using enum Trait;
+  constexpr std::pair<Op, Traits> rows[] = {
+#include "traits.inc"
   };
-  // clang-format off
-  mark(Trait::Commutative, {Add, And, BitwiseAnd, BitwiseOr, BitwiseXor, Equal, Max, Mean, Min, Mul, Or, Sum, Xor});
-  mark(Trait::Associative, {Add, And, BitwiseAnd, BitwiseOr, BitwiseXor, Max, Min, Mul, Or, Sum, Xor});
-  mark(Trait::Random, {Bernoulli, Multinomial, RandomNormal, RandomNormalLike, RandomUniform, RandomUniformLike});
-  mark(Trait::UnaryElementwise, {
-      Abs, Acos, Acosh, Asin, Asinh, Atan, Atanh, BitwiseNot, Cast, CastLike, Ceil, Celu, Clip, Cos, Cosh, Elu, Erf,
-      Exp, Expm1, Floor, Gelu, HardSigmoid, HardSwish, Identity, IsInf, IsNaN, LeakyRelu, Log, Log1p, Mish, Neg, Not,
-      Reciprocal, Relu, Round, Selu, Shrink, Sigmoid, Sign, Sin, Sinh, Softplus, Softsign, Sqrt, Swish, Tan,
-      Tanh, ThresholdedRelu});
-  mark(Trait::Broadcasting, {
-      Add, And, BitShift, BitwiseAnd, BitwiseOr, BitwiseXor, Div, Equal, Greater, GreaterOrEqual, Less, LessOrEqual,
-      Max, Mean, Min, Mod, Mul, Or, Pow, StringConcat, Sub, Sum, Where, Xor});
-  mark(Trait::Reduction, {
-      ReduceL1, ReduceL2, ReduceLogSum, ReduceLogSumExp, ReduceMax, ReduceMean, ReduceMin, ReduceProd, ReduceSum,
-      ReduceSumSquare});
-  // clang-format on
-  mark(Trait::SlidingWindow, {AveragePool, Conv, ConvInteger, ConvTranspose, LpPool, MaxPool, QLinearConv});
-  mark(Trait::Reshaping, {Flatten, Reshape, Squeeze, Unsqueeze});
-  mark(Trait::ShapeReader, {Shape, Size});
+  std::array<Traits, opCount> traits;
+  for (const auto& [op, own] : rows)
+    traits[static_cast<size_t>(op)] = own;
   return traits;
 }();
 
@@ -57,9 +40,7 @@ constexpr MeaningChange meaningChanges[] = {
 
 } // namespace
 
-bool hasTrait(Op op, Trait trait) {
-  return (traitsByOp[static_cast<size_t>(op)] >> static_cast<int>(trait) & 1) != 0;
-}
+bool hasTrait(Op op, Trait trait) { return traitsByOp[static_cast<size_t>(op)].has(trait); }
 
 bool inputBroadcasts(Op op, size_t position) {
   switch (op) {

@@ -1,4 +1,4 @@
-// What the schemas do not say about operators. Each kind of knowledge is one table; no pass keeps its own.
+// What the schemas do not say about operators, as far as the rule compiler needs it.
 #pragma once
 
 #include "graft/schema.h"
@@ -14,19 +14,43 @@ enum class Trait : uint8_t {
   Random,
   /// Each result element is a function of the same element of the first input, whose shape it keeps. Other
   /// inputs (Clip's bounds, CastLike's target) are not data.
-  UnaryElementwise,
+  Unary,
+  /// A unary operator whose result never falls as its input grows.
+  Monotonic,
+  /// A unary operator that rounds to a whole number, so the least change of its input can change its result
+  /// by 1.
+  Discontinuous,
   /// Elementwise over all its inputs, which broadcast against each other.
   Broadcasting,
   /// Reduce*: `axes`, `keepdims` and `noop_with_empty_axes`.
   Reduction,
   /// A convolution or pool with `kernel_shape`, `strides`, `pads` and `auto_pad`.
   SlidingWindow,
+  /// A sum of products, which an Einsum could state.
+  Contraction,
+  /// Each element of its results is a copy of one of its data.
+  Movement,
+  /// It gives the first input's axes in another order.
+  Permutation,
   /// It gives the first input's elements, in the same order, another shape.
   Reshaping,
   /// It reads only the shape of its input.
   ShapeReader,
 };
 
+class Traits {
+public:
+  constexpr Traits(std::initializer_list<Trait> traits = {}) {
+    for (const Trait trait : traits)
+      bits_ |= 1U << static_cast<int>(trait);
+  }
+  constexpr bool has(Trait trait) const { return (bits_ >> static_cast<int>(trait) & 1) != 0; }
+
+private:
+  uint32_t bits_ = 0;
+};
+
+/// As the operator's record in runtime/ops states it.
 bool hasTrait(Op op, Trait trait);
 
 /// Whether input `position` is broadcast, to the other inputs or to the result (Gemm's C, PRelu's slope).

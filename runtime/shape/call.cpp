@@ -1,6 +1,7 @@
 #include "runtime/shape/call.h"
 
 #include "runtime/shape/solver.h"
+#include "runtime/support/axis.h"
 #include "runtime/support/text.h"
 
 namespace graft {
@@ -31,11 +32,10 @@ std::string mixedTypes(const OpSchema& schema, FactsSpan inputs) {
   return "";
 }
 
-Call::Call(Solver& solver, const Node& node) : solver_(solver), store_(solver.store()), node_(node) {
-  for (const Value* value : node.inputs()) {
-    inputs_.push_back(value ? &solver.require(*value) : &FactStore::omitted);
-    positiveSymbols_ |= inputs_.back()->positiveSymbols;
-  }
+Call::Call(Solver& solver, const Node& node)
+    : NodeFacts(node, [&](size_t position) -> const Facts& { return solver.require(*node.input(position)); }),
+      solver_(solver),
+      store_(solver.store()) {
   // There is always a first output, so that shape functions need not ask.
   outputs_.assign(std::max<size_t>(node.outputs().size(), 1), &FactStore::nothing);
   if (node.schema()) applySchema(*node.schema());
@@ -62,18 +62,7 @@ std::optional<Dims> Call::shape(size_t position, size_t minRank, size_t maxRank)
   return std::nullopt;
 }
 
-Dim Call::dim(size_t position, int64_t axis) const {
-  const Dims dims = input(position).dims;
-  if (axis < 0) axis += std::ssize(dims);
-  return axis >= 0 && axis < std::ssize(dims) ? dims[axis] : Dim::unknown();
-}
-
-Dim Call::scalar(size_t position) const {
-  const std::optional<Dims> contents = input(position).contents();
-  return contents && contents->size() == 1 ? contents->front() : Dim::unknown();
-}
-
-const Attribute* Call::attribute(std::string_view name) {
+const Attribute* Call::attribute(std::string_view name) const {
   const Attribute* found = node_.attribute(name);
   if (!found || !found->isReference()) return found;
   const std::optional<const Attribute*> given = solver_.resolve(*found);
@@ -81,62 +70,13 @@ const Attribute* Call::attribute(std::string_view name) {
   return given.value_or(nullptr);
 }
 
-const AttributeSchema* Call::defaultOf(std::string_view name) const {
-  const AttributeSchema* schema = node_.schema() ? node_.schema()->attribute(name) : nullptr;
-  return schema && schema->hasDefault ? schema : nullptr;
-}
-
-int64_t Call::integer(std::string_view name, int64_t otherwise) {
-  if (const Attribute* found = attribute(name); found && found->get<int64_t>()) return *found->get<int64_t>();
-  const AttributeSchema* schema = defaultOf(name);
-  return schema && !schema->defaultInts.empty() ? schema->defaultInts[0] : otherwise;
-}
-
-std::string_view Call::text(std::string_view name) {
-  if (const Attribute* found = attribute(name); found && found->get<std::string>())
-    return *found->get<std::string>();
-  const AttributeSchema* schema = defaultOf(name);
-  return schema && !schema->defaultStrings.empty() ? schema->defaultStrings[0] : "";
-}
-
-std::span<const int64_t> Call::integers(std::string_view name) {
-  const Attribute* found = attribute(name);
-  const auto* numbers = found ? found->get<std::vector<int64_t>>() : nullptr;
-  return numbers ? *numbers : std::span<const int64_t>();
-}
-
-std::optional<DimVector> Call::list(size_t position) const {
-  const Facts& facts = input(position);
-  if (const std::optional<Dims> contents = facts.contents())
-    return DimVector(contents->begin(), contents->end());
-  const std::optional<int64_t> length = facts.elementCount().asStatic();
-  if (!length || *length > static_cast<int64_t>(maxInferredElements)) return std::nullopt;
-  return DimVector(*length, Dim::unknown());
-}
-
-std::optional<DimVector> Call::list(std::string_view name, size_t position) {
-  if (!attribute(name)) return list(position);
-  const std::span<const int64_t> numbers = integers(name);
-  return DimVector(numbers.begin(), numbers.end());
-}
-
-std::optional<IntVector> Call::staticList(std::string_view name, size_t position) {
-  const std::optional<DimVector> dims = list(name, position);
-  if (!dims || !std::ranges::all_of(*dims, &Dim::isStatic)) return std::nullopt;
-  IntVector numbers;
-  for (const Dim dim : *dims)
-    numbers.push_back(dim.value());
-  return numbers;
-}
-
 std::optional<size_t> Call::axis(int64_t axis, size_t rank) {
-  const auto count = static_cast<int64_t>(rank);
-  if (axis >= -count && axis < count) return axis < 0 ? axis + count : axis;
+  if (const auto found = fromFront(axis, static_cast<int64_t>(rank))) return *found;
   contradict(concat("axis ", axis, " is out of range for rank ", rank));
   return std::nullopt;
 }
 
-std::optional<IntVector> Call::axes(std::optional<IntVector> axes, size_t rank) {
+std::optional<Ints> Call::axes(std::optional<Ints> axes, size_t rank) {
   if (!axes) return std::nullopt;
   llvm::SmallVector<bool, 16> isTaken(rank);
   for (int64_t& entry : *axes) {

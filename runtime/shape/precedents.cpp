@@ -1,7 +1,7 @@
 #include "runtime/shape/precedents.h"
 
+#include "runtime/ops/record.h"
 #include "runtime/shape/intern_table.h"
-#include "runtime/shape/ops/functions.h"
 
 #include <algorithm>
 
@@ -30,7 +30,7 @@ bool areAlike(const Attribute& a, const Attribute& b) { return a.name == b.name 
 
 bool Precedents::applyTo(const Node& node) {
   return node.op() != Op::Unknown && !node.is(Op::Constant) && !node.hasSubgraphs() &&
-         !node.hasReferenceAttribute() && shapeFunctionOf(node.op()) != inferWithLibonnx;
+         !node.hasReferenceAttribute() && ops::recordOf(node.op()).infer;
 }
 
 FactsSpan Precedents::find(const Node& node, FactsSpan inputs) const {

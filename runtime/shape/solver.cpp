@@ -2,8 +2,9 @@
 
 #include "graft/traversal.h"
 #include "runtime/ir/flags.h"
+#include "runtime/ops/record.h"
 #include "runtime/pass/dim_names.h"
-#include "runtime/shape/ops/functions.h"
+#include "runtime/shape/call.h"
 
 namespace graft::shape {
 namespace {
@@ -106,14 +107,16 @@ void Solver::inferWithOperands(const Node& root) {
 void Solver::runShapeFunction(Call& call) {
   const Node& node = call.node();
   if (node.op() != Op::Unknown) {
+    const auto infer = ops::recordOf(node.op()).infer;
     if (node.schema() && !isOlderThanSupported(node) && !hasDisputedFlag(node))
-      shapeFunctionOf(node.op())(call);
+      (infer ? infer : inferWithLibonnx)(call);
   } else if (const ShapeFunction* function =
                  registry.find(node.operatorName().domain, node.operatorName().type)) {
     ShapeQuery query(call);
     (*function)(query);
   } else if (node.callee()) {
-    inferFunctionCall(call);
+    for (const auto [position, facts] : llvm::enumerate(inferCallee(node, call.inputs())))
+      call.setFacts(position, *facts);
   } else if (node.schema()) {
     inferWithLibonnx(call);
   }

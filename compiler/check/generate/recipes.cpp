@@ -166,7 +166,7 @@ Recipe recipeFor(Op op) {
   }
   if (hasTrait(op, Trait::Broadcasting)) return broadcasting;
   if (hasTrait(op, Trait::Reduction)) return reduction;
-  return hasTrait(op, Trait::UnaryElementwise) ? unary : nullptr;
+  return hasTrait(op, Trait::Unary) ? unary : nullptr;
 }
 
 /// Inputs that are like the first suit most operators.

@@ -46,9 +46,8 @@ Makeup::Makeup(const Model& model) {
     mayDie = mayDie || diesOnEmptyTensors(node.op());
     selects = selects || own == Arithmetic::Selecting;
     isRandom = isRandom || (node.op() != Op::Unknown && !isDeterministic(node));
-    isElementwise =
-        isElementwise && (own <= Arithmetic::Rounded || hasTrait(node.op(), Trait::UnaryElementwise) ||
-                          hasTrait(node.op(), Trait::Broadcasting));
+    isElementwise = isElementwise && (own <= Arithmetic::Rounded || hasTrait(node.op(), Trait::Unary) ||
+                                      hasTrait(node.op(), Trait::Broadcasting));
     const auto isFloatAttribute = [](const AttributeSchema& attribute) {
       return attribute.kind == AttributeKind::Float;
     };

@@ -20,9 +20,8 @@ std::pair<Node*, Value*> findCollector(Router& router, Value& product) {
         router.shapes.facts(*node->input(0)).elementCount() == 1)
       return {node, value};
     const bool passesOn =
-        hasTrait(op, Trait::Reshaping) ||
-        llvm::is_contained(
-            {Op::Cast, Op::Div, Op::Expand, Op::Identity, Op::Mul, Op::Slice, Op::Transpose, Op::Where}, op);
+        changesLayout(*node) ||
+        llvm::is_contained({Op::Cast, Op::Div, Op::Expand, Op::Identity, Op::Mul, Op::Slice, Op::Where}, op);
     // The results of an expert that ran on all tokens are summed by Add, and need nothing more.
     const bool accumulates = op == Op::Add && !hasAdded && !router.shapes.facts(*value).staticShape();
     if (!passesOn && !accumulates) break;

@@ -101,7 +101,7 @@ private:
 
   Result<int> readOperation(const View& view, const Node& node) {
     const Op op = node.op();
-    if (hasTrait(op, Trait::Broadcasting) || (hasTrait(op, Trait::UnaryElementwise) && op != Op::CastLike) ||
+    if (hasTrait(op, Trait::Broadcasting) || (hasTrait(op, Trait::Unary) && op != Op::CastLike) ||
         op == Op::PRelu ||
         ((op == Op::QuantizeLinear || op == Op::DequantizeLinear) && shapes_.rank(*node.input(1)) == 0))
       return readPointwise(view, [](size_t /*position*/) { return false; });
@@ -109,9 +109,9 @@ private:
       return readBranch(view, traced->first, std::move(traced->second));
     if (hasTrait(op, Trait::Reduction)) return readReduction(view, node);
     if (view.features.size() > 1) return notRowByRow(*view.value);
-    if (const std::optional<Labelled> labels = labelContraction(node, shapes_);
-        labels && op != Op::MatMulInteger)
-      return readProduct(view, node, *labels);
+    const std::optional<AxisMap> map = ops::axisMapOf(node, shapes_);
+    if (map && hasTrait(op, Trait::Contraction) && op != Op::MatMulInteger)
+      return readProduct(view, node, *map);
     if (view.features.empty() || view.value != node.output(op == Op::Split ? view.value->outputIndex() : 0))
       return notRowByRow(*view.value);
     if (op == Op::Slice || op == Op::Split) return readPart(view, node);
@@ -175,18 +175,19 @@ private:
   }
 
   /// The operand that has the result's features is the matrix.
-  Result<int> readProduct(const View& view, const Node& node, const Labelled& labels) {
-    if (labels.operands.size() != 2 || view.features.empty()) return notRowByRow(*view.value);
-    const Label outputs = labels.result[view.features[0]];
-    const size_t matrix = llvm::is_contained(labels.operands[1], outputs) ? 1 : 0, vector = 1 - matrix;
+  Result<int> readProduct(const View& view, const Node& node, const AxisMap& map) {
+    if ((node.inputs().size() != 2 && !node.is(Op::Gemm)) || view.features.empty())
+      return notRowByRow(*view.value);
+    const Label outputs = map.result()[view.features[0]];
+    const size_t matrix = llvm::is_contained(map.inputs[1]->labels, outputs) ? 1 : 0, vector = 1 - matrix;
     const auto* const inputs = llvm::find_if(
-        labels.operands[vector], [&](Label label) { return !llvm::is_contained(labels.result, label); });
-    if (inputs == labels.operands[vector].end() || llvm::is_contained(labels.operands[vector], outputs))
+        map.inputs[vector]->labels, [&](Label label) { return !llvm::is_contained(map.result(), label); });
+    if (inputs == map.inputs[vector]->labels.end() || llvm::is_contained(map.inputs[vector]->labels, outputs))
       return notRowByRow(*view.value);
 
     Step product{.op = Op::MatMul};
     for (const size_t position : {vector, matrix}) {
-      const Labels& own = labels.operands[position];
+      const Labels& own = map.inputs[position]->labels;
       View operand{node.input(position)};
       for (const Label label : {*inputs, outputs}) {
         if (label == outputs && position == vector) continue;
@@ -194,7 +195,7 @@ private:
         operand.features.push_back(llvm::find(own, label) - own.begin());
       }
       GRAFT_ASSIGN(product.operands.emplace_back(),
-                   read(alignRows(router_, view, labels.result, operand, own), false, *view.value));
+                   read(alignRows(router_, view, map.result(), operand, own), false, *view.value));
     }
     const bool hasBias = node.is(Op::Gemm) && node.input(2);
     if (node.is(Op::Gemm) &&

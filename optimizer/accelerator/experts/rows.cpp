@@ -3,6 +3,8 @@
 #include "runtime/fold/fold.h"
 #include "runtime/schema/traits.h"
 
+#include <llvm/ADT/Sequence.h>
+
 #include <numeric>
 
 namespace graft::llm::experts {
@@ -28,45 +30,6 @@ llvm::SmallVector<std::pair<Label, Dim>> wideAxes(Dims shape, const Labels& labe
   return axes;
 }
 
-/// A feature axis must stay whole, with the same elements after it.
-std::optional<View> throughReshape(Router& router, const View& view, Value& operand) {
-  const Dims to = shapeOf(router, *view.value), from = shapeOf(router, operand);
-  View source{&operand, {}, view.rows};
-  for (const size_t feature : view.features) {
-    size_t axis = 0;
-    while (axis < from.size() &&
-           (from[axis] != to[feature] || productOf(from.subspan(axis)) != productOf(to.subspan(feature))))
-      ++axis;
-    if (axis == from.size()) return std::nullopt;
-    source.features.push_back(axis);
-  }
-  return source;
-}
-
-std::optional<View> throughTranspose(Router& router, const View& view, const Node& node) {
-  const std::optional<Ints> permutation = intsOf(node, "perm");
-  if (!permutation) return std::nullopt;
-  View source{node.input(0)};
-  for (const size_t feature : view.features)
-    source.features.push_back((*permutation)[feature]);
-  Labels labels(permutation->size());
-  std::iota(labels.begin(), labels.end(), 0);
-  return alignRows(router, view, Labels(permutation->begin(), permutation->end()), source, labels);
-}
-
-/// Where axis `feature` of a selection's result lies in its data, if it is one of the data's.
-std::optional<size_t> featureBefore(Router& router, const Node& node, size_t feature) {
-  const size_t rank = shapeOf(router, *node.input(0)).size(),
-               resultRank = shapeOf(router, *node.output()).size();
-  if (node.is(Op::GatherElements)) return std::nullopt;
-  if (!node.is(Op::Gather) && !node.is(Op::GatherND)) return feature;
-  const size_t indexRank = shapeOf(router, *node.input(1)).size();
-  const size_t first = node.is(Op::Gather) ? axisOf(node, rank).value_or(0) : 0;
-  if (feature < first) return feature;
-  if (feature < first + indexRank - (node.is(Op::GatherND) ? 1 : 0)) return std::nullopt;
-  return feature + rank - resultRank;
-}
-
 /// Runs the node on the numbers of its data's rows.
 std::optional<Ints> selectedRows(Router& router, const View& source, const Value& result, size_t trial) {
   const Node& node = *result.producer();
@@ -84,17 +47,7 @@ std::optional<Ints> selectedRows(Router& router, const View& source, const Value
   return results ? (*results)[result.outputIndex()].toInts() : std::nullopt;
 }
 
-std::optional<View> throughSelection(Router& router, const View& view, const Node& node) {
-  View source{node.input(0)};
-  for (const size_t feature : view.features) {
-    const std::optional<size_t> axis = featureBefore(router, node, feature);
-    if (!axis || shapeOf(router, *source.value)[*axis] != shapeOf(router, *view.value)[feature])
-      return std::nullopt;
-    source.features.push_back(*axis);
-  }
-  if (node.is(Op::Slice) &&
-      llvm::any_of(intsOf(node, "steps").value_or(Ints{-1}), [](int64_t step) { return step < 0; }))
-    return std::nullopt;
+std::optional<View> throughSelection(Router& router, const View& view, View source) {
   RowLists rows = *view.rows;
   for (size_t trial = 0; trial < rows.size(); ++trial) {
     if (rows[trial].empty()) continue;
@@ -124,6 +77,8 @@ std::optional<View> throughWhere(Router& router, const View& view, const Node& n
 }
 
 } // namespace
+
+Labels trailingLabels(size_t rank) { return llvm::to_vector<5>(llvm::seq(-static_cast<Label>(rank), 0)); }
 
 llvm::SmallVector<Dim> rowShape(Shapes& shapes, const View& view) {
   const Dims dims = shapes.facts(*view.value).dims;
@@ -181,25 +136,31 @@ std::optional<View> broadcastRows(Router& router, const View& result, Value& ope
 
 std::optional<View> lookThrough(Router& router, const View& view) {
   const Node* node = view.value->producer();
-  const auto hasRank = [&](const Value* input) { return !input || router.shapes.rank(*input); };
-  if (!node || !llvm::all_of(node->inputs(), hasRank)) return std::nullopt;
-  if (hasTrait(node->op(), Trait::Reshaping) || node->is(Op::Identity) ||
-      (node->is(Op::Concat) && node->inputs().size() == 1))
-    return throughReshape(router, view, *node->input(0));
-  std::optional<View> source;
-  switch (node->op()) {
-  case Op::Expand: source = broadcastRows(router, view, *node->input(0)); break;
-  case Op::Where: source = throughWhere(router, view, *node); break;
-  case Op::Transpose: return throughTranspose(router, view, *node);
-  case Op::Gather:
-  case Op::GatherElements:
-  case Op::GatherND:
-  case Op::Slice:
-  case Op::Split:
-  case Op::Tile: return throughSelection(router, view, *node);
-  default: break;
+  const std::optional<AxisMap> map = node ? ops::axisMapOf(*node, router.shapes) : std::nullopt;
+  if (map && node->is(Op::Where)) {
+    const std::optional<View> source = throughWhere(router, view, *node);
+    return source && source->features.size() == view.features.size() ? source : std::nullopt;
   }
-  return source && source->features.size() == view.features.size() ? source : std::nullopt;
+  const bool isConcat = map && node->is(Op::Concat);
+  if (!map || !hasTrait(node->op(), Trait::Movement) || (isConcat && node->inputs().size() != 1))
+    return std::nullopt;
+
+  const size_t output = view.value->outputIndex();
+  View source{node->input(0), {}, view.rows};
+  for (const size_t feature : view.features) {
+    const auto axis =
+        map->sourceOf(feature, shapeOf(router, *source.value), shapeOf(router, *view.value), output);
+    // Indices that differ along the features take a row apart.
+    const auto hasFeature = [&](const auto& operand) {
+      return operand && operand->axisOf(map->result(output)[feature]);
+    };
+    if (!axis || llvm::any_of(llvm::drop_begin(map->inputs), hasFeature)) return std::nullopt;
+    source.features.push_back(*axis);
+  }
+  if (hasTrait(node->op(), Trait::Reshaping) || isConcat) return source;
+  const bool isAligned = llvm::all_of(map->roles, [](Role role) { return role == Role::Shared; });
+  return isAligned ? alignRows(router, view, map->result(output), source, map->inputs[0]->labels)
+                   : throughSelection(router, view, source);
 }
 
 std::optional<std::pair<RowLists, RowLists>> traceConcat(Router& router, const View& view) {

@@ -1,8 +1,10 @@
 // Tensors as rows of features, and where an operator takes each row of its result from.
 #pragma once
 
+#include "optimizer/accelerator/emitter.h"
 #include "optimizer/accelerator/experts/router.h"
-#include "optimizer/accelerator/labels.h"
+
+#include <llvm/ADT/ArrayRef.h>
 
 namespace graft::llm::experts {
 
@@ -16,6 +18,9 @@ struct View {
   llvm::SmallVector<size_t, 2> features;
   std::shared_ptr<const RowLists> rows;
 };
+
+/// The labels of `rank` axes that broadcast from the last: ..., -2, -1.
+Labels trailingLabels(size_t rank);
 
 /// The shape with 1 for each feature axis.
 llvm::SmallVector<Dim> rowShape(Shapes& shapes, const View& view);

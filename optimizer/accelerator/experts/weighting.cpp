@@ -1,7 +1,7 @@
 #include "optimizer/accelerator/experts/weighting.h"
 
 #include "graft/edit.h"
-#include "optimizer/accelerator/labels.h"
+#include "optimizer/accelerator/emitter.h"
 #include "runtime/schema/traits.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -114,8 +114,10 @@ Labels wideLabels(const Labels& labels, const Ints& sizes) {
 /// A product of gates and results, as a Mul and a ReduceSum. Null if it is any other product.
 Value* spellOut(Node& product, size_t gatePosition, rewrite::Transaction& transaction) {
   Shapes& shapes = Shapes::of(product.graph().model());
-  const std::optional<Labelled> labels = labelContraction(product, shapes);
-  if (!labels || product.inputs().size() != 2 || product.is(Op::Gemm)) return nullptr;
+  const std::optional<AxisMap> map = ops::axisMapOf(product, shapes);
+  if (!map || !hasTrait(product.op(), Trait::Contraction) || product.inputs().size() != 2 ||
+      product.is(Op::Gemm))
+    return nullptr;
   Value *gates = product.input(gatePosition), *results = product.input(1 - gatePosition);
   const std::optional<Ints> gateSizes = shapes.facts(*gates).staticShape(),
                             sizes = shapes.facts(*results).staticShape(),
@@ -123,20 +125,20 @@ Value* spellOut(Node& product, size_t gatePosition, rewrite::Transaction& transa
   if (!gateSizes || !sizes || !sumSizes || !holdsProduct(exclusiveNodes(product, 1 - gatePosition)))
     return nullptr;
 
-  const Labels gateLabels = wideLabels(labels->operands[gatePosition], *gateSizes);
+  const Labels gateLabels = wideLabels(map->inputs[gatePosition]->labels, *gateSizes);
   Labels kept;
   Ints permutation, alignedSizes, summed;
-  for (const auto [axis, label, size] : llvm::enumerate(labels->operands[1 - gatePosition], *sizes)) {
+  for (const auto [axis, label, size] : llvm::enumerate(map->inputs[1 - gatePosition]->labels, *sizes)) {
     const bool isGated = size != 1 && llvm::is_contained(gateLabels, label);
     if (isGated) permutation.push_back(llvm::find(gateLabels, label) - gateLabels.begin());
     alignedSizes.push_back(isGated ? size : 1);
-    if (!llvm::is_contained(labels->result, label))
+    if (!llvm::is_contained(map->result(), label))
       summed.push_back(static_cast<int64_t>(axis));
     else if (size != 1)
       kept.push_back(label);
   }
   if (summed.empty() || permutation.size() != gateLabels.size() ||
-      kept != wideLabels(labels->result, *sumSizes) ||
+      kept != wideLabels(map->result(), *sumSizes) ||
       std::ssize(*sizes) - llvm::count(*sizes, 1) != std::ssize(gateLabels) + 1)
     return nullptr;
 
@@ -147,7 +149,7 @@ Value* spellOut(Node& product, size_t gatePosition, rewrite::Transaction& transa
   if (!llvm::is_sorted(permutation)) {
     Ints wideSizes = *gateSizes;
     std::erase(wideSizes, 1);
-    gates = emit.build(Op::Transpose, {{"data", reshape(gates, wideSizes)}, {"perm", permutation}});
+    gates = emit.transpose(reshape(gates, wideSizes), permutation);
   }
   Value* weighted = emit.build(Op::Mul, {{"A", results}, {"B", reshape(gates, alignedSizes)}});
   return reshape(emit.build(Op::ReduceSum, {{"data", weighted}, {"axes", summed}}), *sumSizes);

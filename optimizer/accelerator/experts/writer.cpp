@@ -77,7 +77,7 @@ Value* Writer::shapeParameter(Value* source, const Step& parameter, Ints leading
   Ints permutation(leading.size());
   std::iota(permutation.begin(), permutation.end(), 0);
   std::swap(permutation.end()[-1], permutation.end()[-2]);
-  return emitter().build(Op::Transpose, {{"data", shaped}, {"perm", permutation}});
+  return emitter().transpose(shaped, permutation);
 }
 
 Value* Writer::gatesByExpert(const Step& gate) {
@@ -85,7 +85,7 @@ Value* Writer::gatesByExpert(const Step& gate) {
   const int64_t tokens = router_.tokenCount(), experts = router_.expertCount();
   // The number of slots is left open, so that it can still be changed.
   Value* gates = gate.layout == GateLayout::ByExpertThenToken
-                     ? emit.build(Op::Transpose, {{"data", reshape(gate.source, {experts, tokens})}})
+                     ? emit.transpose(reshape(gate.source, {experts, tokens}), {1, 0})
                      : reshape(gate.source, {tokens, -1});
   if (gate.isMasked) return gates;
   Value* indices = choices({tokens, -1});

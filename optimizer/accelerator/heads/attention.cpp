@@ -1,5 +1,6 @@
 #include "optimizer/accelerator/heads/attention.h"
 
+#include "optimizer/accelerator/emitter.h"
 #include "optimizer/accelerator/heads/cut.h"
 #include "runtime/schema/traits.h"
 
@@ -12,18 +13,13 @@ namespace {
 /// How many values are searched on each side of a Softmax.
 constexpr size_t searchBudget = 96;
 
-bool movesElements(const Node& node) {
-  return node.is(Op::Transpose) || hasTrait(node.op(), Trait::Reshaping);
-}
-
 bool mapsElements(const Node& node) {
-  return hasTrait(node.op(), Trait::UnaryElementwise) || node.is(Op::QuantizeLinear) ||
-         node.is(Op::DequantizeLinear);
+  return hasTrait(node.op(), Trait::Unary) || node.is(Op::QuantizeLinear) || node.is(Op::DequantizeLinear);
 }
 
 /// Scaling, masking, capping and sinks put such nodes around the Softmax.
 bool mayAdjustScores(const Node& node) {
-  return movesElements(node) || mapsElements(node) || hasTrait(node.op(), Trait::Broadcasting) ||
+  return changesLayout(node) || mapsElements(node) || hasTrait(node.op(), Trait::Broadcasting) ||
          node.is(Op::Concat) || node.is(Op::Slice) || node.is(Op::Split);
 }
 
@@ -73,7 +69,7 @@ bool takesWholeMatrices(std::span<const Node* const> chain, const Cut& cut, int6
                         Shapes& shapes) {
   if (chain.empty()) return cut.axis < stackRank;
   const std::optional<Cuts> cuts =
-      movesElements(*chain.back()) ? cutsBefore(*chain.back(), cut, shapes) : Cuts{cut};
+      changesLayout(*chain.back()) ? cutsBefore(*chain.back(), cut, shapes) : Cuts{cut};
   return cuts && llvm::all_of(*cuts, [&](const Cut& each) {
            return takesWholeMatrices(chain.first(chain.size() - 1), each, stackRank, shapes);
          });
@@ -86,7 +82,7 @@ bool findMergedHeads(AttentionBlock& block, Dims shape, Shapes& shapes) {
   std::vector<const Node*> chain;
   Node* node = soleReader(*block.result);
   for (; headSize > 0 && node && chain.size() < searchBudget; node = soleReader(*node->output())) {
-    if (!movesElements(*node) && !mapsElements(*node)) break;
+    if (!changesLayout(*node) && !mapsElements(*node)) break;
     chain.push_back(node);
     const Dims merged = shapes.shape(*node->output()).value_or(Dims());
     const int64_t width = merged.empty() ? 0 : merged.back().asStatic().value_or(0);

@@ -3,6 +3,7 @@
 #include "graft/builder.h"
 #include "optimizer/accelerator/emitter.h"
 #include "optimizer/accelerator/heads/attention.h"
+#include "runtime/ops/derivation.h"
 #include "runtime/quant/encodings.h"
 #include "runtime/schema/traits.h"
 #include "runtime/support/text.h"
@@ -48,6 +49,13 @@ private:
     const Node* node = value.producer();
     if (!node || node->inputs().empty()) return {};
     Value* data = node->input(0);
+    if (hasTrait(node->op(), Trait::Permutation)) {
+      const std::optional<AxisMap> map = ops::axisMapOf(*node, shapes_);
+      const Ints permutation = map ? map->permutation() : Ints();
+      for (int64_t axis = 0; axis + 2 < std::ssize(permutation); ++axis)
+        if (permutation[axis] != axis) return {};
+      return {data};
+    }
     switch (node->op()) {
     case Op::Concat: return {node->inputs().begin(), node->inputs().end()};
     case Op::TensorScatter: return {node->input(1), data};
@@ -55,12 +63,6 @@ private:
     case Op::Div:
       if (shapes_.facts(*node->input(1)).elementCount() == 1) return {data};
       return shapes_.facts(*data).elementCount() == 1 ? Values{node->input(1)} : Values();
-    case Op::Transpose: {
-      const Ints permutation = intsOf(*node, "perm").value_or(Ints());
-      for (int64_t axis = 0; axis + 2 < std::ssize(permutation); ++axis)
-        if (permutation[axis] != axis) return {};
-      return {data};
-    }
     case Op::Cast:
     case Op::DequantizeLinear:
     case Op::Expand:
@@ -96,8 +98,7 @@ Type permutedType(const Value& value) {
 
 Value& transposed(const Builder& builder, Value& value) {
   Value& result = *builder.value(Op::Transpose, {&value}, {{"perm", headsFirst()}});
-  value.graph().model().markDerived(result, value,
-                                    {.kind = Derivation::Kind::Transpose, .permutation = headsFirst()});
+  value.graph().model().markDerived(result, value, ops::permutedBy(headsFirst()));
   return result;
 }
 

@@ -88,9 +88,8 @@ std::optional<Cuts> cutsBefore(const Node& node, const Cut& cut, Shapes& shapes)
   const std::optional<Dims> before = shapes.shape(*node.input(0)), after = shapes.shape(*node.output());
   if (!before || !after) return std::nullopt;
   if (hasTrait(node.op(), Trait::Reshaping)) return cutsBeforeReshaping(cut, *after, *before);
-  const std::optional<Ints> permutation = axesOf(node, "perm", before->size());
-  if (!permutation || permutation->size() != after->size()) return std::nullopt;
-  return Cuts{cut.on((*permutation)[cut.axis])};
+  const std::optional<AxisMap> map = ops::axisMapOf(node, shapes);
+  return map ? std::optional(Cuts{cut.on(map->permutation()[cut.axis])}) : std::nullopt;
 }
 
 } // namespace graft::llm

@@ -27,8 +27,8 @@ struct Cut {
 /// On different axes, outermost first.
 using Cuts = llvm::SmallVector<Cut, 2>;
 
-/// The cuts of the first input that give `cut` of the result, for a Transpose or an operator that only
-/// changes the shape. Nothing if the part is no box there.
+/// The cuts of the first input that give `cut` of the result, for a node that only changes
+/// the layout. Nothing if the part is no box there.
 std::optional<Cuts> cutsBefore(const Node& node, const Cut& cut, Shapes& shapes);
 
 /// A size in the runs in which no computed entry of a Reshape's target is 0. Such an entry copies another

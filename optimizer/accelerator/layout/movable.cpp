@@ -1,37 +1,28 @@
 #include "optimizer/accelerator/layout/movable.h"
 
-#include "runtime/schema/traits.h"
-
 #include <llvm/ADT/STLExtras.h>
 
 namespace graft::llm {
 namespace {
 
-bool broadcasts(const Node& node) { return hasTrait(node.op(), Trait::Broadcasting); }
-
-/// The axes that a Concat, Split, Slice or reduction works along, in the inner layout.
-std::optional<Ints> innerAxes(const Node& node, const Relayout& relayout) {
-  std::optional<Ints> axes;
-  if (!node.is(Op::Concat) && !node.is(Op::Split))
-    axes = axesOf(node, "axes", relayout.outerRank());
-  else if (const std::optional<int64_t> axis = axisOf(node, relayout.outerRank()))
-    axes = Ints{*axis};
-  if (!axes || axes->empty()) return std::nullopt;
-  for (int64_t& axis : *axes) {
+/// The axes that the operator is told to work along, in the inner layout.
+std::optional<Ints> innerAxes(const AxisMap& map, const Relayout& relayout) {
+  Ints axes;
+  for (const int64_t axis : map.namedAxes) {
     const std::optional<int64_t> inner = relayout.innerAxis(axis);
     if (!inner) return std::nullopt;
-    axis = *inner;
+    axes.push_back(*inner);
   }
   return axes;
 }
 
-std::optional<Ints> innerPads(const Node& node, const Relayout& relayout) {
-  const auto rank = static_cast<int64_t>(relayout.outerRank());
-  const std::optional<Ints> pads = padsOf(node, rank);
+/// Only newer opsets let a Pad name axes, so its twin gets a pad before and after each.
+std::optional<Ints> innerPads(const Node& node, const AxisMap& map, const Relayout& relayout) {
+  const std::optional<Ints> pads = intsOf(node, "pads");
   if (!pads) return std::nullopt;
   Ints result(2 * relayout.innerRank(), 0);
-  for (int64_t axis = 0; axis < rank; ++axis) {
-    const int64_t front = (*pads)[axis], back = (*pads)[axis + rank];
+  for (const auto [i, axis] : llvm::enumerate(map.namedAxes)) {
+    const int64_t front = (*pads)[i], back = (*pads)[i + map.namedAxes.size()];
     if (front == 0 && back == 0) continue;
     const std::optional<int64_t> inner = relayout.innerAxis(axis);
     if (!inner) return std::nullopt;
@@ -41,48 +32,38 @@ std::optional<Ints> innerPads(const Node& node, const Relayout& relayout) {
   return result;
 }
 
-bool hasMovableParameters(const Node& node, const Relayout& relayout, Shapes& shapes) {
-  if (hasTrait(node.op(), Trait::UnaryElementwise) || broadcasts(node)) return true;
-  switch (node.op()) {
-  case Op::DequantizeLinear:
-  case Op::QuantizeLinear: return shapes.rank(*node.input(1)) == 0U;
-  case Op::Pad: return innerPads(node, relayout).has_value();
-  case Op::Concat:
-  case Op::Slice:
-  case Op::Split: return innerAxes(node, relayout).has_value();
-  default: return hasTrait(node.op(), Trait::Reduction) && innerAxes(node, relayout);
-  }
-}
-
 } // namespace
 
-std::span<Value* const> dataOperands(const Node& node) {
-  return broadcasts(node) || node.is(Op::Concat) ? node.inputs() : node.inputs().first(1);
-}
-
-bool canMoveInward(const Node& node, const Relayout& relayout, Shapes& shapes) {
-  if (node.hasReferenceAttribute() || !hasMovableParameters(node, relayout, shapes)) return false;
-  const auto fits = [&](const Value* value, bool needsFullRank) {
-    const std::optional<Dims> shape = value ? shapes.shape(*value) : std::nullopt;
-    return shape && relayout.innerShape(*shape) && (!needsFullRank || shape->size() == relayout.outerRank());
+size_t movableOperands(const Node& node, const Relayout& relayout, Shapes& shapes) {
+  const std::optional<AxisMap> map = ops::axisMapOf(node, shapes);
+  if (!map || !map->takesAnyLayout ||
+      !(node.is(Op::Pad) ? innerPads(node, *map, relayout) : innerAxes(*map, relayout)))
+    return 0;
+  const auto fits = [&](const Value* value, const std::optional<AxisMap::Tensor>& tensor) {
+    return !tensor ||
+           (relayout.innerShape(*shapes.shape(*value)) && (tensor->labels.size() == relayout.outerRank() ||
+                                                           tensor->labels.size() == tensor->broadcastRank));
   };
-  return llvm::all_of(node.outputs(), [&](const Value* output) { return fits(output, true); }) &&
-         llvm::all_of(dataOperands(node),
-                      [&](const Value* input) { return fits(input, !broadcasts(node)); }) &&
-         !llvm::all_of(dataOperands(node), [](const Value* input) { return input->constant(); });
+  const auto data = node.inputs().first(llvm::count_if(map->inputs, std::identity()));
+  const bool canMove = !llvm::is_contained(node.outputs(), nullptr) &&
+                       map->result().size() == relayout.outerRank() &&
+                       llvm::all_of_zip(node.outputs(), map->outputs, fits) &&
+                       llvm::all_of_zip(node.inputs(), map->inputs, fits) &&
+                       !llvm::all_of(data, [](const Value* input) { return input->constant(); });
+  return canMove ? data.size() : 0;
 }
 
-Values moveInward(const Node& node, const Relayout& relayout, Values data, const Emitter& emit) {
+Values moveInward(const Node& node, const Relayout& relayout, Values data, const Emitter& emit,
+                  Shapes& shapes) {
+  const AxisMap map = *ops::axisMapOf(node, shapes);
   if (node.is(Op::Pad))
-    return emit.vary(
-        node,
-        {{"data", data[0]}, {"pads", *innerPads(node, relayout)}, {"axes", rewrite::Argument::Absent()}});
-  if (node.is(Op::Slice) || hasTrait(node.op(), Trait::Reduction))
-    return emit.vary(node, {{"data", data[0]}, {"axes", *innerAxes(node, relayout)}});
+    return emit.vary(node, {{"data", data[0]},
+                            {"pads", *innerPads(node, map, relayout)},
+                            {"axes", rewrite::Argument::Absent()}});
+  const Ints axes = *innerAxes(map, relayout);
+  if (map.axesParameter == "axes") return emit.vary(node, {{"data", data[0]}, {"axes", axes}});
   llvm::append_range(data, node.inputs().subspan(data.size()));
-  if (node.is(Op::Concat) || node.is(Op::Split))
-    return emit.copy(node, data, {{"axis", innerAxes(node, relayout)->front()}});
-  return emit.copy(node, data);
+  return axes.empty() ? emit.copy(node, data) : emit.copy(node, data, {{map.axesParameter, axes.front()}});
 }
 
 } // namespace graft::llm

@@ -25,7 +25,7 @@ PassPtr settle(std::vector<RuleSetPtr> rules) {
 }
 
 Result<size_t> optimizeLayout(Model& model, PassContext& context) {
-  // A Transpose of unit axes may still cancel another, so it becomes a Reshape only at the end.
+  // A permutation of unit axes may still cancel another, so it becomes a Reshape only at the end.
   const PassPtr steps = sequence({settle({}), settle({unitAxesRules()})});
   GRAFT_ASSIGN(const PassResult result, runPass(*steps, model, context));
   return result.changes;

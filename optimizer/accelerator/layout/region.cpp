@@ -3,6 +3,7 @@
 #include "graft/edit.h"
 #include "optimizer/accelerator/layout/movable.h"
 #include "optimizer/accelerator/layout/rounding.h"
+#include "runtime/schema/traits.h"
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
@@ -81,6 +82,13 @@ private:
     Value* restored = nullptr;
   };
 
+  /// The inputs that change their layout with the node's results. None if the node cannot move.
+  std::span<Value* const> dataOperands(const Node& node) const {
+    const auto [count, isNew] = dataCounts_.try_emplace(&node);
+    if (isNew) count->second = movableOperands(node, relayout_, shapes_);
+    return node.inputs().first(count->second);
+  }
+
   bool isInside(const Value& value) const { return nodes_.contains(value.producer()); }
   bool isInside(const Use& use) const {
     return nodes_.contains(use.user()) && use.index() < dataOperands(*use.user()).size();
@@ -107,14 +115,15 @@ private:
 
   /// Whether the rules will make one node of `node` and a change of layout beside it.
   bool merges(const Node* node) const {
-    if (!isLocal(node) || !changesLayout(*node) || node->is(Op::Transpose) != relayout_.permutes())
+    if (!isLocal(node) || !changesLayout(*node) ||
+        hasTrait(node->op(), Trait::Permutation) != relayout_.permutes())
       return false;
     return relayout_.permutes() ||
            (shapes_.facts(*node->input(0)).staticShape() && shapes_.facts(*node->output()).staticShape());
   }
 
   void offer(Node* node) {
-    if (isLocal(node) && offered_.insert(node).second && canMoveInward(*node, relayout_, shapes_))
+    if (isLocal(node) && offered_.insert(node).second && !dataOperands(*node).empty())
       candidates_.push_back(node);
   }
 
@@ -128,7 +137,7 @@ private:
     if (!isLocal(producer) || shapes_.rank(value) != relayout_.outerRank()) return;
     if (innerSourceOf(value))
       explored.insert(producer);
-    else if (canMoveInward(*producer, relayout_, shapes_))
+    else if (!dataOperands(*producer).empty())
       offer(producer);
     else
       return;
@@ -194,7 +203,7 @@ private:
     Values data;
     for (Value* operand : dataOperands(node))
       data.push_back(innerOperand(*operand, emit));
-    const Values twins = moveInward(node, relayout_, std::move(data), emit);
+    const Values twins = moveInward(node, relayout_, std::move(data), emit, shapes_);
     if (twins.size() != node.outputs().size()) return false;
     for (const auto [outer, inner] : llvm::zip(node.outputs(), twins)) {
       if (!canCarryEncoding(*inner, *outer, relayout_.inward())) return false;
@@ -229,6 +238,7 @@ private:
   llvm::SetVector<Node*> nodes_;
   std::vector<Node*> candidates_;
   llvm::DenseSet<const Node*> offered_;
+  mutable llvm::DenseMap<const Node*, size_t> dataCounts_;
   llvm::DenseMap<const Value*, Value*> inner_;
   std::vector<Exit> exits_;
 };

@@ -1,5 +1,6 @@
 #include "optimizer/accelerator/layout/relayout.h"
 
+#include "runtime/ops/derivation.h"
 #include "runtime/schema/traits.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -63,11 +64,13 @@ Value* reshape(const Emitter& emit, Value* value, Dims from, Dims to) {
                     {{"data", value}, {step->op == Op::Reshape ? "shape" : "axes", step->parameter}});
 }
 
-} // namespace
-
-bool changesLayout(const Node& node) {
-  return node.is(Op::Transpose) || hasTrait(node.op(), Trait::Reshaping);
+/// Empty unless the node permutes axes, in a way that is known.
+Ints permutationOf(const Node& node, Shapes& shapes) {
+  const auto map = hasTrait(node.op(), Trait::Permutation) ? ops::axisMapOf(node, shapes) : std::nullopt;
+  return map ? map->permutation() : Ints();
 }
+
+} // namespace
 
 std::optional<Relayout> Relayout::undoing(const Node& node, Shapes& shapes) {
   if (!changesLayout(node)) return std::nullopt;
@@ -75,11 +78,9 @@ std::optional<Relayout> Relayout::undoing(const Node& node, Shapes& shapes) {
   if (!inner || !outer || outer->empty()) return std::nullopt;
   Relayout relayout(shapes);
   relayout.outerRank_ = outer->size();
-  if (node.is(Op::Transpose)) {
-    relayout.toOuter_ = intsOf(node, "perm").value_or(Ints());
-    if (!std::ranges::is_permutation(relayout.toOuter_,
-                                     llvm::to_vector(llvm::seq<int64_t>(std::ssize(*outer)))))
-      return std::nullopt;
+  if (hasTrait(node.op(), Trait::Permutation)) {
+    relayout.toOuter_ = permutationOf(node, shapes);
+    if (relayout.toOuter_.empty()) return std::nullopt;
     relayout.toInner_.resize(outer->size());
     for (int64_t axis = 0; axis < std::ssize(*outer); ++axis)
       relayout.toInner_[relayout.toOuter_[axis]] = axis;
@@ -138,12 +139,12 @@ bool Relayout::relates(const Value& outer, const Value& inner) const {
 }
 
 bool Relayout::leadsOutward(const Node& node) const {
-  if (permutes()) return node.is(Op::Transpose) && intsOf(node, "perm") == toOuter_;
+  if (permutes()) return permutationOf(node, *shapes_) == toOuter_;
   return hasTrait(node.op(), Trait::Reshaping) && relates(*node.output(), *node.input(0));
 }
 
 bool Relayout::leadsInward(const Node& node) const {
-  if (permutes()) return node.is(Op::Transpose) && intsOf(node, "perm") == toInner_;
+  if (permutes()) return permutationOf(node, *shapes_) == toInner_;
   return hasTrait(node.op(), Trait::Reshaping) && relates(*node.input(0), *node.output());
 }
 
@@ -160,16 +161,14 @@ Value* Relayout::enter(const Emitter& emit, Value& value) const {
   const Dims outer = *shapes_->shape(value);
   if (!permutes()) return reshape(emit, &value, outer, *innerShape(outer));
   Value* full = reshape(emit, &value, outer, padded(outer, outerRank_));
-  return emit.build(Op::Transpose, {{"data", full}, {"perm", toInner_}});
+  return emit.transpose(full, toInner_);
 }
 
 Value* Relayout::leave(const Emitter& emit, Value& value, Dims outer) const {
-  if (permutes()) return emit.build(Op::Transpose, {{"data", &value}, {"perm", toOuter_}});
+  if (permutes()) return emit.transpose(&value, toOuter_);
   return reshape(emit, &value, *innerShape(outer), outer);
 }
 
-Derivation Relayout::inward() const {
-  return permutes() ? Derivation{.kind = Derivation::Kind::Transpose, .permutation = toInner_} : Derivation();
-}
+Derivation Relayout::inward() const { return permutes() ? ops::permutedBy(toInner_) : Derivation(); }
 
 } // namespace graft::llm

@@ -7,9 +7,6 @@ namespace graft::llm {
 
 using Shape = std::vector<Dim>;
 
-/// A Transpose, or an operator that only changes the shape.
-bool changesLayout(const Node& node);
-
 /// Leads from the layout of a node's result, the outer one, back to that of its input, the inner one. It
 /// either permutes the axes, or regroups a run of them and keeps those on both sides.
 class Relayout {
@@ -45,7 +42,7 @@ private:
 
   Shapes* shapes_;
   size_t outerRank_ = 0;
-  /// The `perm` of a Transpose in each direction.
+  /// The permutation in each direction.
   Ints toOuter_, toInner_;
   /// The run that is regrouped, and its first axis.
   Shape outerRun_, innerRun_;

@@ -7,7 +7,7 @@
 
 namespace graft::llm {
 
-/// Whether the result of a Transpose or Reshape is not encoded, or just as its input is.
+/// Whether the result of a change of layout is not encoded, or just as its input is.
 bool addsNoRounding(const Node& node);
 
 bool canCarryEncoding(const Value& derived, const Value& origin, const Derivation& how);

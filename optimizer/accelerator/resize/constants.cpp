@@ -94,9 +94,9 @@ private:
     }
     const Op op = node.op();
     const bool joins = hasTrait(op, Trait::Broadcasting) || op == Op::Concat;
-    if (!joins && !hasTrait(op, Trait::Reshaping) &&
+    if (!joins && !changesLayout(node) &&
         !llvm::is_contained({Op::Abs, Op::Cast, Op::CastLike, Op::Clip, Op::Expand, Op::Identity, Op::Neg,
-                             Op::Slice, Op::Tile, Op::Transpose},
+                             Op::Slice, Op::Tile},
                             op))
       return {};
     for (size_t position = 0; position < (joins ? node.inputs().size() : 1); ++position) {
@@ -170,20 +170,13 @@ private:
   }
 
   Status checkIndices(Node& node) {
-    const bool isRotary = node.is(Op::RotaryEmbedding) && node.input(3);
-    if (!isRotary &&
-        !llvm::is_contained(
-            {Op::Gather, Op::GatherElements, Op::GatherND, Op::ScatterElements, Op::ScatterND}, node.op()))
-      return {};
-    const size_t indices = isRotary ? 3 : 1;
-    const Axes data = plan_.input(node, isRotary ? 1 : 0);
-    if (data.empty()) return {};
-    AxisSpan indexed = AxisSpan(data).slice(axisOf(node, data.size()).value_or(0), 1);
-    if (node.is(Op::GatherND) || node.is(Op::ScatterND)) {
-      const Axes axes = plan_.input(node, 1);
-      const int64_t depth = axes.empty() ? 0 : std::max<int64_t>(solver_.size(axes.back()), 0);
-      indexed = AxisSpan(data).drop_front(node.intAttribute("batch_dims").value_or(0)).take_front(depth);
-    }
+    const std::optional<AxisMap> map = ops::axisMapOf(node, plan_.shapes);
+    if (!map || !llvm::is_contained(map->roles, ops::Role::Indexed)) return {};
+    const size_t indices = map->indicesInput;
+    Axes indexed;
+    for (size_t table = 0; indexed.empty(); ++table)
+      for (const auto [label, axis] : llvm::zip(map->inputs[table]->labels, plan_.input(node, table)))
+        if (map->roles[label] == ops::Role::Indexed) indexed.push_back(axis);
     const std::optional<Positions> positions = positionsAt(node, indices);
     if (!positions && anyVaries(indexed) && plan_.origin(*node.input(indices)) == Origin::Baked)
       return planFixedIndices(node, indexed);

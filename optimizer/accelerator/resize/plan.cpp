@@ -6,16 +6,6 @@
 #include "runtime/schema/traits.h"
 
 namespace graft::llm::resize {
-namespace {
-
-/// Where this version of the operator takes an input of that name, if the node gives it.
-std::optional<size_t> positionOf(const Node& node, std::string_view parameter) {
-  const auto inputs = node.schema()->inputs;
-  const size_t position = std::ranges::find(inputs, parameter, &OperandSchema::name) - inputs.begin();
-  return position < inputs.size() && node.input(position) ? std::optional(position) : std::nullopt;
-}
-
-} // namespace
 
 Plan::Plan(Graph& graph, const Symbols& symbols)
     : graph(graph), symbols(symbols), shapes(Shapes::of(graph.model())), solver(symbols) {
@@ -59,12 +49,8 @@ Origin Plan::origin(const Value& value) const {
 }
 
 Origin Plan::origin(const Node& node, std::string_view parameter) const {
-  const auto position = positionOf(node, parameter);
+  const auto position = shape::NodeFacts(node, shapes).inputNamed(parameter);
   return position ? origin(*node.input(*position)) : Origin::Baked;
-}
-
-bool Plan::has(const Node& node, std::string_view parameter) {
-  return node.attribute(parameter) || positionOf(node, parameter);
 }
 
 std::optional<Ints> Plan::list(const Value& value) const {
@@ -79,8 +65,7 @@ std::optional<Ints> Plan::list(const Value& value) const {
 }
 
 std::optional<Ints> Plan::list(const Node& node, std::string_view parameter) const {
-  if (const auto position = positionOf(node, parameter)) return list(*node.input(*position));
-  const auto numbers = node.intsAttribute(parameter);
+  const auto numbers = shape::NodeFacts(node, shapes).staticList(parameter);
   return numbers ? std::optional(Ints(numbers->begin(), numbers->end())) : std::nullopt;
 }
 
@@ -98,7 +83,7 @@ void Plan::setList(Operand operand, const Ints& numbers) {
 
 void Plan::setList(Node& node, std::string_view parameter, const Ints& numbers) {
   if (list(node, parameter) == numbers) return;
-  if (const auto position = positionOf(node, parameter))
+  if (const auto position = shape::NodeFacts(node, shapes).inputNamed(parameter))
     setList({&node, *position}, numbers);
   else
     attributes_.emplace_back(&node, Attribute(parameter, numbers));

@@ -39,7 +39,6 @@ public:
   /// The integers of an input or attribute, if it is present and they are known.
   std::optional<Ints> list(const Node& node, std::string_view parameter) const;
   std::optional<Ints> list(const Value& value) const;
-  static bool has(const Node& node, std::string_view parameter);
 
   /// `step` runs once the axes are solved.
   void later(std::function<Status()> step) { steps_.push_back(std::move(step)); }
@@ -70,8 +69,14 @@ private:
 /// Tells the solver how a node ties its axes together. Through an unknown operator no axis may change.
 void relateAxes(Plan& plan, Node& node);
 
-/// The same for the operators that are given sizes, whose edits it plans too. False for any other.
-bool relateSizedAxes(Plan& plan, Node& node);
+/// The axis that each label of a node's axis map stands for. None for a label that is on no tensor.
+using LabelAxes = llvm::SmallVector<std::optional<Axis>, 12>;
+
+/// For the operators that are given sizes: plans their edits, and relates the axes at the ends of their
+/// windows. False if it cannot follow a window.
+bool relateSizes(Plan& plan, Node& node, const AxisMap& map, const LabelAxes& axes);
+/// For Range and Tile, whose sizes are computed from their parameters. False for any other operator.
+bool relateCounts(Plan& plan, Node& node);
 
 /// Plans the constants whose axes have a meaning, and follows the positions that some of them hold.
 Status planConstants(Plan& plan, const PassContext& context);

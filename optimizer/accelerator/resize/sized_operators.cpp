@@ -2,8 +2,6 @@
 #include "optimizer/accelerator/resize/plan.h"
 #include "runtime/support/text.h"
 
-#include <numeric>
-
 namespace graft::llm::resize {
 namespace {
 
@@ -30,30 +28,6 @@ Axes axesFor(Plan& plan, const Ints& sizes) {
   return axes;
 }
 
-/// The positions that the parameter `axes` names, counted from the front; without it, the first `count`.
-std::optional<Ints> namedAxes(const Plan& plan, const Node& node, size_t count, size_t rank) {
-  Ints axes(count);
-  std::iota(axes.begin(), axes.end(), 0);
-  std::optional<Ints> named = Plan::has(node, "axes") ? plan.list(node, "axes") : axes;
-  if (!named || named->size() != count) return std::nullopt;
-  for (int64_t& axis : *named)
-    if (axis < 0) axis += static_cast<int64_t>(rank);
-  return named;
-}
-
-void equalApartFrom(Plan& plan, const Node& node, AxisSpan a, AxisSpan b, const Ints& positions) {
-  for (const auto [position, x, y] : llvm::enumerate(a, b))
-    if (!llvm::is_contained(positions, static_cast<int64_t>(position))) plan.solver.equal(node, x, y);
-}
-
-bool relateExpand(Plan& plan, Node& node) {
-  const Axes data = plan.input(node, 0), result = plan.output(node);
-  for (const auto [to, from] : llvm::zip(llvm::reverse(result), llvm::reverse(data)))
-    plan.solver.broadcast(node, to, from);
-  planSizes(plan, node, "shape", result);
-  return true;
-}
-
 bool relateTile(Plan& plan, Node& node) {
   const std::optional<Ints> counts = plan.list(node, "repeats");
   if (!counts) return false;
@@ -67,30 +41,13 @@ bool relateTile(Plan& plan, Node& node) {
   return true;
 }
 
-bool relateSplit(Plan& plan, Node& node) {
-  const Axes data = plan.input(node, 0);
-  const std::optional<int64_t> axis = axisOf(node, data.size());
-  if (!axis || llvm::is_contained(node.outputs(), nullptr)) return false;
-  Axes parts;
-  for (const Value* output : node.outputs()) {
-    equalApartFrom(plan, node, data, plan.axes(*output), {*axis});
-    parts.push_back(plan.axes(*output)[*axis]);
-  }
-  plan.solver.sum(node, data[*axis], parts);
-  planSizes(plan, node, "split", parts);
-  return true;
-}
-
-bool relatePad(Plan& plan, Node& node) {
+bool relatePad(Plan& plan, Node& node, const AxisMap& map) {
   const Axes data = plan.input(node, 0), result = plan.output(node);
   const std::optional<Ints> pads = plan.list(node, "pads");
-  const std::optional<Ints> padded =
-      pads ? namedAxes(plan, node, pads->size() / 2, data.size()) : std::nullopt;
-  if (!padded || llvm::any_of(*pads, [](int64_t pad) { return pad < 0; })) return false;
+  if (!pads || llvm::any_of(*pads, [](int64_t pad) { return pad < 0; })) return false;
   const Axes margins = axesFor(plan, *pads);
-  equalApartFrom(plan, node, data, result, *padded);
-  for (const auto [i, axis] : llvm::enumerate(*padded))
-    plan.solver.sum(node, result[axis], {margins[i], data[axis], margins[i + padded->size()]});
+  for (const auto [i, axis] : llvm::enumerate(map.namedAxes))
+    plan.solver.sum(node, result[axis], {margins[i], data[axis], margins[i + map.namedAxes.size()]});
   planSizes(plan, node, "pads", margins);
   return true;
 }
@@ -226,20 +183,16 @@ private:
   int64_t writtenBegin_, writtenEnd_;
 };
 
-bool relateSlice(Plan& plan, Node& node) {
-  const Axes data = plan.input(node, 0), result = plan.output(node);
+bool relateSlice(Plan& plan, Node& node, const AxisMap& map, const LabelAxes& axes) {
   const std::optional<Ints> starts = plan.list(node, "starts"), ends = plan.list(node, "ends");
-  const auto axes = starts ? namedAxes(plan, node, starts->size(), data.size()) : std::nullopt;
-  if (!axes || !ends) return false;
-  const Ints steps = plan.list(node, "steps").value_or(Ints(axes->size(), Plan::has(node, "steps") ? 0 : 1));
-  equalApartFrom(plan, node, data, result, *axes);
+  if (!starts || !ends) return false;
 
   const bool isTable = plan.origin(*node.input(0)) == Origin::Baked;
   std::vector<std::pair<size_t, Cut>> cuts;
-  for (const auto [i, axis, start, end, step] : llvm::enumerate(*axes, *starts, *ends, steps)) {
-    const Axis from = data[axis], to = result[axis];
+  for (const auto [i, window, start, end] : llvm::enumerate(map.windows, *starts, *ends)) {
+    const Axis from = *axes[window.operand], to = *axes[window.result];
     if (plan.solver.size(from) == AxisSolver::dynamicSize) continue;
-    if (step != 1) {
+    if (window.stride != 1) {
       plan.solver.fix(node, from);
       plan.solver.fix(node, to);
       continue;
@@ -264,7 +217,6 @@ bool relateSlice(Plan& plan, Node& node) {
 /// A causal mask's diagonal lies as far right as the past is long.
 bool relateTrilu(Plan& plan, Node& node) {
   const Axes data = plan.input(node, 0);
-  equalApartFrom(plan, node, data, plan.output(node), {});
   if (!node.input(1) || plan.origin(node, "k") != Origin::Baked) return true;
   plan.later([&plan, &node, rows = data[data.size() - 2], columns = data.back()]() -> Status {
     const Dim shift = plan.solver.meaning(columns) - plan.solver.meaning(rows);
@@ -282,21 +234,22 @@ bool relateTrilu(Plan& plan, Node& node) {
 
 } // namespace
 
-bool relateSizedAxes(Plan& plan, Node& node) {
+bool relateCounts(Plan& plan, Node& node) {
+  return node.is(Op::Range) ? relateRange(plan, node) : node.is(Op::Tile) && relateTile(plan, node);
+}
+
+bool relateSizes(Plan& plan, Node& node, const AxisMap& map, const LabelAxes& axes) {
+  if (!map.sizesParameter.empty()) planSizes(plan, node, map.sizesParameter, plan.output(node));
   switch (node.op()) {
-  case Op::ConstantOfShape: planSizes(plan, node, "input", plan.output(node)); return true;
-  case Op::Expand: return relateExpand(plan, node);
-  case Op::Pad: return relatePad(plan, node);
-  case Op::Range: return relateRange(plan, node);
-  case Op::Reshape:
-    plan.solver.regroup(node, plan.input(node, 0), plan.output(node));
-    planSizes(plan, node, "shape", plan.output(node));
+  case Op::Pad: return relatePad(plan, node, map);
+  case Op::Slice: return relateSlice(plan, node, map, axes);
+  case Op::Split:
+    planSizes(plan, node, "split",
+              Axes(llvm::map_range(map.windows, [&](auto& part) { return *axes[part.result]; })));
     return true;
-  case Op::Slice: return relateSlice(plan, node);
-  case Op::Split: return relateSplit(plan, node);
-  case Op::Tile: return relateTile(plan, node);
+  case Op::Tile: return false;
   case Op::Trilu: return relateTrilu(plan, node);
-  default: return false;
+  default: return map.windows.empty() || llvm::is_contained(map.roles, ops::Role::Joined);
   }
 }
 

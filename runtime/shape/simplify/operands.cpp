@@ -1,7 +1,8 @@
 #include "runtime/shape/simplify/operands.h"
 
 #include "runtime/ir/numbers.h"
-#include "runtime/shape/ops/functions.h"
+#include "runtime/shape/contents.h"
+#include "runtime/shape/slice_range.h"
 
 #include <llvm/ADT/Sequence.h>
 
@@ -112,9 +113,9 @@ std::optional<OperandForms::Bounds> OperandForms::bounds(const Node& slice) cons
   const std::optional<DimVector> starts = call.list(1), ends = call.list(2);
   if (!starts || !ends || starts->size() != ends->size()) return std::nullopt;
   const size_t count = starts->size();
-  const auto axes = call.has(3) ? call.staticList("axes", 3)
+  const auto axes = call.has(3) ? call.staticList("axes")
                                 : llvm::to_vector<6>(llvm::seq<int64_t>(static_cast<int64_t>(count)));
-  const auto steps = call.has(4) ? call.staticList("steps", 4) : IntVector(count, 1);
+  const auto steps = call.has(4) ? call.staticList("steps") : Ints(count, 1);
   if (!axes || !steps || axes->size() != count || steps->size() != count || llvm::is_contained(*steps, 0))
     return std::nullopt;
   Bounds bounds{*starts, *ends};
@@ -124,7 +125,7 @@ std::optional<OperandForms::Bounds> OperandForms::bounds(const Node& slice) cons
 }
 
 Tensor tensorOf(const Facts& facts) {
-  IntVector dims, numbers;
+  Ints dims, numbers;
   for (const Dim dim : facts.dims)
     dims.push_back(dim.value());
   for (const Dim element : facts.elements)

@@ -1,6 +1,6 @@
 // Whatever a kernel folds, ONNX Runtime computes too, and to the same result.
-#include "runtime/fold/call.h"
 #include "runtime/fold/fold.h"
+#include "runtime/ops/record.h"
 #include "runtime/ort/session.h"
 #include "runtime/verify/difference.h"
 #include "test/property/fold/random_nodes.h"
@@ -51,7 +51,7 @@ TEST(Kernels, AgreeWithOnnxRuntime) {
   int compared = 0;
   for (const OpSchema& schema : allSchemas()) {
     const bool isInForce = findSchema(schema.op, std::max(schema.sinceVersion, oldestOpset)) == &schema;
-    if (isInForce && fold::kernelFor(schema.op)) compared += compareWithOrt(schema, nodes);
+    if (isInForce && ops::recordOf(schema.op).fold) compared += compareWithOrt(schema, nodes);
   }
   EXPECT_GT(compared, 1000);
 }

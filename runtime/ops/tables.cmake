@@ -1,0 +1,16 @@
+# cmake -DFOLDER=… -DOUTPUT=… -P tables.cmake: lists the families and the traits that the records in FOLDER state.
+# A list that is the same as before keeps its time stamp, so a change to a kernel rebuilds nothing else.
+file(GLOB_RECURSE files ${FOLDER}/*.cpp)
+foreach(file ${files})
+  file(READ ${file} text)
+  if(text MATCHES "\nRecords ([A-Za-z]+)\\(\\) {")
+    string(APPEND families "GRAFT_FAMILY(${CMAKE_MATCH_1})\n")
+  endif()
+  string(REGEX REPLACE "[ \n]" "" text "${text}")
+  string(REGEX MATCHALL "{Op::[A-Za-z0-9]+,{[A-Za-z,]+}" rows "${text}")
+  foreach(row ${rows})
+    string(APPEND traits "${row}},\n")
+  endforeach()
+endforeach()
+file(CONFIGURE OUTPUT ${OUTPUT}/families.inc CONTENT "${families}")
+file(CONFIGURE OUTPUT ${OUTPUT}/traits.inc CONTENT "${traits}")

@@ -1,0 +1,1 @@
+graft_test(ops-property SOURCES axis_map_test.cpp ../fold/random_nodes.cpp DEPENDS graft_runtime)
