@@ -84,7 +84,7 @@ void collect(const Pattern& pattern, Place here, Places& places) {
   if (pattern.kind == Each) addLists(places, pattern.captures, true);
 }
 
-Places placesIn(const sema::Match& clause) {
+Places placesIn(const sema::MatchClause& clause) {
   Places places;
   collect(*clause.pattern, {0, 0, true, false}, places);
   addLists(places, clause.captures, false);
@@ -95,7 +95,7 @@ Places placesIn(const sema::Match& clause) {
 using Cost = std::pair<int, unsigned>;
 constexpr int sureLink = 0, constantLink = 1, doubtfulLink = 2, noLink = 3;
 
-std::pair<Visit, Cost> connect(const sema::Match& clause, const Places& bound) {
+std::pair<Visit, Cost> connect(const sema::MatchClause& clause, const Places& bound) {
   if (clause.siblings && bound.contains(clause.anchor)) return {{&clause, true}, {sureLink, 1}};
   std::pair<Visit, Cost> best{{&clause}, {noLink, 0}};
   Visit throughAll{&clause, false, {}, UINT32_MAX, 0};
@@ -117,7 +117,7 @@ std::pair<Visit, Cost> connect(const sema::Match& clause, const Places& bound) {
 
 } // namespace
 
-const sema::Match& firstClauseOf(const sema::Rule& rule) {
+const sema::MatchClause& firstClauseOf(const sema::Rule& rule) {
   for (size_t index = rule.matches.size(); index-- > 0;)
     if (!rule.matches[index].siblings) return rule.matches[index];
   return rule.matches.front();
@@ -125,15 +125,15 @@ const sema::Match& firstClauseOf(const sema::Rule& rule) {
 
 std::vector<Visit> orderClauses(const sema::Rule& rule) {
   std::vector<Visit> visits{{&firstClauseOf(rule)}};
-  std::vector<const sema::Match*> waiting;
-  for (const sema::Match& clause : rule.matches)
+  std::vector<const sema::MatchClause*> waiting;
+  for (const sema::MatchClause& clause : rule.matches)
     if (&clause != visits.front().clause) waiting.push_back(&clause);
 
   Places bound;
   while (!waiting.empty()) {
     for (const auto& [variable, place] : placesIn(*visits.back().clause))
       add(bound, variable, place);
-    const auto next = std::ranges::min_element(waiting, {}, [&](const sema::Match* clause) {
+    const auto next = std::ranges::min_element(waiting, {}, [&](const sema::MatchClause* clause) {
       const Cost cost = connect(*clause, bound).second;
       return std::tuple(cost.first == noLink, clause->siblings, clause->siblings ? Cost() : cost);
     });

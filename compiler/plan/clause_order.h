@@ -6,7 +6,7 @@
 namespace graft::plan {
 
 struct Visit {
-  const sema::Match* clause;
+  const sema::MatchClause* clause;
   /// For siblings: an earlier visit has bound the value whose users they are, so no root need be found.
   bool knowsAnchor = false;
   /// Variables that earlier visits bind, and how many uses away from them the clause's root lies. No seeds
@@ -17,7 +17,7 @@ struct Visit {
 
 /// The clause at whose root a rule is tried: the last one, though siblings wait for the clauses that they
 /// must agree with.
-const sema::Match& firstClauseOf(const sema::Rule& rule);
+const sema::MatchClause& firstClauseOf(const sema::Rule& rule);
 
 std::vector<Visit> orderClauses(const sema::Rule& rule);
 

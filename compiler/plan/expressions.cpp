@@ -65,7 +65,7 @@ struct CallFinder {
 
   void visit(const sema::Rule& rule) {
     visit(rule.variables);
-    for (const sema::Match& clause : rule.matches)
+    for (const sema::MatchClause& clause : rule.matches)
       visit(*clause.pattern);
     for (const Expr* guard : rule.guards)
       visit(guard);

@@ -94,7 +94,7 @@ private:
   }
 
   void lowerClause(const Visit& visit, bool isFirst) {
-    const sema::Match& clause = *visit.clause;
+    const sema::MatchClause& clause = *visit.clause;
     Operand root{plan_.root};
     if (!isFirst && !visit.knowsAnchor) {
       root = read(Kind::Roots, clause.span, {}, {"other", "the node"}, visit.farthest);
@@ -112,7 +112,7 @@ private:
            nested([&] { lowerRoot(clause, {sibling}); }));
   }
 
-  void lowerRoot(const sema::Match& clause, const Operand& root) {
+  void lowerRoot(const sema::MatchClause& clause, const Operand& root) {
     if (plan_.rule->matches.size() > 1) add(Kind::ClaimRoot, clause.span, root);
     lower(*clause.pattern, root, {});
   }

@@ -67,7 +67,7 @@ public:
         for (const Op op : buildTree({&rule.rule, 1}).operators)
           set_.sidewaysRoots.push_back(op);
       unsigned depth = 0;
-      for (const sema::Match& clause : rule.rule->matches)
+      for (const sema::MatchClause& clause : rule.rule->matches)
         depth += addOperators(*clause.pattern, set_.mentioned);
       set_.depth = std::max(set_.depth, depth);
     }

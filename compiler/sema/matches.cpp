@@ -88,10 +88,10 @@ public:
   MatchChecker(Body& body, Scope& scope)
       : body_(body), scope_(scope), patterns_(body), names_(patterns_.names) {}
 
-  Match check(const Node& clause, bool needsResult) {
+  MatchClause check(const Node& clause, bool needsResult) {
     names_.bound.always.clear();
     results_.clear();
-    Match match{.span = clause.span, .siblings = clause[0].is(Node::Kind::Star)};
+    MatchClause match{.span = clause.span, .siblings = clause[0].is(Node::Kind::Star)};
     if (match.siblings) names_.beginRepetition();
     const size_t errors = body_.compilation.messages.errorCount();
     Pattern* pattern = patterns_.check(clause[1], {}, scope_);
@@ -114,13 +114,13 @@ public:
     return match;
   }
 
-  void finish(const std::vector<Match>& matches) {
+  void finish(const std::vector<MatchClause>& matches) {
     names_.finish(always_);
     for (auto& [name, binding] : scope_.names)
       if (binding.variable) binding.variable = names_.current(*binding.variable);
     if (!body_.failed()) checkConnected(matches);
     uint64_t combinations = 1;
-    for (const Match& match : matches) {
+    for (const MatchClause& match : matches) {
       combinations *= combinationsOf(*match.pattern);
       if (combinations <= combinationLimit) continue;
       body_.error(match.span, concat("the alternatives combine in too many ways: the limit is ",
@@ -245,7 +245,7 @@ private:
     return *anchor;
   }
 
-  void checkConnected(const std::vector<Match>& matches) {
+  void checkConnected(const std::vector<MatchClause>& matches) {
     std::vector<size_t> reached{0};
     const auto sharesValue = [&](size_t a, size_t b) {
       return std::ranges::any_of(alwaysByClause_[a], [&](VariableId variable) {

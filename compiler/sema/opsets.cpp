@@ -139,7 +139,7 @@ private:
 void narrowOpsets(Rule& rule, Span name, syntax::Messages& messages) {
   const OpsetSet allowed = rule.opsets;
   OpsetFinder finder;
-  for (const Match& match : rule.matches)
+  for (const MatchClause& match : rule.matches)
     rule.opsets.bits &= finder.of(*match.pattern, rule.variables);
   for (const Expr* guard : rule.guards)
     rule.opsets.bits &= finder.of(*guard, rule.variables);

@@ -62,7 +62,7 @@ Type parameterType(const Operator& op, ParameterIndex parameter);
 
 /// One `match` clause. Its pattern's root is a Node, perhaps under As, Alternatives, Shared, Typed and
 /// Guarded.
-struct Match {
+struct MatchClause {
   const Pattern* pattern = nullptr;
   Span span;
 
@@ -132,7 +132,7 @@ struct Rule {
 
   std::vector<Variable> variables;
   /// In source order. They are connected through Matched variables of type value or [value].
-  std::vector<Match> matches;
+  std::vector<MatchClause> matches;
   /// The `where` clauses, split at their outermost `and`s. All must be proven.
   std::vector<const Expr*> guards;
   std::vector<Replacement> replacements;

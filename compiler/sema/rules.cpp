@@ -84,7 +84,7 @@ public:
       return llvm::any_of(clause->children, [](const Node& pair) { return pair[0].is(Node::Kind::Omitted); });
     });
     result_ = checkMatches(body_, scope_, matches, needsResult, rule_);
-    for (const Match& match : rule_.matches)
+    for (const MatchClause& match : rule_.matches)
       refuseBuilders(*match.pattern);
 
     for (const Node& clause : item_.parts)

@@ -13,7 +13,7 @@
 namespace graft {
 
 namespace shape {
-class Call;
+class Inference;
 class Tracker;
 } // namespace shape
 
@@ -78,7 +78,7 @@ struct Verdict {
 /// What a host's shape function is given. Outputs that it does not set stay unknown.
 class ShapeQuery {
 public:
-  explicit ShapeQuery(shape::Call& call) : call_(call) {}
+  explicit ShapeQuery(shape::Inference& call) : call_(call) {}
 
   const Node& node() const;
   /// Nothing is known of an omitted input.
@@ -94,7 +94,7 @@ public:
   void contradict(std::string reason);
 
 private:
-  shape::Call& call_;
+  shape::Inference& call_;
 };
 
 using ShapeFunction = std::function<void(ShapeQuery&)>;

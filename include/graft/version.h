@@ -3,7 +3,7 @@
 #include <string_view>
 
 /// The version of these headers.
-#define GRAFT_VERSION "0.1.0"
+#define GRAFT_VERSION "0.2.0"
 
 namespace graft {
 

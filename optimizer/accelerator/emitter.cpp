@@ -25,7 +25,7 @@ Values Emitter::insert(Op op, std::span<const rewrite::NamedArgument> arguments,
   if (std::ranges::any_of(arguments, hasNullOperand)) return {};
   transaction_.begin(graph_);
   const auto outputs = transaction_.build(
-      rewrite::Call{.written = &latestSchema(op), .arguments = arguments, .outputCount = outputCount});
+      rewrite::OpCall{.written = &latestSchema(op), .arguments = arguments, .outputCount = outputCount});
   if (!outputs.empty() && outputs[0]->producer()) graph_.insertBefore(position_, *outputs[0]->producer());
   return {outputs.begin(), outputs.end()};
 }

@@ -197,8 +197,8 @@ Datum buildCall(Attempt& attempt, const Operator& op, const Arguments& arguments
     const llvm::SmallVector<Datum> parameters = parametersOf(attempt, schema, inputs, arguments);
     return meaning = buildBody(attempt, *op.declared, Datums(parameters));
   };
-  rewrite::Call call{&schema, converted, outputs, elementTypeOfFirst(attempt, replaced),
-                     attempt.rule() && attempt.rule()->namesOpsets};
+  rewrite::OpCall call{&schema, converted, outputs, elementTypeOfFirst(attempt, replaced),
+                       attempt.rule() && attempt.rule()->namesOpsets};
   const bool hasBody = op.declared && op.declared->body;
   if (hasBody) call.buildBody = body;
 

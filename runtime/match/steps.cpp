@@ -13,14 +13,11 @@ using enum Op;
 
 bool isStep(const Node& node) {
   switch (node.op()) {
-  case Ceil:
-  case Floor:
-  case Mod:
-  case Round: return true;
+  case Mod: return true;
   case Cast: return !isFloat(static_cast<ElementType>(node.intAttribute("to").value_or(0)));
   case CastLike:
     return !node.input(1) || !isFloat(Shapes::of(node.graph().model()).facts(*node.input(1)).elementType);
-  default: return false;
+  default: return hasTrait(node.op(), Trait::Discontinuous);
   }
 }
 
@@ -29,15 +26,12 @@ bool passesElementsOn(Op op) {
   // clang-format off
   switch (op) {
   case BatchNormalization: case Dropout: case PRelu:
-  case CenterCropPad: case Compress: case Concat: case DepthToSpace: case Expand: case Gather: case GatherElements:
-  case GatherND: case Pad: case ReverseSequence: case Scatter: case ScatterElements: case ScatterND: case Slice:
-  case SpaceToDepth: case Split: case Tile: case Transpose: case Trilu:
+  case CenterCropPad: case Pad: case Scatter: case ScatterElements: case ScatterND: case Trilu:
   case GlobalMaxPool: case MaxPool: case ReduceMax: case ReduceMin: case TopK:
     return true;
   // clang-format on
   default:
-    return hasTrait(op, Trait::UnaryElementwise) || hasTrait(op, Trait::Broadcasting) ||
-           hasTrait(op, Trait::Reshaping);
+    return hasTrait(op, Trait::Unary) || hasTrait(op, Trait::Broadcasting) || hasTrait(op, Trait::Movement);
   }
 }
 

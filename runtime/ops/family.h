@@ -12,7 +12,6 @@ namespace graft::ops {
 using namespace fold;
 using namespace shape;
 using enum Trait;
-using Inference = shape::Call;
 
 /// The first result has the shape of the first input.
 inline void inferSameShape(Inference& call) { call.set(0, call.shape(0)); }

@@ -115,17 +115,17 @@ void mapLrn(AxisMapper& mapper) { mapChannels(mapper, Role::Mixed, Role::Shared)
 
 Records normalizationsRecords() {
   static constexpr Record records[] = {
-      {Op::BatchNormalization, {}, inferBatchNormalization, nullptr, mapBatchNormalization},
-      {Op::GroupNormalization, {}, inferSameShape, nullptr, mapGroupNormalization},
+      {Op::BatchNormalization, {Normalization}, inferBatchNormalization, nullptr, mapBatchNormalization},
+      {Op::GroupNormalization, {Normalization}, inferSameShape, nullptr, mapGroupNormalization},
       {Op::Hardmax, {}, inferSameShape, foldSoftmax, mapSoftmax},
-      {Op::InstanceNormalization, {}, inferSameShape, nullptr, mapInstanceNormalization},
-      {Op::LayerNormalization, {}, inferLayerNormalization, nullptr, mapFromAxis},
-      {Op::LogSoftmax, {}, inferSameShape, foldSoftmax, mapSoftmax},
-      {Op::LpNormalization, {}, inferSameShape, foldLpNormalization, mapAlongAxis},
-      {Op::LRN, {}, inferSameShape, nullptr, mapLrn},
-      {Op::MeanVarianceNormalization, {}, inferSameShape, nullptr, mapMixed},
-      {Op::RMSNormalization, {}, inferSameShape, nullptr, mapFromAxis},
-      {Op::Softmax, {}, inferSameShape, foldSoftmax, mapSoftmax},
+      {Op::InstanceNormalization, {Normalization}, inferSameShape, nullptr, mapInstanceNormalization},
+      {Op::LayerNormalization, {Normalization}, inferLayerNormalization, nullptr, mapFromAxis},
+      {Op::LogSoftmax, {Normalization}, inferSameShape, foldSoftmax, mapSoftmax},
+      {Op::LpNormalization, {Normalization}, inferSameShape, foldLpNormalization, mapAlongAxis},
+      {Op::LRN, {Normalization}, inferSameShape, nullptr, mapLrn},
+      {Op::MeanVarianceNormalization, {Normalization}, inferSameShape, nullptr, mapMixed},
+      {Op::RMSNormalization, {Normalization}, inferSameShape, nullptr, mapFromAxis},
+      {Op::Softmax, {Normalization}, inferSameShape, foldSoftmax, mapSoftmax},
   };
   return records;
 }

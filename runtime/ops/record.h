@@ -5,7 +5,7 @@
 #include "runtime/schema/traits.h"
 
 namespace graft::shape {
-class Call;
+class Inference;
 } // namespace graft::shape
 
 namespace graft::fold {
@@ -22,7 +22,7 @@ struct Record {
   Op op = Op::Unknown;
   Traits traits;
   /// Sets the results' types and shapes, and the contents of small tensors. Without it, libonnx is asked.
-  void (*infer)(shape::Call&) = nullptr;
+  void (*infer)(shape::Inference&) = nullptr;
   /// The kernel. Returns false if the operator would fail at run time, or its result is undefined or too
   /// large.
   bool (*fold)(fold::Evaluation&) = nullptr;

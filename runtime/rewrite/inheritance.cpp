@@ -22,17 +22,18 @@ Work workOf(const Node& node) {
     std::array<Work, opCount> works{};
     for (size_t index = 0; index < opCount; ++index) {
       const auto op = static_cast<Op>(index);
-      const bool moves = hasTrait(op, Trait::Reshaping) || hasTrait(op, Trait::ShapeReader);
-      works[index] = moves ? Work::Movement : Work::Arithmetic;
+      const bool moves = hasTrait(op, Trait::Reshaping) || hasTrait(op, Trait::Permutation) ||
+                         hasTrait(op, Trait::ShapeReader);
+      works[index] = moves                                ? Work::Movement
+                     : hasTrait(op, Trait::Normalization) ? Work::Normalization
+                                                          : Work::Arithmetic;
     }
     const auto mark = [&](Work work, std::initializer_list<Op> ops) {
       for (const Op op : ops)
         works[static_cast<size_t>(op)] = work;
     };
     mark(Work::None, {Constant});
-    mark(Work::Movement, {Cast, CastLike, Concat, Expand, Identity, Slice, Split, Transpose});
-    mark(Work::Normalization, {BatchNormalization, GroupNormalization, InstanceNormalization,
-                               LayerNormalization, LogSoftmax, LpNormalization, RMSNormalization, Softmax});
+    mark(Work::Movement, {Cast, CastLike, Concat, Expand, Identity, Slice, Split});
     // An operator of another domain is mostly a fusion of a whole layer.
     mark(Work::Product, {Attention, Conv, ConvInteger, ConvTranspose, Einsum, Gemm, GRU, LSTM, MatMul,
                          MatMulInteger, QLinearConv, QLinearMatMul, RNN, Unknown});

@@ -48,7 +48,7 @@ ElementType naturalType(const Argument& argument) {
 
 class Lowering {
 public:
-  Lowering(const Call& call, Graph& graph, Shapes& shapes, Refusal& refusal)
+  Lowering(const OpCall& call, Graph& graph, Shapes& shapes, Refusal& refusal)
       : call_(call), written_(*call.written), graph_(graph), shapes_(shapes), refusal_(refusal) {}
 
   Node* run() {
@@ -294,7 +294,7 @@ private:
     return true;
   }
 
-  const Call& call_;
+  const OpCall& call_;
   const OpSchema& written_;
   Graph& graph_;
   Shapes& shapes_;
@@ -308,7 +308,7 @@ private:
 
 } // namespace
 
-Node* lower(const Call& call, Graph& graph, Shapes& shapes, Refusal& refusal) {
+Node* lower(const OpCall& call, Graph& graph, Shapes& shapes, Refusal& refusal) {
   return Lowering(call, graph, shapes, refusal).run();
 }
 

@@ -10,6 +10,6 @@ class Shapes;
 namespace graft::rewrite {
 
 /// A draft of `graph`, or null with the reason in `refusal`.
-Node* lower(const Call& call, Graph& graph, Shapes& shapes, Refusal& refusal);
+Node* lower(const OpCall& call, Graph& graph, Shapes& shapes, Refusal& refusal);
 
 } // namespace graft::rewrite

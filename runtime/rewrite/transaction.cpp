@@ -65,7 +65,7 @@ void Transaction::refuse(std::string reason) { state_->refusal = {Refusal::Kind:
 const Refusal& Transaction::refusal() const { return state_->refusal; }
 Value& Transaction::constant(Tensor tensor) { return graph().constant(std::move(tensor)); }
 
-std::span<Value* const> Transaction::build(const Call& call) {
+std::span<Value* const> Transaction::build(const OpCall& call) {
   Node* draft = lower(call, graph(), state_->shapes, state_->refusal);
   if (!draft) return {};
   const std::span<Value* const> outputs = state_->admit(*draft);

@@ -41,7 +41,7 @@ struct Replacement {
 };
 
 /// A call of an operator, in the signature that the rule is written against.
-struct Call {
+struct OpCall {
   /// One of ONNX's schemas, or the signature of a declared operator, whose `sinceVersion` is the opset to
   /// import.
   const OpSchema* written;
@@ -74,7 +74,7 @@ public:
   /// Builds a node in the form of the graph's opset, infers its shapes, and folds it if its operands are
   /// constant. Returns its outputs, valid until the next begin(). Empty if it is refused; see refusal(). A
   /// refused call does not spoil the attempt, and drafts that no replacement reaches are dropped.
-  std::span<Value* const> build(const Call& call);
+  std::span<Value* const> build(const OpCall& call);
   /// The same for a node that is already in the form of the graph's opset. All its outputs are returned.
   std::span<Value* const> build(const OperatorName& name, std::span<Value* const> inputs,
                                 std::vector<Attribute> attributes = {}, size_t outputCount = 1);

@@ -24,6 +24,8 @@ enum class Trait : uint8_t {
   Broadcasting,
   /// Reduce*: `axes`, `keepdims` and `noop_with_empty_axes`.
   Reduction,
+  /// It scales each element by a statistic of its row, channel or group.
+  Normalization,
   /// A convolution or pool with `kernel_shape`, `strides`, `pads` and `auto_pad`.
   SlidingWindow,
   /// A sum of products, which an Einsum could state.

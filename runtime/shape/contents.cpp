@@ -70,7 +70,7 @@ Dim roundedTo(ElementType type, double real) {
   return type == ElementType::Double ? elementOf(real) : Dim::unknown();
 }
 
-void setMoved(Call& call, size_t position, Dims shape, FunctionRef<void(Ints&)> locate) {
+void setMoved(Inference& call, size_t position, Dims shape, FunctionRef<void(Ints&)> locate) {
   const auto element = [&](Index index) {
     Ints source(index.begin(), index.end());
     locate(source);
@@ -79,7 +79,7 @@ void setMoved(Call& call, size_t position, Dims shape, FunctionRef<void(Ints&)> 
   call.set(position, shape, call.input(0).elements.empty() ? DimVector() : generate(shape, element));
 }
 
-void setAlongAxes(Call& call, FunctionRef<DimVector(Dims)> resize) {
+void setAlongAxes(Inference& call, FunctionRef<DimVector(Dims)> resize) {
   const std::optional<Dims> shape = call.shape(0);
   if (!shape) return;
   const std::span<const int64_t> given = call.integers("axes");

@@ -1,7 +1,7 @@
 // What shape functions share: lists of dims, and the contents of small tensors.
 #pragma once
 
-#include "runtime/shape/call.h"
+#include "runtime/shape/inference.h"
 
 namespace graft::shape {
 
@@ -28,8 +28,8 @@ inline Dim elementOf(Truth truth) {
 
 /// Sets an output each of whose elements is one of the first input's; `locate` turns its index into that
 /// one's.
-void setMoved(Call& call, size_t position, Dims shape, FunctionRef<void(Ints&)> locate);
+void setMoved(Inference& call, size_t position, Dims shape, FunctionRef<void(Ints&)> locate);
 /// Changes the dims along the attribute `axes`, which are all by default.
-void setAlongAxes(Call& call, FunctionRef<DimVector(Dims)> resize);
+void setAlongAxes(Inference& call, FunctionRef<DimVector(Dims)> resize);
 
 } // namespace graft::shape

@@ -2,7 +2,7 @@
 #include "runtime/onnx/libonnx.h"
 
 #include "runtime/io/messages.h"
-#include "runtime/shape/call.h"
+#include "runtime/shape/inference.h"
 #include "runtime/support/text.h"
 
 namespace graft::shape {
@@ -36,7 +36,7 @@ std::string smallData(const Value& value, const Facts& facts) {
 
 } // namespace
 
-void inferWithLibonnx(Call& call) {
+void inferWithLibonnx(Inference& call) {
   const Node& node = call.node();
   if (node.hasReferenceAttribute() || !node.isLive()) return;
   DimNames names;

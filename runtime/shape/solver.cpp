@@ -4,7 +4,7 @@
 #include "runtime/ir/flags.h"
 #include "runtime/ops/record.h"
 #include "runtime/pass/dim_names.h"
-#include "runtime/shape/call.h"
+#include "runtime/shape/inference.h"
 
 namespace graft::shape {
 namespace {
@@ -104,7 +104,7 @@ void Solver::inferWithOperands(const Node& root) {
   }
 }
 
-void Solver::runShapeFunction(Call& call) {
+void Solver::runShapeFunction(Inference& call) {
   const Node& node = call.node();
   if (node.op() != Op::Unknown) {
     const auto infer = ops::recordOf(node.op()).infer;
@@ -149,11 +149,11 @@ Verdict Solver::evaluate(const Node& node, Update update, std::vector<Equality>*
   for (const Value* input : node.inputs())
     inputs.push_back(input ? &require(*input) : &FactStore::omitted);
   const uint32_t firstNewAtom = store_.pool.atomCount();
-  const bool mayRepeat = !equalities && Precedents::applyTo(node);
-  if (const FactsSpan results = mayRepeat ? precedents_.find(node, inputs) : FactsSpan(); !results.empty())
+  const bool mayRepeat = !equalities && ShapeCache::applyTo(node);
+  if (const FactsSpan results = mayRepeat ? cache_.find(node, inputs) : FactsSpan(); !results.empty())
     return record(node, results, update, firstNewAtom);
 
-  Call call(*this, node);
+  Inference call(*this, node);
   runShapeFunction(call);
   const FactsSpan results = call.finish();
   if (call.isDisputed()) disputed.insert(&node);
@@ -162,7 +162,7 @@ Verdict Solver::evaluate(const Node& node, Update update, std::vector<Equality>*
   // A new atom may be a size that depends on data, which no other node shares.
   if (mayRepeat && call.contradiction().empty() && !call.isDisputed() &&
       store_.pool.atomCount() == firstNewAtom)
-    precedents_.add(node, inputs, results);
+    cache_.add(node, inputs, results);
   const Verdict verdict = record(node, results, update, firstNewAtom);
   if (equalities) equalities->assign(call.equalities().begin(), call.equalities().end());
   return call.contradiction().empty() ? verdict : Verdict{Verdict::Kind::Contradiction, call.contradiction()};

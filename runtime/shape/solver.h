@@ -2,8 +2,8 @@
 #pragma once
 
 #include "runtime/ir/side_table.h"
-#include "runtime/shape/call.h"
-#include "runtime/shape/precedents.h"
+#include "runtime/shape/inference.h"
+#include "runtime/shape/shape_cache.h"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -73,14 +73,14 @@ private:
   const Facts& inferOnDemand(const Value& value);
   void enter(const Graph& graph);
   void inferWithOperands(const Node& root);
-  void runShapeFunction(Call& call);
+  void runShapeFunction(Inference& call);
   Verdict record(const Node& node, FactsSpan results, Update update, uint32_t firstNewAtom);
   const Facts& withDeclaration(const Value& value, const Facts& inferred, bool isOpaque);
   void forEachComputedValue(const Graph& graph, FunctionRef<void(const Value&)> visit);
 
   const Model& model_;
   FactStore store_;
-  Precedents precedents_;
+  ShapeCache cache_;
   ValueTable<const Facts*> table_;
   NodeTable<uint8_t> isWaiting_;
   /// The calls that are being inferred, outermost first.

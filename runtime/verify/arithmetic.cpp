@@ -11,15 +11,13 @@ namespace graft::verification {
 
 Arithmetic arithmeticOf(Op op) {
   using enum Op;
-  if (hasTrait(op, Trait::Reshaping) || hasTrait(op, Trait::ShapeReader)) return Arithmetic::None;
+  if (hasTrait(op, Trait::Movement) || hasTrait(op, Trait::ShapeReader)) return Arithmetic::None;
   // clang-format off
   constexpr Op exact[] = {
-      And, ArgMax, ArgMin, BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor, Cast, CastLike, Compress, Concat,
-      ConcatFromSequence, Constant, ConstantOfShape, DepthToSpace, Dropout, Equal, Expand, EyeLike, Gather,
-      GatherElements, GatherND, Greater, GreaterOrEqual, Hardmax, Identity, IsInf, IsNaN, Less, LessOrEqual,
-      NonZero, Not, OneHot, Or, Pad, ScatterElements, ScatterND, SequenceAt, SequenceConstruct, SequenceEmpty,
-      SequenceErase, SequenceInsert, SequenceLength, Slice, SpaceToDepth, Split, SplitToSequence, Tile, TopK,
-      Transpose, Trilu, Xor};
+      And, ArgMax, ArgMin, BitwiseAnd, BitwiseNot, BitwiseOr, BitwiseXor, Cast, CastLike, ConcatFromSequence,
+      Constant, ConstantOfShape, Dropout, Equal, EyeLike, Greater, GreaterOrEqual, Hardmax, IsInf, IsNaN, Less,
+      LessOrEqual, NonZero, Not, OneHot, Or, Pad, ScatterElements, ScatterND, SequenceAt, SequenceConstruct,
+      SequenceEmpty, SequenceErase, SequenceInsert, SequenceLength, SplitToSequence, TopK, Trilu, Xor};
   constexpr Op selecting[] = {Clip, GlobalMaxPool, Max, MaxPool, Min, ReduceMax, ReduceMin, Relu, Sign, ThresholdedRelu, Where};
   constexpr Op rounded[] = {Abs, Add, BitShift, Ceil, Div, Floor, LeakyRelu, Mod, Mul, Neg, PRelu, Round, Sub};
   // clang-format on

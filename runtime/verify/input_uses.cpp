@@ -28,8 +28,8 @@ std::vector<const Use*> usesThrough(const Value& input, bool (*passesOn)(const U
 
 bool movesElements(const Use& use) {
   const Op op = use.user()->op();
-  return use.index() == 0 && (hasTrait(op, Trait::Reshaping) ||
-                              llvm::is_contained({Cast, Identity, Expand, Slice, Transpose}, op));
+  return use.index() == 0 && (hasTrait(op, Trait::Reshaping) || hasTrait(op, Trait::Permutation) ||
+                              llvm::is_contained({Cast, Identity, Expand, Slice}, op));
 }
 
 /// An operator that looks the elements of one input up in another.
@@ -64,7 +64,7 @@ std::optional<int64_t> indexedSize(const Node& node, const Lookup& lookup, Shape
 bool readsAsData(const Use& use) {
   const Node& user = *use.user();
   if (user.op() == Unknown || user.hasSubgraphs()) return false;
-  if (hasTrait(user.op(), Trait::Broadcasting) || hasTrait(user.op(), Trait::UnaryElementwise) ||
+  if (hasTrait(user.op(), Trait::Broadcasting) || hasTrait(user.op(), Trait::Unary) ||
       llvm::is_contained({Attention, Concat, Conv, ConvInteger, Einsum, Gemm, MatMul, MatMulInteger},
                          user.op()))
     return true;

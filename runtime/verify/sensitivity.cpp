@@ -41,8 +41,7 @@ Site siteAfter(const Node& node) {
   if (node.is(Op::Softmax) || node.is(Op::Attention)) return Site::Attended;
   if (node.is(Op::Sigmoid)) return Site::Sigmoid;
   if (arithmeticOf(node.op()) == Arithmetic::Rounded) return Site::Rounded;
-  const bool isElementwise =
-      hasTrait(node.op(), Trait::UnaryElementwise) || hasTrait(node.op(), Trait::Broadcasting);
+  const bool isElementwise = hasTrait(node.op(), Trait::Unary) || hasTrait(node.op(), Trait::Broadcasting);
   return isElementwise ? Site::Approximated : Site::Summed;
 }
 

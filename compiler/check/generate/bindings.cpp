@@ -4,14 +4,14 @@
 
 namespace graft::check {
 
-std::optional<Term> Bindings::evaluate(const sema::Expr& expr, const Frame* frame) const {
+std::optional<Binding> Bindings::evaluate(const sema::Expr& expr, const Frame* frame) const {
   const Needs& needs = subject_.needsOf(expr, frame);
   const auto isUnbound = [&](sema::VariableId variable) { return variables[variable].isUnbound(); };
   if (llvm::any_of(needs.variables, isUnbound)) return std::nullopt;
   return valueIn(frame, expr);
 }
 
-Term Bindings::valueIn(const Frame* frame, const sema::Expr& expr) const {
+Binding Bindings::valueIn(const Frame* frame, const sema::Expr& expr) const {
   interpret::Evaluator evaluator(match_, subject_.linkage, variablesIn(subject_.rule, frame));
   if (frame) {
     for (const auto& [index, argument] : llvm::enumerate(frame->call->operands))

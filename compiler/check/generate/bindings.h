@@ -2,8 +2,8 @@
 // search: whether the rule fires is for the real matcher to say.
 #pragma once
 
+#include "compiler/check/generate/constraint.h"
 #include "compiler/check/generate/subject.h"
-#include "compiler/check/generate/wish.h"
 
 namespace graft::check {
 
@@ -12,13 +12,13 @@ public:
   Bindings(const Subject& subject, match::Match& match)
       : variables(subject.rule.variables.size()), subject_(subject), match_(match) {}
 
-  /// Of a guard, or of the other side of a lead. Nothing if it cannot be evaluated yet.
-  std::optional<Term> evaluate(const sema::Expr& expr, const Frame* frame = nullptr) const;
+  /// Of a guard, or of the other side of a hint. Nothing if it cannot be evaluated yet.
+  std::optional<Binding> evaluate(const sema::Expr& expr, const Frame* frame = nullptr) const;
 
-  std::vector<Term> variables;
+  std::vector<Binding> variables;
 
 private:
-  Term valueIn(const Frame* frame, const sema::Expr& expr) const;
+  Binding valueIn(const Frame* frame, const sema::Expr& expr) const;
 
   const Subject& subject_;
   match::Match& match_;

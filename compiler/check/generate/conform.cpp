@@ -14,7 +14,7 @@ bool isRepeated(const Pattern& pattern) { return pattern.kind == Kind::Run || pa
 
 } // namespace
 
-Term Generator::conform(const Pattern& pattern, Term proposal) {
+Binding Generator::conform(const Pattern& pattern, Binding proposal) {
   if (hasFailed_) return proposal;
   switch (pattern.kind) {
   case Kind::Wildcard: return proposal;
@@ -24,20 +24,20 @@ Term Generator::conform(const Pattern& pattern, Term proposal) {
   case Kind::Alternatives: return conform(*branches_.lookup_or(&pattern, pattern.children[0]), proposal);
   default: break;
   }
-  const Term result = pattern.children.empty() ? proposal : conform(*pattern.children[0], proposal);
+  const Binding result = pattern.children.empty() ? proposal : conform(*pattern.children[0], proposal);
   if (pattern.kind == Kind::As) bind(pattern.variable, result);
   if (pattern.kind == Kind::Guarded) judge(*pattern.guard);
   return result;
 }
 
-Term Generator::conformName(sema::VariableId variable, Term proposal) {
+Binding Generator::conformName(sema::VariableId variable, Binding proposal) {
   if (bindings_.variables[variable].isUnbound() && !isObserving_) {
     const Choices::Scope scope(choices);
     if (const sema::Hint* hint = hintFor(variable); hint && hint->contents) {
-      const Term contents = contentsOf(*hint);
+      const Binding contents = contentsOf(*hint);
       proposal = hint->isList ? contents : contents[0];
     } else {
-      proposal = suggestion(variable, Lead::Aspect::Itself).value_or(proposal);
+      proposal = suggestion(variable, Hint::Aspect::Itself).value_or(proposal);
     }
   }
   bind(variable, proposal);
@@ -58,18 +58,18 @@ std::vector<size_t> Generator::shareOut(const Pattern& list, size_t total) {
   return counts;
 }
 
-Term Generator::conformList(const Pattern& pattern, Term proposal) {
+Binding Generator::conformList(const Pattern& pattern, Binding proposal) {
   const Choices::Scope scope(choices);
-  const std::span<const Term> proposed = proposal.items();
-  std::vector<Term> items;
+  const std::span<const Binding> proposed = proposal.items();
+  std::vector<Binding> items;
   const auto proposedAt = [&](size_t index) {
-    return proposed.empty() ? Term(1) : proposed[index % proposed.size()];
+    return proposed.empty() ? Binding(1) : proposed[index % proposed.size()];
   };
 
   const std::vector<size_t> counts = shareOut(pattern, proposed.size());
   for (const auto& [child, count] : llvm::zip_equal(pattern.children, counts)) {
     if (child->kind == Kind::Run) {
-      const Term run =
+      const Binding run =
           attempt_.makeList(count, [&](size_t index) { return proposedAt(items.size() + index); });
       llvm::append_range(items, conform(*child->children[0], run).items());
     } else if (child->kind == Kind::Each) {
@@ -83,10 +83,12 @@ Term Generator::conformList(const Pattern& pattern, Term proposal) {
   return listOf(items);
 }
 
-void Generator::observe(const Pattern& pattern, Term actual) {
+void Generator::observe(const Pattern& pattern, Binding actual) {
   const llvm::SaveAndRestore observing(isObserving_, true);
   Value* const value = actual.value();
-  const auto fits = [&](const Pattern& part, Term term) { return match::areSame(conform(part, term), term); };
+  const auto fits = [&](const Pattern& part, Binding term) {
+    return match::areSame(conform(part, term), term);
+  };
   if (pattern.kind != Kind::Typed) {
     if (!fits(pattern, actual)) fail({&value, 1});
     return;
@@ -99,33 +101,33 @@ void Generator::observe(const Pattern& pattern, Term actual) {
   }
 }
 
-void Generator::wishTyped(const Pattern& typed, Wish& wish) {
+void Generator::constrainType(const Pattern& typed, Constraint& constraint) {
   const Choices::Scope scope(choices);
   // The names are bound for good only once the value is there.
   const llvm::SaveAndRestore variables(bindings_.variables);
-  const ElementType type = conform(*typed.children[1], sampler.type(wish.types)).elementType();
-  if (isKnown(type)) wish.types = only(type);
+  const ElementType type = conform(*typed.children[1], sampler.type(constraint.types)).elementType();
+  if (isKnown(type)) constraint.types = only(type);
   if (typed.children.size() < 3) return;
 
   const Pattern& dims = *typed.children[2];
-  Shape shape = sampler.shape(wish);
+  Shape shape = sampler.shape(constraint);
   if (const std::optional<size_t> rank = lengthOf(dims)) {
     const auto wanted = static_cast<int64_t>(*rank);
-    const Shape missing = wish.broadcast ? Shape(std::max<int64_t>(wanted - shape.rank(), 0), 1)
-                                         : sampler.shapeOfRank(wanted - shape.rank());
+    const Shape missing = constraint.broadcast ? Shape(std::max<int64_t>(wanted - shape.rank(), 0), 1)
+                                               : sampler.shapeOfRank(wanted - shape.rank());
     shape = missing + shape.slice(std::max<int64_t>(shape.rank() - wanted, 0));
   }
-  wish.shape.emplace();
-  for (const Term& dim : conform(dims, listOf(shape)).items())
-    wish.shape->push_back(dim.isIntegral() ? dim.integer() : 1);
+  constraint.shape.emplace();
+  for (const Binding& dim : conform(dims, listOf(shape)).items())
+    constraint.shape->push_back(dim.isIntegral() ? dim.integer() : 1);
 }
 
 std::optional<size_t> Generator::lengthOf(const Pattern& pattern) const {
   if (pattern.kind == Kind::Alternatives)
     return lengthOf(*branches_.lookup_or(&pattern, pattern.children[0]));
   if (pattern.kind == Kind::Bind) {
-    const Term bound = bindings_.variables[pattern.variable];
-    return bound.is(Term::Kind::List) ? std::optional(bound.items().size()) : std::nullopt;
+    const Binding bound = bindings_.variables[pattern.variable];
+    return bound.is(Binding::Kind::List) ? std::optional(bound.items().size()) : std::nullopt;
   }
   if (pattern.kind != Kind::List)
     return pattern.children.empty() ? std::nullopt : lengthOf(*pattern.children[0]);

@@ -76,10 +76,11 @@ Tensor randomTensor(ElementType type, const Shape& shape, const DataPlan& plan, 
   return {shape, std::move(strings)};
 }
 
-Tensor tensorOf(ElementType type, const Shape& shape, std::span<const Term> elements) {
+Tensor tensorOf(ElementType type, const Shape& shape, std::span<const Binding> elements) {
   if (elements.empty() && shape.count() != 0) return {};
   if (type == ElementType::String) {
-    if (!std::ranges::all_of(elements, [](const Term& element) { return element.is(Term::Kind::String); }))
+    if (!std::ranges::all_of(elements,
+                             [](const Binding& element) { return element.is(Binding::Kind::String); }))
       return {};
     std::vector<std::string> strings(shape.count());
     for (size_t i = 0; i < strings.size(); ++i)
@@ -88,7 +89,7 @@ Tensor tensorOf(ElementType type, const Shape& shape, std::span<const Term> elem
   }
   if (bitWidth(type) > 64) return {};
   std::vector<uint64_t> encoded;
-  for (const Term& element : elements) {
+  for (const Binding& element : elements) {
     if (!element.isNumber()) return {};
     const auto bits =
         element.isIntegral() ? encodeLiteral(type, element.integer()) : encodeLiteral(type, element.real());

@@ -1,7 +1,7 @@
 // The numbers in an instance's constants and inputs.
 #pragma once
 
-#include "compiler/check/generate/wish.h"
+#include "compiler/check/generate/constraint.h"
 #include "graft/tensor.h"
 #include "runtime/verify/random.h"
 
@@ -33,6 +33,6 @@ struct DataPlan {
 Tensor randomTensor(ElementType type, const Shape& shape, const DataPlan& plan, Random& random);
 
 /// `elements` are repeated to fill the shape. No tensor if the type cannot hold one of them.
-Tensor tensorOf(ElementType type, const Shape& shape, std::span<const Term> elements);
+Tensor tensorOf(ElementType type, const Shape& shape, std::span<const Binding> elements);
 
 } // namespace graft::check

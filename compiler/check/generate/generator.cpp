@@ -65,15 +65,15 @@ Generator::Generator(const Subject& subject, const Tape& tape)
 }
 
 Generation Generator::run() {
-  for (const sema::Match& match : subject_.rule.matches) {
+  for (const sema::MatchClause& match : subject_.rule.matches) {
     if (!match.siblings) resolve(*match.pattern, &match);
     for (const sema::Capture& capture : match.captures)
       definitions_[capture.list].clause = &match;
   }
-  for (const sema::Match& match : subject_.rule.matches)
+  for (const sema::MatchClause& match : subject_.rule.matches)
     clause(match, {});
-  for (Term& variable : bindings_.variables)
-    if (variable.isUnbound()) variable = Term::none();
+  for (Binding& variable : bindings_.variables)
+    if (variable.isUnbound()) variable = Binding::none();
   checkGuards();
 
   if (!hasFailed_) {
@@ -93,7 +93,7 @@ Generation Generator::run() {
 }
 
 /// Takes the alternatives, and notes what the patterns that remain say about each name.
-void Generator::resolve(const Pattern& pattern, const sema::Match* clause) {
+void Generator::resolve(const Pattern& pattern, const sema::MatchClause* clause) {
   if (pattern.kind == Kind::Each) return;
   if (pattern.kind == Kind::Alternatives) {
     const Choices::Scope scope(choices, pattern.span.begin);
@@ -114,59 +114,60 @@ void Generator::resolve(const Pattern& pattern, const sema::Match* clause) {
     resolve(*part, clause);
 }
 
-void Generator::clause(const sema::Match& match, const Wish& wish) {
+void Generator::clause(const sema::MatchClause& match, const Constraint& constraint) {
   if (llvm::is_contained(startedClauses_, &match)) return;
   startedClauses_.push_back(&match);
   const Choices::Scope scope(choices, match.span.begin);
-  const auto make = [&](size_t) { results_.push_back(value(*match.pattern, wish)); };
+  const auto make = [&](size_t) { results_.push_back(value(*match.pattern, constraint)); };
   if (!match.siblings) return make(0);
   size_t count = choices.pick({1, 2, 2, 2, 3, 3, 4});
   for (const sema::Capture& capture : match.captures) {
-    const Term list = bindings_.variables[capture.list];
+    const Binding list = bindings_.variables[capture.list];
     if (const size_t known = list.isUnbound() ? hintCount(capture.list) : list.items().size()) count = known;
   }
   repeat(*match.pattern, match.captures, count, make);
 }
 
-void Generator::define(sema::VariableId variable, const Wish& wish) {
+void Generator::define(sema::VariableId variable, const Constraint& constraint) {
   if (!bindings_.variables[variable].isUnbound()) return;
   const Definition definition = std::exchange(definitions_[variable], {});
   if (definition.clause)
-    clause(*definition.clause, wish);
+    clause(*definition.clause, constraint);
   else if (definition.pattern)
-    value(*definition.pattern, wish);
+    value(*definition.pattern, constraint);
 }
 
-Value* Generator::value(const Pattern& pattern, Wish wish) {
+Value* Generator::value(const Pattern& pattern, Constraint constraint) {
   if (hasFailed_) return nullptr;
   switch (pattern.kind) {
   case Kind::Bind:
-  case Kind::As: return named(pattern, std::move(wish));
-  case Kind::Literal: return literal(pattern, wish);
-  case Kind::List: return list(pattern, wish);
-  case Kind::Node: return node(pattern, wish);
-  case Kind::Alternatives: return value(*branches_.lookup_or(&pattern, pattern.children[0]), std::move(wish));
-  case Kind::Const: wish.constant = true; break;
-  case Kind::Typed: wishTyped(pattern, wish); break;
+  case Kind::As: return named(pattern, std::move(constraint));
+  case Kind::Literal: return literal(pattern, constraint);
+  case Kind::List: return list(pattern, constraint);
+  case Kind::Node: return node(pattern, constraint);
+  case Kind::Alternatives:
+    return value(*branches_.lookup_or(&pattern, pattern.children[0]), std::move(constraint));
+  case Kind::Const: constraint.constant = true; break;
+  case Kind::Typed: constrainType(pattern, constraint); break;
   case Kind::Shared:
   case Kind::Guarded: break;
-  default: return leaf(wish);
+  default: return leaf(constraint);
   }
-  Value* made = value(*pattern.children[0], std::move(wish));
+  Value* made = value(*pattern.children[0], std::move(constraint));
   if (made && pattern.kind == Kind::Typed) observe(pattern, made);
   if (made && pattern.kind == Kind::Guarded) judge(*pattern.guard);
   return hasFailed_ ? nullptr : made;
 }
 
-Value* Generator::named(const Pattern& pattern, Wish wish) {
+Value* Generator::named(const Pattern& pattern, Constraint constraint) {
   const sema::VariableId variable = pattern.variable;
-  if (pattern.kind == Kind::Bind) define(variable, wish);
+  if (pattern.kind == Kind::Bind) define(variable, constraint);
   if (bindings_.variables[variable].isUnbound()) {
     definitions_[variable] = {};
-    advise(variable, wish);
+    advise(variable, constraint);
     const std::string& name = subject_.rule.variables[variable].name;
-    bind(variable,
-         pattern.kind == Kind::As ? value(*pattern.children[0], std::move(wish)) : leaf(wish, name));
+    bind(variable, pattern.kind == Kind::As ? value(*pattern.children[0], std::move(constraint))
+                                            : leaf(constraint, name));
     checkGuards();
   }
   Value* bound = bindings_.variables[variable].value();
@@ -174,13 +175,13 @@ Value* Generator::named(const Pattern& pattern, Wish wish) {
   return hasFailed_ ? nullptr : bound;
 }
 
-Value* Generator::node(const Pattern& pattern, const Wish& wish) {
+Value* Generator::node(const Pattern& pattern, const Constraint& constraint) {
   const llvm::SaveAndRestore place(current_, pattern.span);
   if (const sema::DeclaredOperator* declared = pattern.node.op.declared) {
     graph().importOpset(declared->schema.domain, declared->schema.sinceVersion);
     match::addShapeFunctions(*instance_.model, subject_.alone.index().tables);
   }
-  Site site(*this, pattern.node, wish);
+  Site site(*this, pattern.node, constraint);
   if (!hasFailed_) cook(site);
   const std::span<Value* const> outputs = site.build();
   if (outputs.empty()) return nullptr;
@@ -220,7 +221,7 @@ Freedom Generator::freedom(const Pattern& pattern) const {
   case Kind::As: break;
   default: return freedom(*pattern.children[0]);
   }
-  const Term bound = bindings_.variables[pattern.variable];
+  const Binding bound = bindings_.variables[pattern.variable];
   if (bound.value() && bound.value()->constant()) return Constant;
   if (!bound.isUnbound()) return Existing;
   if (pattern.kind == Kind::As) return freedom(*pattern.children[0]);
@@ -253,7 +254,7 @@ std::vector<size_t> Generator::planOperands(const Pattern& list, size_t wanted) 
 }
 
 std::vector<Value*> Generator::operands(const Pattern& list, std::span<const size_t> plan,
-                                        WishForNext wishFor) {
+                                        ConstraintForNext constraintFor) {
   std::vector<Value*> made;
   std::vector<std::vector<Value*>> byChild(plan.size());
   auto order = llvm::to_vector(llvm::seq(plan.size()));
@@ -266,11 +267,11 @@ std::vector<Value*> Generator::operands(const Pattern& list, std::span<const siz
     const auto add = [&](Value* operand) { made.push_back(byChild[index].emplace_back(operand)); };
     if (child.kind == Kind::Each) {
       repeat(*child.children[0], child.captures, plan[index],
-             [&](size_t) { add(value(*child.children[0], wishFor(made))); });
+             [&](size_t) { add(value(*child.children[0], constraintFor(made))); });
     } else if (child.kind == Kind::Run) {
-      runOfLeaves(child, plan[index], [&] { return wishFor(made); }, add);
+      runOfLeaves(child, plan[index], [&] { return constraintFor(made); }, add);
     } else {
-      add(value(child, wishFor(made)));
+      add(value(child, constraintFor(made)));
     }
   }
   made.clear();
@@ -279,47 +280,48 @@ std::vector<Value*> Generator::operands(const Pattern& list, std::span<const siz
   return made;
 }
 
-void Generator::runOfLeaves(const Pattern& run, size_t count, FunctionRef<Wish()> nextWish,
+void Generator::runOfLeaves(const Pattern& run, size_t count, FunctionRef<Constraint()> nextConstraint,
                             FunctionRef<void(Value*)> add) {
   const Pattern* name = nameUnder(run);
   if (name && !bindings_.variables[name->variable].isUnbound()) {
-    for (const Term& item : bindings_.variables[name->variable].items())
+    for (const Binding& item : bindings_.variables[name->variable].items())
       add(item.value());
     return;
   }
   std::vector<Value*> leaves;
   for (size_t index = 0; index < count; ++index) {
     const Choices::Scope scope(choices, index);
-    Wish wish = nextWish();
-    if (const sema::Hint* hint = name ? hintFor(name->variable, index) : nullptr) followHint(*hint, wish);
-    add(leaves.emplace_back(leaf(wish, name ? subject_.rule.variables[name->variable].name : "")));
+    Constraint constraint = nextConstraint();
+    if (const sema::Hint* hint = name ? hintFor(name->variable, index) : nullptr)
+      followHint(*hint, constraint);
+    add(leaves.emplace_back(leaf(constraint, name ? subject_.rule.variables[name->variable].name : "")));
   }
   if (name) bind(name->variable, listOf(leaves));
 }
 
 void Generator::repeat(const Pattern& body, std::span<const sema::Capture> captures, size_t count,
                        FunctionRef<void(size_t)> make) {
-  std::vector<std::vector<Term>> lists(captures.size());
+  std::vector<std::vector<Binding>> lists(captures.size());
   for (size_t index = 0; index < count && !hasFailed_; ++index) {
     const Choices::Scope scope(choices, index);
     for (const auto& [element, list] : captures) {
-      const std::span<const Term> given = bindings_.variables[list].items();
-      bindings_.variables[element] = index < given.size() ? given[index] : Term();
+      const std::span<const Binding> given = bindings_.variables[list].items();
+      bindings_.variables[element] = index < given.size() ? given[index] : Binding();
       annotations_[element].clear();
       elementOf_[element] = {list, index};
     }
     resolve(body, nullptr);
     make(index);
     for (auto [capture, list] : llvm::zip_equal(captures, lists)) {
-      const Term element = bindings_.variables[capture.element];
-      list.push_back(element.isUnbound() ? Term::none() : element);
+      const Binding element = bindings_.variables[capture.element];
+      list.push_back(element.isUnbound() ? Binding::none() : element);
     }
   }
   for (auto [capture, list] : llvm::zip_equal(captures, lists))
     bind(capture.list, listOf(list));
 }
 
-void Generator::bind(sema::VariableId variable, Term term) {
+void Generator::bind(sema::VariableId variable, Binding term) {
   if (!bindings_.variables[variable].isUnbound()) return;
   bindings_.variables[variable] = term;
   boundAt_[variable] = choices.made().size();
@@ -327,7 +329,7 @@ void Generator::bind(sema::VariableId variable, Term term) {
 
 /// False if the guard cannot be judged yet.
 bool Generator::judge(const sema::Expr& guard) {
-  const std::optional<Term> truth = hasFailed_ ? std::nullopt : bindings_.evaluate(guard);
+  const std::optional<Binding> truth = hasFailed_ ? std::nullopt : bindings_.evaluate(guard);
   if (!truth) return false;
   if (truth->isTrue()) {
     ++outcome_.progress;

@@ -1,5 +1,6 @@
-// Builds an instance by walking a rule's patterns: wishes go down, and values come up. All shapes are static
-// here, and all operands whose elements matter are constants; variations.h loosens that afterwards.
+// Builds an instance by walking a rule's patterns: each pattern passes its constraints to its operands, then
+// builds its node from the values that they return. All shapes are static here, and all operands whose
+// elements matter are constants; variations.h loosens that afterwards.
 //
 // After a failure nothing more is built, and every function returns something harmless.
 #pragma once
@@ -19,8 +20,8 @@ namespace graft::check {
 /// No value of an instance has more elements.
 inline constexpr int64_t maxElements = 8192;
 
-/// The wish for a variadic operand, given those that were made before it.
-using WishForNext = FunctionRef<Wish(std::span<Value* const> earlier)>;
+/// The constraint for a variadic operand, given those that were made before it.
+using ConstraintForNext = FunctionRef<Constraint(std::span<Value* const> earlier)>;
 
 /// Operands are made in this order, so that the free ones can adapt to the others.
 enum class Freedom : uint8_t { Existing, Computed, Constrained, Free, Constant, Literal };
@@ -32,15 +33,16 @@ public:
   Generation run();
 
   // Values; generator.cpp. Null after a failure.
-  Value* value(const sema::Pattern& pattern, Wish wish);
+  Value* value(const sema::Pattern& pattern, Constraint constraint);
   /// How many operands each child of a variadic pattern will stand for; together `wanted`, if that is
   /// possible.
   std::vector<size_t> planOperands(const sema::Pattern& list, size_t wanted);
-  std::vector<Value*> operands(const sema::Pattern& list, std::span<const size_t> plan, WishForNext wishFor);
+  std::vector<Value*> operands(const sema::Pattern& list, std::span<const size_t> plan,
+                               ConstraintForNext constraintFor);
   Freedom freedom(const sema::Pattern& pattern) const;
 
   // Inputs and constants; leaves.cpp.
-  Value* leaf(const Wish& wish, std::string_view name = {});
+  Value* leaf(const Constraint& constraint, std::string_view name = {});
   /// Appends a node. It has no outputs if its operands contradict each other.
   std::span<Value* const> append(const OperatorName& name, std::span<Value* const> inputs,
                                  std::vector<Attribute> attributes, size_t outputCount);
@@ -48,23 +50,23 @@ public:
   Shape shapeOf(const Value* value);
   ElementType typeOf(const Value* value);
   /// A list, or unknown.
-  Term contentsOf(const Value* value);
+  Binding contentsOf(const Value* value);
 
   // Attributes, dims and elements; conform.cpp.
   /// What is closest to `proposal` among the things that `pattern` matches. Its names are bound to that.
-  Term conform(const sema::Pattern& pattern, Term proposal);
+  Binding conform(const sema::Pattern& pattern, Binding proposal);
   /// Binds the names of `pattern` to what is already there, or fails.
-  void observe(const sema::Pattern& pattern, Term actual);
+  void observe(const sema::Pattern& pattern, Binding actual);
   /// The length of the list that `pattern` matches, if it says.
   std::optional<size_t> lengthOf(const sema::Pattern& pattern) const;
-  void bind(sema::VariableId variable, Term term);
+  void bind(sema::VariableId variable, Binding term);
 
   /// Blames the decisions that led to `culprits`, and the latest ones.
   void fail(std::span<Value* const> culprits = {});
   bool hasFailed() const { return hasFailed_; }
 
   template <class Range>
-  Term listOf(const Range& items) {
+  Binding listOf(const Range& items) {
     return attempt_.listOf(items);
   }
   /// A copy that lives as long as the generator.
@@ -79,46 +81,46 @@ private:
   /// Where a name gets its value, other than by being a leaf.
   struct Definition {
     const sema::Pattern* pattern = nullptr;
-    const sema::Match* clause = nullptr;
+    const sema::MatchClause* clause = nullptr;
   };
 
   // generator.cpp
-  void resolve(const sema::Pattern& pattern, const sema::Match* clause);
-  void clause(const sema::Match& match, const Wish& wish);
-  void define(sema::VariableId variable, const Wish& wish);
-  Value* named(const sema::Pattern& pattern, Wish wish);
-  Value* node(const sema::Pattern& pattern, const Wish& wish);
+  void resolve(const sema::Pattern& pattern, const sema::MatchClause* clause);
+  void clause(const sema::MatchClause& match, const Constraint& constraint);
+  void define(sema::VariableId variable, const Constraint& constraint);
+  Value* named(const sema::Pattern& pattern, Constraint constraint);
+  Value* node(const sema::Pattern& pattern, const Constraint& constraint);
   std::optional<size_t> knownCount(const sema::Pattern& run) const;
   void repeat(const sema::Pattern& body, std::span<const sema::Capture> captures, size_t count,
               FunctionRef<void(size_t)> make);
-  void runOfLeaves(const sema::Pattern& run, size_t count, FunctionRef<Wish()> nextWish,
+  void runOfLeaves(const sema::Pattern& run, size_t count, FunctionRef<Constraint()> nextConstraint,
                    FunctionRef<void(Value*)> add);
   bool judge(const sema::Expr& guard);
   void checkGuards();
   void addOutputs();
 
   // leaves.cpp
-  Value* literal(const sema::Pattern& pattern, const Wish& wish);
-  Value* list(const sema::Pattern& pattern, const Wish& wish);
-  Value* sequence(Wish wish, std::string_view name);
+  Value* literal(const sema::Pattern& pattern, const Constraint& constraint);
+  Value* list(const sema::Pattern& pattern, const Constraint& constraint);
+  Value* sequence(Constraint constraint, std::string_view name);
   Value* twin(ElementType type, const Shape& shape);
-  ElementType typeFor(const Wish& wish);
+  ElementType typeFor(const Constraint& constraint);
   Value* constant(const Tensor& tensor, std::string_view name = {});
 
   // conform.cpp
-  Term conformList(const sema::Pattern& pattern, Term proposal);
-  Term conformName(sema::VariableId variable, Term proposal);
+  Binding conformList(const sema::Pattern& pattern, Binding proposal);
+  Binding conformName(sema::VariableId variable, Binding proposal);
   std::vector<size_t> shareOut(const sema::Pattern& list, size_t total);
-  void wishTyped(const sema::Pattern& typed, Wish& wish);
+  void constrainType(const sema::Pattern& typed, Constraint& constraint);
 
   // advice.cpp
-  void advise(sema::VariableId variable, Wish& wish);
-  void followHint(const sema::Hint& hint, Wish& wish);
-  void followLeads(sema::VariableId variable, Wish& wish);
+  void advise(sema::VariableId variable, Constraint& constraint);
+  void followHint(const sema::Hint& hint, Constraint& constraint);
+  void followLeads(sema::VariableId variable, Constraint& constraint);
   const sema::Hint* hintFor(sema::VariableId variable, size_t element = 0);
   size_t hintCount(sema::VariableId variable) const;
-  Term contentsOf(const sema::Hint& hint);
-  std::optional<Term> suggestion(sema::VariableId variable, Lead::Aspect aspect);
+  Binding contentsOf(const sema::Hint& hint);
+  std::optional<Binding> suggestion(sema::VariableId variable, Hint::Aspect aspect);
 
   const Subject& subject_;
   Instance instance_;
@@ -132,7 +134,7 @@ private:
   std::vector<Definition> definitions_;
   /// For each variable, the `const` and `: type` patterns around its occurrences.
   std::vector<std::vector<const sema::Pattern*>> annotations_;
-  std::vector<const sema::Match*> startedClauses_;
+  std::vector<const sema::MatchClause*> startedClauses_;
   std::vector<const sema::Expr*> pendingGuards_;
 
   std::span<const sema::Hint> example_;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "compiler/check/generate/choices.h"
+#include "compiler/check/generate/constraint.h"
 #include "compiler/check/generate/subject.h"
-#include "compiler/check/generate/wish.h"
 #include "graft/rule_set.h"
 
 namespace graft::check {

@@ -35,17 +35,20 @@ ElementType Generator::typeOf(const Value* value) {
   return value ? tensorFacts(shapes_.facts(*value)).elementType : ElementType::Undefined;
 }
 
-Term Generator::contentsOf(const Value* value) {
-  if (!value) return Term::unknown();
+Binding Generator::contentsOf(const Value* value) {
+  if (!value) return Binding::unknown();
   if (const Tensor* tensor = value->constant()) return match::elementsOf(attempt_, *tensor);
   const std::optional<Dims> contents = shapes_.contents(*value);
-  if (!contents || !llvm::all_of(*contents, [](Dim dim) { return dim.isStatic(); })) return Term::unknown();
-  return attempt_.makeList(contents->size(), [&](size_t index) { return Term((*contents)[index].value()); });
+  if (!contents || !llvm::all_of(*contents, [](Dim dim) { return dim.isStatic(); }))
+    return Binding::unknown();
+  return attempt_.makeList(contents->size(),
+                           [&](size_t index) { return Binding((*contents)[index].value()); });
 }
 
-ElementType Generator::typeFor(const Wish& wish) {
-  const bool prefersInt64 = wish.indexLike && (wish.types & only(ElementType::Int64)) && !choices.chance(0.2);
-  const ElementType type = prefersInt64 ? ElementType::Int64 : sampler.type(wish.types);
+ElementType Generator::typeFor(const Constraint& constraint) {
+  const bool prefersInt64 =
+      constraint.indexLike && (constraint.types & only(ElementType::Int64)) && !choices.chance(0.2);
+  const ElementType type = prefersInt64 ? ElementType::Int64 : sampler.type(constraint.types);
   if (!isKnown(type)) fail();
   return type;
 }
@@ -67,37 +70,41 @@ Value* Generator::twin(ElementType type, const Shape& shape) {
   return nullptr;
 }
 
-Value* Generator::sequence(Wish wish, std::string_view name) {
-  wish.sequence = false;
-  wish.types = only(typeFor(wish));
-  wish.shape = sampler.shape(wish);
+Value* Generator::sequence(Constraint constraint, std::string_view name) {
+  constraint.sequence = false;
+  constraint.types = only(typeFor(constraint));
+  constraint.shape = sampler.shape(constraint);
   std::vector<Value*> items(choices.between(1, 3));
   for (Value*& item : items)
-    item = leaf(wish, name);
+    item = leaf(constraint, name);
   const std::span<Value* const> outputs = append(Op::SequenceConstruct, items, {}, 1);
   return outputs.empty() ? nullptr : outputs[0];
 }
 
-Value* Generator::leaf(const Wish& wish, std::string_view name) {
+Value* Generator::leaf(const Constraint& constraint, std::string_view name) {
   const Choices::Scope scope(choices);
-  if (wish.sequence) return sequence(wish, name);
-  const ElementType type = typeFor(wish);
-  const Shape shape =
-      wish.hasContents() && !wish.shape ? Shape{std::ssize(wish.contents.items())} : sampler.shape(wish);
+  if (constraint.sequence) return sequence(constraint, name);
+  const ElementType type = typeFor(constraint);
+  const Shape shape = constraint.hasContents() && !constraint.shape
+                          ? Shape{std::ssize(constraint.contents.items())}
+                          : sampler.shape(constraint);
   if (shape.count() > maxElements ||
       llvm::any_of(shape, [](int64_t size) { return size < 0 || size > maxElements; }))
     fail();
   if (hasFailed_) return nullptr;
 
-  if (wish.hasContents() || wish.indexLike) {
-    const Term contents = wish.hasContents() ? wish.contents : listOf(sampler.integers(shape.count(), 0, 3));
+  if (constraint.hasContents() || constraint.indexLike) {
+    const Binding contents =
+        constraint.hasContents() ? constraint.contents : listOf(sampler.integers(shape.count(), 0, 3));
     Value* made = constant(tensorOf(type, shape, contents.items()), name);
-    if (made && !wish.constant) optionalConstants_.push_back(made);
+    if (made && !constraint.constant) optionalConstants_.push_back(made);
     return made;
   }
   // Dividing a float by zero is well defined, and so worth trying.
-  const Domain domain = wish.domain == Domain::NonZero && isFloat(type) ? Domain::Any : wish.domain;
-  if (choices.chance(0.12) || wish.constant) return constant(sampler.constant(type, shape, domain), name);
+  const Domain domain =
+      constraint.domain == Domain::NonZero && isFloat(type) ? Domain::Any : constraint.domain;
+  if (choices.chance(0.12) || constraint.constant)
+    return constant(sampler.constant(type, shape, domain), name);
   if (Value* same = domain == Domain::Any ? twin(type, shape) : nullptr) return same;
 
   Value& input =
@@ -108,20 +115,21 @@ Value* Generator::leaf(const Wish& wish, std::string_view name) {
   return &input;
 }
 
-Value* Generator::literal(const sema::Pattern& pattern, const Wish& wish) {
+Value* Generator::literal(const sema::Pattern& pattern, const Constraint& constraint) {
   const Choices::Scope scope(choices);
-  const Term element = interpret::datumOf(pattern.literal);
-  const Shape shape = wish.broadcast && wish.shape && choices.chance(0.6) ? *wish.shape : Shape{};
-  const ElementType type = typeFor(wish);
+  const Binding element = interpret::datumOf(pattern.literal);
+  const Shape shape =
+      constraint.broadcast && constraint.shape && choices.chance(0.6) ? *constraint.shape : Shape{};
+  const ElementType type = typeFor(constraint);
   return hasFailed_ ? nullptr : constant(tensorOf(type, shape, {&element, 1}));
 }
 
-Value* Generator::list(const sema::Pattern& pattern, const Wish& wish) {
+Value* Generator::list(const sema::Pattern& pattern, const Constraint& constraint) {
   const Choices::Scope scope(choices);
-  const int64_t length = wish.shape ? wish.shape->dim(-1) : sampler.size();
-  const Term elements =
-      conform(pattern, wish.hasContents() ? wish.contents : listOf(sampler.integers(length, 0, 3)));
-  const ElementType type = typeFor(wish);
+  const int64_t length = constraint.shape ? constraint.shape->dim(-1) : sampler.size();
+  const Binding elements = conform(
+      pattern, constraint.hasContents() ? constraint.contents : listOf(sampler.integers(length, 0, 3)));
+  const ElementType type = typeFor(constraint);
   return hasFailed_ ? nullptr : constant(tensorOf(type, {std::ssize(elements.items())}, elements.items()));
 }
 

@@ -12,11 +12,11 @@ Domain domainOf(Site& site, ParameterIndex position) {
   if (position == 1 && (site.op() == Op::Div || site.op() == Op::Mod)) return Domain::NonZero;
   if (position == 1 && site.op() == Op::BitShift) return Domain::Positive;
   const bool likesPositive = llvm::is_contained({Op::Sqrt, Op::Log, Op::Pow}, site.op());
-  return likesPositive && site.choices.chance(0.3) ? Domain::Positive : site.wish.domain;
+  return likesPositive && site.choices.chance(0.3) ? Domain::Positive : site.constraint.domain;
 }
 
 void unary(Site& site) {
-  Wish operand = site.wish;
+  Constraint operand = site.constraint;
   operand.domain = domainOf(site, 0);
   operand.types = anyType;
   site.input(0, operand);
@@ -30,10 +30,11 @@ void clip(Site& site) {
 
 void cast(Site& site) {
   unary(site);
-  if (site.op() == Op::CastLike) site.input(1, {.types = site.wish.types});
+  if (site.op() == Op::CastLike) site.input(1, {.types = site.constraint.types});
   const TypeSet possible =
       findSchema(site.op(), site.opset())->outputs[0].tensorTypes & ~only(ElementType::String);
-  site.parameter("to", site.sampler.type(possible & site.wish.types ? possible & site.wish.types : possible));
+  site.parameter("to", site.sampler.type(possible & site.constraint.types ? possible & site.constraint.types
+                                                                          : possible));
   site.text("round_mode", {"up"});
 }
 
@@ -51,10 +52,10 @@ Shape broadcastOf(const Shape& a, const Shape& b) {
 }
 
 /// `soFar` is what the operands before it broadcast to.
-Wish broadcastOperand(Site& site, const std::optional<Shape>& soFar, bool isComputed) {
+Constraint broadcastOperand(Site& site, const std::optional<Shape>& soFar, bool isComputed) {
   const Choices::Scope scope(site.choices);
-  Wish operand = likeResult(site, site.wish.minRank, site.wish.maxRank);
-  operand.indexLike = site.wish.indexLike;
+  Constraint operand = likeResult(site, site.constraint.minRank, site.constraint.maxRank);
+  operand.indexLike = site.constraint.indexLike;
   if (!soFar) {
     // Now and then it is left to a later operand to widen the result.
     if (operand.shape && site.choices.chance(0.1)) operand.shape = site.sampler.narrowed(*operand.shape);
@@ -80,7 +81,7 @@ void broadcasting(Site& site) {
     return;
   }
   for (const ParameterIndex position : site.inputOrder(site.schema().inputs.size())) {
-    Wish operand = broadcastOperand(site, soFar, site.isComputed(position));
+    Constraint operand = broadcastOperand(site, soFar, site.isComputed(position));
     operand.domain = domainOf(site, position);
     if (site.op() == Op::Pow && site.inputAt(0) && !site.choices.chance(0.2))
       operand.types = only(site.generator.typeOf(site.inputAt(0)));
@@ -93,9 +94,10 @@ void parametricRelu(Site& site) {
   site.input(1, {.shape = site.sampler.narrowed(site.input(0, likeResult(site)))});
 }
 
-/// An operand from which reducing some axes may give the wished shape.
-Wish beforeReduction(Site& site) {
-  Wish operand = likeResult(site, site.choices.chance(0.95) ? std::max<int64_t>(1, site.wish.minRank) : 0);
+/// An operand from which reducing some axes may give the wanted shape.
+Constraint beforeReduction(Site& site) {
+  Constraint operand =
+      likeResult(site, site.choices.chance(0.95) ? std::max<int64_t>(1, site.constraint.minRank) : 0);
   if (!operand.shape) return operand;
   const Choices::Scope scope(site.choices);
   for (int64_t& dim : *operand.shape)
@@ -136,8 +138,8 @@ void quantization(Site& site) {
   const Shape scale = site.input(1, {.shape = isPerAxis ? Shape{shape.dim(axis)} : Shape{},
                                      .types = only(isFloat(data) ? data : ElementType::Float),
                                      .domain = Domain::Positive});
-  site.input(
-      2, {.shape = scale, .types = site.wish.types & (only(ElementType::Int8) | only(ElementType::UInt8))});
+  site.input(2, {.shape = scale,
+                 .types = site.constraint.types & (only(ElementType::Int8) | only(ElementType::UInt8))});
   for (const std::string_view name : {"block_size", "output_dtype", "precision"})
     site.integer(name, 0);
 }
@@ -172,36 +174,36 @@ Recipe recipeFor(Op op) {
 /// Inputs that are like the first suit most operators.
 void guessInput(Site& site, ParameterIndex position) {
   const OperandSchema& operand = site.schema().inputs[position];
-  Wish wish = likeResult(site);
+  Constraint constraint = likeResult(site);
   if (const Value* first = site.inputAt(0)) {
     const Shape shape = site.generator.shapeOf(first);
     const Shape square{shape.dim(-1), shape.dim(-1)};
-    wish = {.shape = site.choices.pick({shape, shape.slice(-1), square, Shape{}}),
-            .types = only(site.generator.typeOf(first)),
-            .indexLike = operand.fixedType() == ElementType::Int64};
+    constraint = {.shape = site.choices.pick({shape, shape.slice(-1), square, Shape{}}),
+                  .types = only(site.generator.typeOf(first)),
+                  .indexLike = operand.fixedType() == ElementType::Int64};
   }
   if (operand.arity != OperandSchema::Arity::Variadic) {
-    site.input(position, wish);
+    site.input(position, constraint);
     return;
   }
   site.countOperands(site.choices.between(1, 3));
   site.operands([&](std::span<Value* const> earlier) {
-    return earlier.empty() ? wish
-                           : Wish{.shape = site.generator.shapeOf(earlier[0]),
-                                  .types = only(site.generator.typeOf(earlier[0]))};
+    return earlier.empty() ? constraint
+                           : Constraint{.shape = site.generator.shapeOf(earlier[0]),
+                                        .types = only(site.generator.typeOf(earlier[0]))};
   });
 }
 
-Term guessText(Site& site, const AttributeSchema& attribute) {
+Binding guessText(Site& site, const AttributeSchema& attribute) {
   if (attribute.name == "approximate") return site.choices.pick({"none", "tanh"});
   if (attribute.name == "direction" && site.op() == Op::BitShift) return site.choices.pick({"LEFT", "RIGHT"});
   return attribute.hasDefault ? attribute.defaultStrings[0] : "";
 }
 
-Term guessInteger(Site& site, const AttributeSchema& attribute) {
+Binding guessInteger(Site& site, const AttributeSchema& attribute) {
   const int64_t usual = attribute.hasDefault ? attribute.defaultInts[0] : 1;
   if (holdsElementType(attribute))
-    return attribute.name == "stash_type" ? ElementType::Float : site.sampler.type(site.wish.types);
+    return attribute.name == "stash_type" ? ElementType::Float : site.sampler.type(site.constraint.types);
   if (attribute.name == "axis") return site.sampler.axis(site.generator.shapeOf(site.inputAt(0)).rank());
   return usual == 0 || (usual == 1 && attribute.hasDefault) ? site.choices.between(0, 1)
                                                             : site.choices.between(1, 3);
@@ -211,7 +213,7 @@ void guessAttribute(Site& site, const AttributeSchema& attribute) {
   const auto real = [&] {
     const double number = attribute.name == "epsilon" ? site.choices.pick({0.5, 1e-2, 1e-3, 1e-6})
                                                       : site.sampler.real(Domain::Any);
-    return Term(static_cast<float>(number), ElementType::Float);
+    return Binding(static_cast<float>(number), ElementType::Float);
   };
   Generator& generator = site.generator;
   switch (attribute.kind) {
@@ -224,20 +226,20 @@ void guessAttribute(Site& site, const AttributeSchema& attribute) {
   case AttributeKind::Floats:
     site.parameter(attribute.name, generator.listOf(std::vector{real(), real()}));
     break;
-  case AttributeKind::Tensor: site.parameter(attribute.name, {}, {}, {.types = site.wish.types}); break;
+  case AttributeKind::Tensor: site.parameter(attribute.name, {}, {}, {.types = site.constraint.types}); break;
   default: site.omit(attribute.name);
   }
 }
 
 } // namespace
 
-Wish likeResult(const Site& site, int64_t minRank, int64_t maxRank) {
-  const std::optional<Shape>& shape = site.wish.shape;
+Constraint likeResult(const Site& site, int64_t minRank, int64_t maxRank) {
+  const std::optional<Shape>& shape = site.constraint.shape;
   if (shape && shape->rank() >= minRank &&
       shape->rank() <= std::max<int64_t>(maxRank, maxRank == 5 ? shape->rank() : 0))
     return {.shape = shape};
-  const int64_t least = std::clamp(site.wish.minRank, minRank, std::max(minRank, maxRank));
-  return {.minRank = least, .maxRank = std::max(least, std::min(site.wish.maxRank, maxRank))};
+  const int64_t least = std::clamp(site.constraint.minRank, minRank, std::max(minRank, maxRank));
+  return {.minRank = least, .maxRank = std::max(least, std::min(site.constraint.maxRank, maxRank))};
 }
 
 void cook(Site& site) {

@@ -1,5 +1,5 @@
 // How to make a valid node of each operator. A recipe settles the parameters that must fit each other, and
-// tries for the wished shape; whatever it leaves is filled in from the schema.
+// tries for the wanted shape; whatever it leaves is filled in from the schema.
 #pragma once
 
 #include "compiler/check/generate/site.h"
@@ -20,6 +20,6 @@ Recipe indexingRecipe(Op op);
 Recipe networkRecipe(Op op);
 
 /// For an operand that has the shape of the node's result, which has at least `minRank` axes.
-Wish likeResult(const Site& site, int64_t minRank = 0, int64_t maxRank = 5);
+Constraint likeResult(const Site& site, int64_t minRank = 0, int64_t maxRank = 5);
 
 } // namespace graft::check

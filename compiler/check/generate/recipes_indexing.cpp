@@ -25,12 +25,12 @@ int64_t sliceBound(Choices& choices, int64_t position, int64_t size) {
 }
 
 /// The first position that a slice takes, and the one past its last, in rising order.
-std::pair<int64_t, int64_t> sliceRange(Choices& choices, int64_t size, std::optional<int64_t> wishedLength) {
+std::pair<int64_t, int64_t> sliceRange(Choices& choices, int64_t size, std::optional<int64_t> wantedLength) {
   const Choices::Scope scope(choices);
-  if (wishedLength && *wishedLength <= size) {
+  if (wantedLength && *wantedLength <= size) {
     const int64_t first =
-        choices.pick<int64_t>({0, size - *wishedLength, choices.between(0, size - *wishedLength)});
-    return {first, first + *wishedLength};
+        choices.pick<int64_t>({0, size - *wantedLength, choices.between(0, size - *wantedLength)});
+    return {first, first + *wantedLength};
   }
   const int64_t first = choices.pick<int64_t>({0, 0, size / 2, choices.between(0, size - 1)});
   const int64_t last =
@@ -39,8 +39,8 @@ std::pair<int64_t, int64_t> sliceRange(Choices& choices, int64_t size, std::opti
 }
 
 void slice(Site& site) {
-  Wish data = likeResult(site, 1, 4);
-  data.indexLike = site.wish.indexLike;
+  Constraint data = likeResult(site, 1, 4);
+  data.indexLike = site.constraint.indexLike;
   const Shape larger = site.sampler.shape(data);
   const int64_t grown = site.choices.between(0, larger.rank() - 1);
   data.shape =
@@ -65,10 +65,11 @@ void slice(Site& site) {
   Ints starts;
   Ints ends;
   for (const auto& [axis, step] : llvm::zip(axes, steps)) {
-    const bool hasWish =
-        site.wish.shape && site.wish.shape->rank() == shape.rank() && !site.choices.chance(0.3);
-    const auto [first, last] = sliceRange(site.choices, shape.dim(axis),
-                                          hasWish ? std::optional(site.wish.shape->dim(axis)) : std::nullopt);
+    const bool hasConstraint =
+        site.constraint.shape && site.constraint.shape->rank() == shape.rank() && !site.choices.chance(0.3);
+    const auto [first, last] =
+        sliceRange(site.choices, shape.dim(axis),
+                   hasConstraint ? std::optional(site.constraint.shape->dim(axis)) : std::nullopt);
     starts.push_back(sliceBound(site.choices, step > 0 ? first : last - 1, shape.dim(axis)));
     ends.push_back(sliceBound(site.choices, step > 0 ? last : first - 1, shape.dim(axis)));
   }
@@ -91,19 +92,19 @@ Ints indicesInto(Site& site, int64_t size, int64_t count) {
 }
 
 void gather(Site& site) {
-  const std::optional<Shape>& wished = site.wish.shape;
-  if (wished && site.choices.chance(0.8)) {
-    const int64_t indexRank = site.choices.between(0, std::min<int64_t>(wished->rank(), 1));
-    const int64_t rank = wished->rank() - indexRank + 1;
+  const std::optional<Shape>& wanted = site.constraint.shape;
+  if (wanted && site.choices.chance(0.8)) {
+    const int64_t indexRank = site.choices.between(0, std::min<int64_t>(wanted->rank(), 1));
+    const int64_t rank = wanted->rank() - indexRank + 1;
     const int64_t given = site.integer("axis", site.sampler.axis(rank));
     const int64_t axis = given < 0 ? given + rank : given;
     const Shape data =
-        wished->slice(0, axis) + Shape{site.sampler.positiveSize()} + wished->slice(axis + indexRank);
-    const Shape indices = wished->slice(axis, axis + indexRank);
-    site.contents(1, indices,
-                  indicesInto(site,
-                              site.input(0, {.shape = data, .indexLike = site.wish.indexLike}).dim(given),
-                              indices.count()));
+        wanted->slice(0, axis) + Shape{site.sampler.positiveSize()} + wanted->slice(axis + indexRank);
+    const Shape indices = wanted->slice(axis, axis + indexRank);
+    site.contents(
+        1, indices,
+        indicesInto(site, site.input(0, {.shape = data, .indexLike = site.constraint.indexLike}).dim(given),
+                    indices.count()));
     return;
   }
   const Shape data = site.input(0, {.minRank = 1, .maxRank = 4});

@@ -9,11 +9,11 @@ namespace graft::check {
 namespace {
 
 /// For an operand that has the result's elements in the same order.
-Wish sameElements(const Site& site, std::optional<Shape> shape) {
+Constraint sameElements(const Site& site, std::optional<Shape> shape) {
   return {.shape = std::move(shape),
-          .domain = site.wish.domain,
-          .contents = site.wish.contents,
-          .indexLike = site.wish.indexLike};
+          .domain = site.constraint.domain,
+          .contents = site.constraint.contents,
+          .indexLike = site.constraint.indexLike};
 }
 
 Ints reversedAxes(int64_t rank) {
@@ -27,27 +27,28 @@ void transpose(Site& site) {
     return *site.integers("perm", site.sampler.permutation(rank), reversedAxes(rank));
   };
   const std::optional<int64_t> rank = site.length("perm");
-  if (!site.wish.shape || rank.value_or(site.wish.shape->rank()) != site.wish.shape->rank()) {
+  if (!site.constraint.shape ||
+      rank.value_or(site.constraint.shape->rank()) != site.constraint.shape->rank()) {
     const int64_t least =
-        rank.value_or(std::max<int64_t>(site.wish.minRank, site.choices.chance(0.9) ? 2 : 1));
-    permute(site.input(0, {.minRank = least, .maxRank = rank.value_or(site.wish.maxRank)}).rank());
+        rank.value_or(std::max<int64_t>(site.constraint.minRank, site.choices.chance(0.9) ? 2 : 1));
+    permute(site.input(0, {.minRank = least, .maxRank = rank.value_or(site.constraint.maxRank)}).rank());
     return;
   }
-  Shape operand = *site.wish.shape;
+  Shape operand = *site.constraint.shape;
   for (const auto& [index, axis] : llvm::enumerate(permute(operand.rank())))
-    operand = operand.with(axis, site.wish.shape->dim(static_cast<int64_t>(index)));
+    operand = operand.with(axis, site.constraint.shape->dim(static_cast<int64_t>(index)));
   site.input(0, {.shape = operand});
 }
 
 void reshape(Site& site) {
-  const std::optional<Shape>& wished = site.wish.shape;
+  const std::optional<Shape>& wanted = site.constraint.shape;
   const Shape operand = site.input(
-      0, sameElements(site, wished ? std::optional(site.sampler.regrouped(*wished)) : std::nullopt));
+      0, sameElements(site, wanted ? std::optional(site.sampler.regrouped(*wanted)) : std::nullopt));
   std::optional<int64_t> rank = site.length("shape");
-  if (!rank && (site.wish.minRank > 0 || site.wish.maxRank < 5))
-    rank = site.sampler.rank(site.wish.minRank, site.wish.maxRank);
+  if (!rank && (site.constraint.minRank > 0 || site.constraint.maxRank < 5))
+    rank = site.sampler.rank(site.constraint.minRank, site.constraint.maxRank);
   Shape target =
-      wished && wished->count() == operand.count() ? *wished : site.sampler.regrouped(operand, rank);
+      wanted && wanted->count() == operand.count() ? *wanted : site.sampler.regrouped(operand, rank);
 
   const bool zeroIsSize = site.flag("allowzero", operand.count() == 0 ? 0.7 : 0.3);
   const Choices::Scope scope(site.choices);
@@ -59,9 +60,10 @@ void reshape(Site& site) {
 }
 
 void flatten(Site& site) {
-  const std::optional<Shape>& wished = site.wish.shape;
+  const std::optional<Shape>& wanted = site.constraint.shape;
   const int64_t rank =
-      site.input(0, wished ? Wish{.shape = site.sampler.regrouped(*wished)} : Wish{.minRank = 1}).rank();
+      site.input(0, wanted ? Constraint{.shape = site.sampler.regrouped(*wanted)} : Constraint{.minRank = 1})
+          .rank();
   site.integer("axis", site.choices.between(site.opset() >= 11 ? -rank : 0, rank));
 }
 
@@ -97,14 +99,15 @@ void squeeze(Site& site) {
 
 void unsqueeze(Site& site) {
   const int64_t count = site.length("axes").value_or(site.choices.pick({1, 1, 1, 2, 2, 3}));
-  const Ints ones = site.wish.shape ? someOnes(site, *site.wish.shape, count) : Ints{};
+  const Ints ones = site.constraint.shape ? someOnes(site, *site.constraint.shape, count) : Ints{};
   if (ones.empty()) {
     const int64_t rank =
-        site.input(0, {.minRank = std::max<int64_t>(site.wish.minRank - count, 0), .maxRank = 4}).rank();
+        site.input(0, {.minRank = std::max<int64_t>(site.constraint.minRank - count, 0), .maxRank = 4})
+            .rank();
     site.integers("axes", site.sampler.axes(rank + count, count));
     return;
   }
-  Shape operand = *site.wish.shape;
+  Shape operand = *site.constraint.shape;
   for (const int64_t axis : site.integers("axes", ones).value_or(ones))
     operand = operand.with(axis, -1);
   std::erase(operand, -1);
@@ -113,7 +116,7 @@ void unsqueeze(Site& site) {
 
 void expand(Site& site) {
   Shape operand = site.sampler.shape(likeResult(site));
-  const Shape wished = operand;
+  const Shape wanted = operand;
   for (const auto& [dim, draw] : llvm::zip_equal(operand, site.sampler.integers(operand.rank(), 0, 2)))
     dim = draw == 2 ? 1 : dim;
   operand = site.input(0, {.shape = site.choices.chance(0.25) ? operand.slice(1) : operand});
@@ -121,8 +124,8 @@ void expand(Site& site) {
   const Choices::Scope scope(site.choices);
   Shape target;
   const bool leavesOnes = site.choices.chance(0.25);
-  for (int64_t axis = -std::max(operand.rank(), wished.rank()); axis < 0; ++axis)
-    target.push_back(operand.dim(axis) == 1                   ? wished.dim(axis)
+  for (int64_t axis = -std::max(operand.rank(), wanted.rank()); axis < 0; ++axis)
+    target.push_back(operand.dim(axis) == 1                   ? wanted.dim(axis)
                      : leavesOnes && site.choices.chance(0.5) ? 1
                                                               : operand.dim(axis));
   site.integers("shape", site.choices.chance(0.1) ? target.slice(1) : target);
@@ -137,27 +140,29 @@ void tile(Site& site) {
   site.integers("repeats", repeats);
 }
 
-void concatToWishedShape(Site& site, const Shape& wished, int64_t count) {
-  const int64_t axis = site.integer("axis", site.sampler.axis(wished.rank()));
-  const Ints sizes = site.sampler.partition(wished.dim(axis), count);
+void concatToWantedShape(Site& site, const Shape& wanted, int64_t count) {
+  const int64_t axis = site.integer("axis", site.sampler.axis(wanted.rank()));
+  const Ints sizes = site.sampler.partition(wanted.dim(axis), count);
   site.operands([&](std::span<Value* const> earlier) {
     int64_t taken = 0;
     for (const Value* operand : earlier)
       taken += site.generator.shapeOf(operand).dim(axis);
     const bool isLast = std::ssize(earlier) + 1 >= count;
-    const int64_t size = isLast ? std::max<int64_t>(wished.dim(axis) - taken, 0) : sizes[earlier.size()];
-    Wish operand{.shape = (earlier.empty() ? wished : site.generator.shapeOf(earlier[0])).with(axis, size),
-                 .indexLike = site.wish.indexLike};
-    if (const auto contents = site.wish.contents.items();
-        wished.rank() == 1 && taken + size <= std::ssize(contents))
-      operand.contents = Term(contents.subspan(taken, size));
+    const int64_t size = isLast ? std::max<int64_t>(wanted.dim(axis) - taken, 0) : sizes[earlier.size()];
+    Constraint operand{.shape =
+                           (earlier.empty() ? wanted : site.generator.shapeOf(earlier[0])).with(axis, size),
+                       .indexLike = site.constraint.indexLike};
+    if (const auto contents = site.constraint.contents.items();
+        wanted.rank() == 1 && taken + size <= std::ssize(contents))
+      operand.contents = Binding(contents.subspan(taken, size));
     return operand;
   });
 }
 
 void concat(Site& site) {
   const auto count = static_cast<int64_t>(site.countOperands(site.choices.pick({2, 1, 2, 2, 3, 3, 4})));
-  if (site.wish.shape && !site.wish.shape->empty()) return concatToWishedShape(site, *site.wish.shape, count);
+  if (site.constraint.shape && !site.constraint.shape->empty())
+    return concatToWantedShape(site, *site.constraint.shape, count);
   std::optional<int64_t> axis;
   const auto axisOf = [&](const Shape& first) {
     if (!axis) axis = site.integer("axis", site.sampler.axis(first.rank()));
@@ -167,7 +172,7 @@ void concat(Site& site) {
     if (earlier.empty()) return likeResult(site, 1, 4);
     const Shape first = site.generator.shapeOf(earlier[0]);
     const int64_t along = axisOf(first);
-    return Wish{.shape = site.choices.chance(0.7) ? first.with(along, site.sampler.size()) : first};
+    return Constraint{.shape = site.choices.chance(0.7) ? first.with(along, site.sampler.size()) : first};
   });
   if (!operands.empty()) axisOf(site.generator.shapeOf(operands[0]));
 }
@@ -214,10 +219,10 @@ void depthAndSpace(Site& site) {
 }
 
 void shape(Site& site) {
-  Wish operand;
-  if (site.wish.hasContents()) {
+  Constraint operand;
+  if (site.constraint.hasContents()) {
     operand.shape.emplace();
-    for (const Term& size : site.wish.contents.items())
+    for (const Binding& size : site.constraint.contents.items())
       operand.shape->push_back(size.isIntegral() && size.integer() >= 0 ? size.integer()
                                                                         : site.sampler.size());
   }
@@ -227,8 +232,9 @@ void shape(Site& site) {
 }
 
 void constantOfShape(Site& site) {
-  site.integers("input", site.sampler.shape(site.wish));
-  site.parameter("value", {}, {}, {.shape = Shape{1}, .types = site.wish.types & ~only(ElementType::String)});
+  site.integers("input", site.sampler.shape(site.constraint));
+  site.parameter("value", {}, {},
+                 {.shape = Shape{1}, .types = site.constraint.types & ~only(ElementType::String)});
 }
 
 void range(Site& site) {
@@ -247,11 +253,11 @@ int64_t itemCount(Site& site) {
 }
 
 void sequenceConstruct(Site& site) {
-  const Shape item = site.sampler.shape(site.wish);
+  const Shape item = site.sampler.shape(site.constraint);
   site.countOperands(site.choices.pick({2, 1, 3}));
   site.operands([&](std::span<Value* const> earlier) {
-    return Wish{.shape = earlier.empty() ? item : site.generator.shapeOf(earlier[0]),
-                .types = site.wish.types};
+    return Constraint{.shape = earlier.empty() ? item : site.generator.shapeOf(earlier[0]),
+                      .types = site.constraint.types};
   });
 }
 
@@ -259,7 +265,7 @@ void sequenceConstruct(Site& site) {
 void sequenceUser(Site& site) {
   const bool inserts = site.op() == Op::SequenceInsert;
   const Shape item = site.input(
-      0, {.shape = site.op() == Op::SequenceLength ? std::nullopt : site.wish.shape, .sequence = true});
+      0, {.shape = site.op() == Op::SequenceLength ? std::nullopt : site.constraint.shape, .sequence = true});
   if (inserts) site.input(1, {.shape = item, .types = only(site.generator.typeOf(site.inputAt(0)))});
   site.integer("position", site.choices.between(-itemCount(site), itemCount(site) - (inserts ? 0 : 1)));
 }

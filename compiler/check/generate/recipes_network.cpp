@@ -7,8 +7,8 @@
 namespace graft::check {
 namespace {
 
-/// The other operand of a MatMul: `core`, behind some of the batch dims of `made`, or of the wished result.
-Wish matrixPartner(Site& site, const Shape& made, const Shape& core, bool isComputed) {
+/// The other operand of a MatMul: `core`, behind some of the batch dims of `made`, or of the wanted result.
+Constraint matrixPartner(Site& site, const Shape& made, const Shape& core, bool isComputed) {
   const Choices::Scope scope(site.choices);
   const Shape batch = made.slice(0, -2);
   if (isComputed && site.choices.chance(0.8)) return {.shape = batch + core};
@@ -17,23 +17,23 @@ Wish matrixPartner(Site& site, const Shape& made, const Shape& core, bool isComp
 
 void matMul(Site& site) {
   const Shape result = site.sampler.shape(likeResult(site, 2, 4));
-  const bool isLeftVector = !site.wish.shape && site.choices.chance(0.08);
-  const bool isRightVector = !site.wish.shape && site.choices.chance(0.08);
+  const bool isLeftVector = !site.constraint.shape && site.choices.chance(0.08);
+  const bool isRightVector = !site.constraint.shape && site.choices.chance(0.08);
   // A vector of one element may have been broadcast from a scalar, which MatMul itself refuses.
   const bool isShort = (isLeftVector || isRightVector) && site.choices.chance(0.4);
   const Shape left = result.with(-1, isShort ? 1 : site.sampler.size());
   if (site.inputOrder(2)[0] == 0) {
     const Shape a = site.input(0, {.shape = isLeftVector ? left.slice(-1) : left});
-    const Wish b = matrixPartner(site, a, {a.dim(-1), result.dim(-1)}, site.isComputed(1));
-    site.input(1, isRightVector ? Wish{.shape = a.slice(-1)} : b);
+    const Constraint b = matrixPartner(site, a, {a.dim(-1), result.dim(-1)}, site.isComputed(1));
+    site.input(1, isRightVector ? Constraint{.shape = a.slice(-1)} : b);
     return;
   }
   const Shape right =
       (site.choices.chance(0.5) ? result.slice(0, -2) : Shape{}) + Shape{left.dim(-1), result.dim(-1)};
   const Shape b = site.input(1, {.shape = isRightVector ? left.slice(-1) : right});
   const int64_t inner = b.dim(b.rank() >= 2 ? -2 : -1);
-  site.input(0, isLeftVector    ? Wish{.shape = Shape{inner}}
-                : b.rank() <= 2 ? Wish{.shape = left.with(-1, inner)}
+  site.input(0, isLeftVector    ? Constraint{.shape = Shape{inner}}
+                : b.rank() <= 2 ? Constraint{.shape = left.with(-1, inner)}
                                 : matrixPartner(site, b, {result.dim(-2), inner}, true));
 }
 
@@ -99,7 +99,7 @@ void einsum(Site& site) {
     Shape shape;
     for (const char label : terms[std::min(earlier.size(), count - 1)])
       shape.push_back(sizes.try_emplace(label, site.sampler.size()).first->second);
-    return Wish{.shape = shape};
+    return Constraint{.shape = shape};
   });
 }
 
@@ -109,7 +109,7 @@ Shape windowedInput(Site& site, int64_t channels) {
       site.length("pads") ? std::optional(*site.length("pads") / 2) : std::nullopt;
   for (const std::string_view name : {"kernel_shape", "strides", "dilations"})
     spatial = spatial ? spatial : site.length(name);
-  const Wish like = spatial ? likeResult(site, *spatial + 2, *spatial + 2) : likeResult(site, 3, 5);
+  const Constraint like = spatial ? likeResult(site, *spatial + 2, *spatial + 2) : likeResult(site, 3, 5);
   const int64_t rank = like.shape ? like.shape->rank() : site.sampler.rank(like.minRank, like.maxRank);
   const Shape free = Shape{site.choices.pick<int64_t>({1, 2, 1, site.sampler.size()}), channels} +
                      site.sampler.integers(rank - 2, 1,
@@ -154,9 +154,9 @@ void convolution(Site& site) {
   const int64_t groups =
       std::clamp<int64_t>(site.integer("group", site.choices.pick({1, 2, 2, 3, 4})), 1, maxElements);
   const Shape input = windowedInput(site, groups * site.choices.between(1, 3));
-  const bool hasWish =
-      site.wish.shape && site.wish.shape->rank() > 2 && site.wish.shape->dim(1) % groups == 0;
-  const int64_t filters = hasWish ? site.wish.shape->dim(1) : groups * site.choices.between(1, 3);
+  const bool hasConstraint = site.constraint.shape && site.constraint.shape->rank() > 2 &&
+                             site.constraint.shape->dim(1) % groups == 0;
+  const int64_t filters = hasConstraint ? site.constraint.shape->dim(1) : groups * site.choices.between(1, 3);
   const bool isTransposed = site.op() == Op::ConvTranspose;
 
   const auto weigh = [&](const Ints& kernel) {
@@ -185,7 +185,7 @@ void convolution(Site& site) {
 
 void pool(Site& site) {
   const Shape input =
-      windowedInput(site, site.wish.shape ? site.wish.shape->dim(1) : site.choices.between(1, 3));
+      windowedInput(site, site.constraint.shape ? site.constraint.shape->dim(1) : site.choices.between(1, 3));
   const Ints kernel = kernelFor(site, input);
   window(site, site.integers("kernel_shape", kernel).value_or(kernel), true);
 }
@@ -195,7 +195,8 @@ void globalPool(Site& site) { site.input(0, {.minRank = 3}); }
 void channelNormalization(Site& site) {
   const bool isBatch = site.op() == Op::BatchNormalization;
   const int64_t channels = site.input(0, likeResult(site, isBatch ? 2 : 3)).dim(1);
-  const Wish perChannel{.shape = Shape{channels}, .types = only(site.generator.typeOf(site.inputAt(0)))};
+  const Constraint perChannel{.shape = Shape{channels},
+                              .types = only(site.generator.typeOf(site.inputAt(0)))};
   for (ParameterIndex position = 1; position < 4; ++position)
     site.input(position, perChannel);
   site.input(4, {.shape = perChannel.shape, .types = perChannel.types, .domain = Domain::Positive});

@@ -61,9 +61,9 @@ Shape Sampler::shapeOfRank(int64_t rank) {
   return shape;
 }
 
-Shape Sampler::shape(const Wish& wish) {
+Shape Sampler::shape(const Constraint& constraint) {
   const Choices::Scope scope(choices_);
-  return wish.shape ? *wish.shape : shapeOfRank(rank(wish.minRank, wish.maxRank));
+  return constraint.shape ? *constraint.shape : shapeOfRank(rank(constraint.minRank, constraint.maxRank));
 }
 
 Shape Sampler::narrowed(const Shape& shape) {
@@ -193,7 +193,7 @@ double Sampler::real(Domain domain) {
 Tensor Sampler::constant(ElementType type, const Shape& shape, Domain domain) {
   const Choices::Scope scope(choices_);
   if (choices_.chance(shape.count() == 1 ? 0.5 : 0.15)) {
-    const Term element = real(domain);
+    const Binding element = real(domain);
     if (Tensor uniform = tensorOf(type, shape, {&element, 1})) return uniform;
   }
   const Flavor flavor = choices_.weighted<Flavor>(constantWeights);

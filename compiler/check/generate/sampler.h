@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compiler/check/generate/choices.h"
-#include "compiler/check/generate/wish.h"
+#include "compiler/check/generate/constraint.h"
 #include "graft/tensor.h"
 
 namespace graft::check {
@@ -16,8 +16,8 @@ public:
   int64_t positiveSize() { return std::max<int64_t>(size(), 1); }
   int64_t rank(int64_t least, int64_t most);
   Shape shapeOfRank(int64_t rank);
-  /// The wished shape, or one of a wished rank.
-  Shape shape(const Wish& wish);
+  /// The wanted shape, or one of a wanted rank.
+  Shape shape(const Constraint& constraint);
   /// A shape that broadcasts into `shape`.
   Shape narrowed(const Shape& shape);
   /// A shape that broadcasts with `shape`, and seldom enlarges it.

@@ -15,19 +15,19 @@ using Others = sema::NodePattern::Others;
 using Where = ParameterSite::Kind;
 
 template <class T, class Read>
-std::vector<T> vectorOf(Term list, Read read) {
+std::vector<T> vectorOf(Binding list, Read read) {
   std::vector<T> items;
-  for (const Term& item : list.items())
+  for (const Binding& item : list.items())
     items.push_back(T(read(item)));
   return items;
 }
 
-int64_t integerOf(const Term& term) { return term.isIntegral() ? term.integer() : 0; }
-double realOf(const Term& term) { return term.isNumber() ? term.real() : 0; }
-std::string_view textOf(const Term& term) { return term.is(Term::Kind::String) ? term.text() : ""; }
-Term single(Term term) { return term.is(Term::Kind::List) ? term[0] : term; }
+int64_t integerOf(const Binding& term) { return term.isIntegral() ? term.integer() : 0; }
+double realOf(const Binding& term) { return term.isNumber() ? term.real() : 0; }
+std::string_view textOf(const Binding& term) { return term.is(Binding::Kind::String) ? term.text() : ""; }
+Binding single(Binding term) { return term.is(Binding::Kind::List) ? term[0] : term; }
 
-std::optional<Attribute::Payload> payloadOf(AttributeKind kind, Term term) {
+std::optional<Attribute::Payload> payloadOf(AttributeKind kind, Binding term) {
   if (term.isUnknown() || term.isNone()) return std::nullopt;
   switch (kind) {
   case AttributeKind::Int: return integerOf(single(term));
@@ -42,11 +42,11 @@ std::optional<Attribute::Payload> payloadOf(AttributeKind kind, Term term) {
 
 } // namespace
 
-Site::Site(Generator& generator, const sema::NodePattern& pattern, const Wish& wish)
+Site::Site(Generator& generator, const sema::NodePattern& pattern, const Constraint& constraint)
     : generator(generator),
       choices(generator.choices),
       sampler(generator.sampler),
-      wish(wish),
+      constraint(constraint),
       pattern_(pattern),
       written_(*pattern.op.schema),
       actual_(op() == Op::Unknown ? &written_ : findSchema(op(), opset())),
@@ -98,10 +98,10 @@ void Site::omit(std::string_view name) {
   settled_ |= uint64_t{1} << *parameter;
   if (const sema::Slot* slot = slotOf(*parameter))
     for (const sema::VariableId variable : slot->noneIfAbsent)
-      generator.bind(variable, Term::none());
+      generator.bind(variable, Binding::none());
 }
 
-Site::Presence Site::choosePresence(ParameterIndex parameter, Term usual) {
+Site::Presence Site::choosePresence(ParameterIndex parameter, Binding usual) {
   const sema::Slot* slot = slotOf(parameter);
   const bool canBeGiven = siteOf(parameter).kind != Where::Missing;
   const bool isDefaulted = hasDefault(written_, parameter) && !usual.isNone();
@@ -113,33 +113,34 @@ Site::Presence Site::choosePresence(ParameterIndex parameter, Term usual) {
   return isDefaulted && choices.chance(0.3) ? Presence::Usual : Presence::Absent;
 }
 
-Term Site::schemaDefault(ParameterIndex parameter) {
+Binding Site::schemaDefault(ParameterIndex parameter) {
   const AttributeSchema* attribute = asAttribute(written_, parameter);
-  if (!attribute || !attribute->hasDefault) return Term::none();
+  if (!attribute || !attribute->hasDefault) return Binding::none();
   switch (attribute->kind) {
   case AttributeKind::Int:
     return holdsElementType(*attribute) && attribute->defaultInts[0] != 0
-               ? Term(static_cast<ElementType>(attribute->defaultInts[0]))
-               : Term(attribute->defaultInts[0]);
+               ? Binding(static_cast<ElementType>(attribute->defaultInts[0]))
+               : Binding(attribute->defaultInts[0]);
   case AttributeKind::Float: return {attribute->defaultFloats[0], ElementType::Float};
   case AttributeKind::String: return attribute->defaultStrings[0];
   case AttributeKind::Ints: return generator.listOf(attribute->defaultInts);
   case AttributeKind::Floats: return generator.listOf(attribute->defaultFloats);
   case AttributeKind::Strings: return generator.listOf(attribute->defaultStrings);
-  default: return Term::none();
+  default: return Binding::none();
   }
 }
 
-bool Site::means(Term given, Term usual) {
+bool Site::means(Binding given, Binding usual) {
   if (const Value* value = given.value()) {
     if (!value->constant()) return false;
     given = generator.contentsOf(value);
-    if (!usual.is(Term::Kind::List)) given = single(given);
+    if (!usual.is(Binding::Kind::List)) given = single(given);
   }
   return match::areEqual(given, usual).isTrue();
 }
 
-Term Site::settle(ParameterIndex parameter, Term proposal, Term usual, Wish operandWish) {
+Binding Site::settle(ParameterIndex parameter, Binding proposal, Binding usual,
+                     Constraint operandConstraint) {
   if (usual.isUnbound()) usual = schemaDefault(parameter);
   if (generator.hasFailed() || isSettled(parameter)) return usual;
   settled_ |= uint64_t{1} << parameter;
@@ -153,9 +154,9 @@ Term Site::settle(ParameterIndex parameter, Term proposal, Term usual, Wish oper
 
   const sema::Slot* slot = slotOf(parameter);
   const AttributeSchema* attribute = asAttribute(written_, parameter);
-  Term given = proposal;
+  Binding given = proposal;
   if (!attribute || attribute->kind == AttributeKind::Tensor)
-    given = makeValue(parameter, proposal, std::move(operandWish));
+    given = makeValue(parameter, proposal, std::move(operandConstraint));
   else if (slot)
     given = generator.conform(*slot->pattern, proposal);
   if (generator.hasFailed()) return usual;
@@ -165,17 +166,17 @@ Term Site::settle(ParameterIndex parameter, Term proposal, Term usual, Wish oper
   return given;
 }
 
-void Site::narrowTypes(const OperandSchema& operand, Wish& operandWish) const {
+void Site::narrowTypes(const OperandSchema& operand, Constraint& operandConstraint) const {
   const auto prefer = [&](TypeSet types) {
-    if (operandWish.types & types) operandWish.types &= types;
+    if (operandConstraint.types & types) operandConstraint.types &= types;
   };
-  const TypeSet wished =
-      std::exchange(operandWish.types, operand.tensorTypes != 0 ? operand.tensorTypes : anyType);
+  const TypeSet wanted =
+      std::exchange(operandConstraint.types, operand.tensorTypes != 0 ? operand.tensorTypes : anyType);
   if (const auto known = types_.find(operand.typeVariable); known != types_.end() && operand.homogeneous)
     prefer(only(known->second));
-  prefer(wished);
+  prefer(wanted);
   if (!actual_->outputs.empty() && actual_->outputs[0].typeVariable == operand.typeVariable)
-    prefer(wish.types);
+    prefer(constraint.types);
 }
 
 void Site::acceptType(const OperandSchema& operand, Value* value) {
@@ -185,37 +186,39 @@ void Site::acceptType(const OperandSchema& operand, Value* value) {
   if (!operand.allows(type) || (operand.homogeneous && type != shared)) generator.fail({&value, 1});
 }
 
-Term Site::makeValue(ParameterIndex parameter, Term proposal, Wish operandWish) {
+Binding Site::makeValue(ParameterIndex parameter, Binding proposal, Constraint operandConstraint) {
   const OperandSchema* operand = operandOf(parameter);
-  if (operand) narrowTypes(*operand, operandWish);
+  if (operand) narrowTypes(*operand, operandConstraint);
   if (!proposal.isNone()) {
-    const bool isList = proposal.is(Term::Kind::List);
-    operandWish.contents = isList ? proposal : generator.listOf(std::span(&proposal, 1));
-    if (!operandWish.shape) operandWish.shape = isList ? Shape{std::ssize(proposal.items())} : Shape{};
-    operandWish.indexLike = proposal.isIntegral() || (isList && !proposal[0].is(Term::Kind::Float));
+    const bool isList = proposal.is(Binding::Kind::List);
+    operandConstraint.contents = isList ? proposal : generator.listOf(std::span(&proposal, 1));
+    if (!operandConstraint.shape)
+      operandConstraint.shape = isList ? Shape{std::ssize(proposal.items())} : Shape{};
+    operandConstraint.indexLike = proposal.isIntegral() || (isList && !proposal[0].is(Binding::Kind::Float));
   }
-  operandWish.constant = siteOf(parameter).kind != Where::Input;
-  operandWish.broadcast = inputBroadcasts(op(), parameter);
+  operandConstraint.constant = siteOf(parameter).kind != Where::Input;
+  operandConstraint.broadcast = inputBroadcasts(op(), parameter);
 
   const sema::Slot* slot = slotOf(parameter);
-  operandWish.constant = operandWish.constant || (!slot && pattern_.others == Others::MustBeDefault);
-  Value* value = slot ? generator.value(*slot->pattern, std::move(operandWish))
-                      : generator.leaf(operandWish, parameterName(written_, parameter));
+  operandConstraint.constant =
+      operandConstraint.constant || (!slot && pattern_.others == Others::MustBeDefault);
+  Value* value = slot ? generator.value(*slot->pattern, std::move(operandConstraint))
+                      : generator.leaf(operandConstraint, parameterName(written_, parameter));
   if (value && operand) acceptType(*operand, value);
   if (parameter < inputs_.size()) inputs_[parameter] = value;
   return value;
 }
 
-void Site::write(ParameterIndex parameter, Term given) {
+void Site::write(ParameterIndex parameter, Binding given) {
   const ParameterSite site = siteOf(parameter);
   Value* value = given.value();
   if (site.kind == Where::Missing) {
     generator.fail();
   } else if (site.kind == Where::Input) {
     if (!value) {
-      Wish constant{.shape = given.is(Term::Kind::List) ? Shape{std::ssize(given.items())} : Shape{},
-                    .constant = true};
-      constant.contents = given.is(Term::Kind::List) ? given : generator.listOf(std::span(&given, 1));
+      Constraint constant{.shape = given.is(Binding::Kind::List) ? Shape{std::ssize(given.items())} : Shape{},
+                          .constant = true};
+      constant.contents = given.is(Binding::Kind::List) ? given : generator.listOf(std::span(&given, 1));
       narrowTypes(actual_->inputs[site.index], constant);
       value = generator.leaf(constant);
     }
@@ -237,36 +240,38 @@ void Site::write(ParameterIndex parameter, Term given) {
   }
 }
 
-Shape Site::input(ParameterIndex position, Wish operandWish) {
+Shape Site::input(ParameterIndex position, Constraint operandConstraint) {
   if (position >= inputs_.size()) return {};
-  const Shape wished = operandWish.shape.value_or(Shape{});
-  const Value* value = settle(position, {}, {}, std::move(operandWish)).value();
+  const Shape wanted = operandConstraint.shape.value_or(Shape{});
+  const Value* value = settle(position, {}, {}, std::move(operandConstraint)).value();
   return value && generator.shapes().facts(*value).kind != Type::Kind::Unspecified ? generator.shapeOf(value)
-                                                                                   : wished;
+                                                                                   : wanted;
 }
 
 void Site::contents(ParameterIndex position, const Shape& shape, const Ints& proposal) {
   if (position < inputs_.size()) settle(position, generator.listOf(proposal), {}, {.shape = shape});
 }
 
-Term Site::parameter(std::string_view name, Term proposal, Term usual, Wish operandWish) {
+Binding Site::parameter(std::string_view name, Binding proposal, Binding usual,
+                        Constraint operandConstraint) {
   const auto index = findParameter(written_, name);
   if (!index) return usual;
-  const Term given = settle(*index, proposal, usual, std::move(operandWish));
+  const Binding given = settle(*index, proposal, usual, std::move(operandConstraint));
   if (!given.value()) return given;
-  const Term elements = generator.contentsOf(given.value());
+  const Binding elements = generator.contentsOf(given.value());
   if (elements.isUnknown()) return proposal;
-  return proposal.is(Term::Kind::List) ? elements : single(elements);
+  return proposal.is(Binding::Kind::List) ? elements : single(elements);
 }
 
-int64_t Site::integer(std::string_view name, int64_t proposal, Term usual) {
+int64_t Site::integer(std::string_view name, int64_t proposal, Binding usual) {
   return integerOf(parameter(name, proposal, usual));
 }
 
 std::optional<Ints> Site::integers(std::string_view name, const Ints& proposal,
                                    const std::optional<Ints>& usual) {
-  const Term given = parameter(name, generator.listOf(proposal), usual ? generator.listOf(*usual) : Term());
-  if (!given.is(Term::Kind::List)) return std::nullopt;
+  const Binding given =
+      parameter(name, generator.listOf(proposal), usual ? generator.listOf(*usual) : Binding());
+  if (!given.is(Binding::Kind::List)) return std::nullopt;
   return vectorOf<int64_t>(given, integerOf);
 }
 
@@ -296,24 +301,24 @@ size_t Site::countOperands(size_t wanted) {
   return std::max<size_t>(count, 1);
 }
 
-std::vector<Value*> Site::operands(WishForNext wishFor) {
+std::vector<Value*> Site::operands(ConstraintForNext constraintFor) {
   const ParameterIndex parameter = inputs_.size() - 1;
   settled_ |= uint64_t{1} << parameter;
   const Choices::Scope scope(choices, parameter);
   const OperandSchema& operand = *operandOf(parameter);
-  const auto typedWish = [&](std::span<Value* const> earlier) {
+  const auto typedConstraint = [&](std::span<Value* const> earlier) {
     if (!earlier.empty()) acceptType(operand, earlier.back());
-    Wish next = wishFor(earlier);
+    Constraint next = constraintFor(earlier);
     next.broadcast = inputBroadcasts(op(), parameter);
     narrowTypes(operand, next);
     return next;
   };
   std::vector<Value*> values;
   if (const sema::Slot* slot = slotOf(parameter))
-    values = generator.operands(*slot->pattern, operandPlan_, typedWish);
+    values = generator.operands(*slot->pattern, operandPlan_, typedConstraint);
   else
     while (values.size() < operandPlan_[0])
-      values.push_back(generator.leaf(typedWish(values)));
+      values.push_back(generator.leaf(typedConstraint(values)));
   for (Value* value : values)
     acceptType(operand, value);
   nodeInputs_.resize(siteOf(parameter).index);

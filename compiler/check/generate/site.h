@@ -11,14 +11,14 @@ namespace graft::check {
 
 class Site {
 public:
-  Site(Generator& generator, const sema::NodePattern& pattern, const Wish& wish);
+  Site(Generator& generator, const sema::NodePattern& pattern, const Constraint& constraint);
 
   Op op() const { return written_.op; }
   const OpSchema& schema() const { return written_; }
   int64_t opset() const { return generator.graph().opset(); }
 
   /// Makes an input unless it is optional and left out, and returns its shape.
-  Shape input(ParameterIndex position, Wish wish);
+  Shape input(ParameterIndex position, Constraint constraint);
   /// An input of indices or sizes.
   void contents(ParameterIndex position, const Shape& shape, const Ints& proposal);
   Value* inputAt(ParameterIndex position) const {
@@ -31,12 +31,12 @@ public:
 
   /// Settles the number of variadic operands.
   size_t countOperands(size_t wanted);
-  std::vector<Value*> operands(WishForNext wishFor);
+  std::vector<Value*> operands(ConstraintForNext constraintFor);
 
   // Each gives an attribute or an input, and returns what the node means: if it is left out, `usual`, which
   // is by default the schema's default or else `none`.
-  Term parameter(std::string_view name, Term proposal, Term usual = {}, Wish wish = {});
-  int64_t integer(std::string_view name, int64_t proposal, Term usual = {});
+  Binding parameter(std::string_view name, Binding proposal, Binding usual = {}, Constraint constraint = {});
+  int64_t integer(std::string_view name, int64_t proposal, Binding usual = {});
   std::optional<Ints> integers(std::string_view name, const Ints& proposal,
                                const std::optional<Ints>& usual = std::nullopt);
   bool flag(std::string_view name, double probability = 0.5) {
@@ -65,7 +65,7 @@ public:
   Choices& choices;
   Sampler& sampler;
   /// For the node's first output.
-  const Wish wish;
+  const Constraint constraint;
 
 private:
   enum class Presence : uint8_t { Absent, Usual, Proposed };
@@ -75,22 +75,22 @@ private:
     return locateParameter(written_, parameter, *actual_);
   }
   bool isRequired(ParameterIndex parameter) const;
-  Presence choosePresence(ParameterIndex parameter, Term usual);
-  Term settle(ParameterIndex parameter, Term proposal, Term usual, Wish wish);
-  Term makeValue(ParameterIndex parameter, Term proposal, Wish wish);
-  bool means(Term given, Term usual);
-  Term schemaDefault(ParameterIndex parameter);
+  Presence choosePresence(ParameterIndex parameter, Binding usual);
+  Binding settle(ParameterIndex parameter, Binding proposal, Binding usual, Constraint constraint);
+  Binding makeValue(ParameterIndex parameter, Binding proposal, Constraint constraint);
+  bool means(Binding given, Binding usual);
+  Binding schemaDefault(ParameterIndex parameter);
   const OperandSchema* operandOf(ParameterIndex parameter) const;
-  void narrowTypes(const OperandSchema& operand, Wish& wish) const;
+  void narrowTypes(const OperandSchema& operand, Constraint& constraint) const;
   void acceptType(const OperandSchema& operand, Value* value);
-  void write(ParameterIndex parameter, Term given);
+  void write(ParameterIndex parameter, Binding given);
 
   const sema::NodePattern& pattern_;
   const OpSchema& written_;
   const OpSchema* actual_;
   uint64_t settled_ = 0, required_ = 0;
   /// By position in `written_`.
-  std::vector<Term> inputs_;
+  std::vector<Binding> inputs_;
   std::vector<size_t> operandPlan_;
   llvm::StringMap<ElementType> types_;
   std::vector<Value*> nodeInputs_;

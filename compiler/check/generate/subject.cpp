@@ -14,28 +14,28 @@ using sema::Pattern;
 
 constexpr double largestLandmark = 1000;
 
-std::optional<Lead::Aspect> aspectReadBy(Builtin builtin) {
+std::optional<Hint::Aspect> aspectReadBy(Builtin builtin) {
   switch (builtin) {
   case Builtin::Ints:
   case Builtin::Floats:
   case Builtin::Scalar:
-  case Builtin::Dims: return Lead::Aspect::Contents;
-  case Builtin::Shape: return Lead::Aspect::Shape;
-  case Builtin::Rank: return Lead::Aspect::Rank;
-  case Builtin::DType: return Lead::Aspect::Type;
+  case Builtin::Dims: return Hint::Aspect::Contents;
+  case Builtin::Shape: return Hint::Aspect::Shape;
+  case Builtin::Rank: return Hint::Aspect::Rank;
+  case Builtin::DType: return Hint::Aspect::Type;
   default: return std::nullopt;
   }
 }
 
-std::optional<Lead::Relation> relationOf(Builtin builtin) {
+std::optional<Hint::Relation> relationOf(Builtin builtin) {
   switch (builtin) {
   case Builtin::Equal:
-  case Builtin::Close: return Lead::Relation::Equal;
-  case Builtin::In: return Lead::Relation::Member;
+  case Builtin::Close: return Hint::Relation::Equal;
+  case Builtin::In: return Hint::Relation::Member;
   case Builtin::Less:
   case Builtin::LessEqual:
   case Builtin::Greater:
-  case Builtin::GreaterEqual: return Lead::Relation::Bound;
+  case Builtin::GreaterEqual: return Hint::Relation::Bound;
   default: return std::nullopt;
   }
 }
@@ -91,7 +91,7 @@ const std::vector<sema::Variable>& variablesIn(const sema::Rule& rule, const Fra
 void forEachPattern(const sema::Rule& rule, FunctionRef<void(const Pattern&)> visit) {
   std::vector<const Pattern*> pending;
   pending.reserve(rule.size);
-  for (const sema::Match& match : rule.matches)
+  for (const sema::MatchClause& match : rule.matches)
     pending.push_back(match.pattern);
   for (size_t next = 0; next < pending.size(); ++next) {
     visit(*pending[next]);
@@ -166,7 +166,7 @@ void Subject::findLeads(const Expr& guard, const Frame* frame) {
   }
   const bool isBuiltin = guard.kind == Expr::Kind::Builtin;
   if (isBuiltin && guard.builtin == Builtin::Not) return;
-  const std::optional<Lead::Relation> relation = isBuiltin ? relationOf(guard.builtin) : std::nullopt;
+  const std::optional<Hint::Relation> relation = isBuiltin ? relationOf(guard.builtin) : std::nullopt;
   if (!relation) {
     for (const Expr* operand : guard.operands)
       if (operand->type.is(sema::Type::Kind::Bool)) findLeads(*operand, frame);
@@ -174,35 +174,35 @@ void Subject::findLeads(const Expr& guard, const Frame* frame) {
   }
   const Expr& left = *guard.operands[0];
   const Expr& right = *guard.operands[1];
-  addLead(left, {0, Lead::Aspect::Itself, *relation, &right, frame}, frame);
-  if (relation != Lead::Relation::Member)
-    addLead(right, {0, Lead::Aspect::Itself, *relation, &left, frame}, frame);
+  addHint(left, {0, Hint::Aspect::Itself, *relation, &right, frame}, frame);
+  if (relation != Hint::Relation::Member)
+    addHint(right, {0, Hint::Aspect::Itself, *relation, &left, frame}, frame);
 }
 
-void Subject::addLead(const Expr& side, Lead lead, const Frame* frame) {
-  if (isTransparent(side)) return addLead(*side.operands[0], lead, frame);
+void Subject::addHint(const Expr& side, Hint hint, const Frame* frame) {
+  if (isTransparent(side)) return addHint(*side.operands[0], hint, frame);
   if (side.kind == Expr::Kind::Call && side.function->body)
-    return addLead(*side.function->body, lead, &frames_.emplace_back(&side, frame));
+    return addHint(*side.function->body, hint, &frames_.emplace_back(&side, frame));
   // `[axis(a, x) for a in axes]` is as good as `axes`.
   if (side.kind == Expr::Kind::Comprehension && side.generators.size() == 1 &&
       side.type == side.generators[0].list->type)
-    return addLead(*side.generators[0].list, lead, frame);
-  if (side.kind == Expr::Kind::Builtin && lead.aspect == Lead::Aspect::Itself) {
+    return addHint(*side.generators[0].list, hint, frame);
+  if (side.kind == Expr::Kind::Builtin && hint.aspect == Hint::Aspect::Itself) {
     if (const auto aspect = aspectReadBy(side.builtin)) {
-      lead.aspect = *aspect;
-      addLead(*side.operands[0], lead, frame);
+      hint.aspect = *aspect;
+      addHint(*side.operands[0], hint, frame);
     }
     return;
   }
   if (side.kind != Expr::Kind::Variable) return;
   const sema::Variable& variable = variablesIn(rule, frame)[side.variable];
-  if (variable.definition) return addLead(*variable.definition, lead, frame);
+  if (variable.definition) return addHint(*variable.definition, hint, frame);
   if (frame && variable.role == sema::Variable::Role::Parameter)
-    return addLead(*frame->call->operands[side.variable], lead, frame->outer);
+    return addHint(*frame->call->operands[side.variable], hint, frame->outer);
   if (variable.role != sema::Variable::Role::Matched) return;
-  lead.variable = side.variable;
-  leads.push_back(lead);
-  addNeeds(rule, *lead.other, lead.frame, needs_[{lead.other, lead.frame}]);
+  hint.variable = side.variable;
+  hints.push_back(hint);
+  addNeeds(rule, *hint.other, hint.frame, needs_[{hint.other, hint.frame}]);
 }
 
 } // namespace graft::check

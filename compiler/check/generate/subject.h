@@ -16,7 +16,7 @@ struct Frame {
 };
 
 /// A guard that compares something about a variable with an expression, and so says what is worth trying.
-struct Lead {
+struct Hint {
   enum class Aspect : uint8_t { Itself, Contents, Shape, Rank, Type };
   enum class Relation : uint8_t { Equal, Member, Bound };
 
@@ -42,7 +42,7 @@ public:
   Subject(const sema::Rule& rule, const RuleSet& alone, const interpret::Linkage& linkage);
   Subject(const Subject&) = delete;
 
-  /// Of a guard, or of the other side of a lead.
+  /// Of a guard, or of the other side of a hint.
   const Needs& needsOf(const sema::Expr& expr, const Frame* frame) const { return needs_.at({&expr, frame}); }
 
   const sema::Rule& rule;
@@ -52,13 +52,13 @@ public:
   std::vector<int64_t> opsets;
   /// The modest numbers that it writes down.
   std::vector<double> landmarks;
-  std::vector<Lead> leads;
+  std::vector<Hint> hints;
   bool hasApproximateLiteral = false;
 
 private:
   void addGuard(const sema::Expr& guard);
   void findLeads(const sema::Expr& guard, const Frame* frame);
-  void addLead(const sema::Expr& side, Lead lead, const Frame* frame);
+  void addHint(const sema::Expr& side, Hint hint, const Frame* frame);
 
   std::deque<Frame> frames_;
   std::map<std::pair<const sema::Expr*, const Frame*>, Needs> needs_;

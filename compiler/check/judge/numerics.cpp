@@ -16,9 +16,7 @@ bool anyElementOf(std::span<const Tensor> tensors, FunctionRef<bool(double)> hol
   return llvm::any_of(tensors, [&](const Tensor& tensor) { return anyElement(tensor, holds); });
 }
 
-bool isElementwise(Op op) {
-  return hasTrait(op, Trait::UnaryElementwise) || hasTrait(op, Trait::Broadcasting);
-}
+bool isElementwise(Op op) { return hasTrait(op, Trait::Unary) || hasTrait(op, Trait::Broadcasting); }
 
 bool handlesNonFinite(Op op) {
   if (llvm::is_contained(

@@ -1,6 +1,6 @@
 #include "compiler/check/judge/quirks.h"
 
-#include "compiler/check/generate/wish.h"
+#include "compiler/check/generate/constraint.h"
 #include "runtime/verify/difference.h"
 
 #include <llvm/ADT/STLExtras.h>

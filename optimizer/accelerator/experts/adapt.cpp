@@ -82,7 +82,7 @@ Result<bool> convert(Node& topK, const Options& options, PassContext& context) {
     stacks = false;
   }
   if (!stacks && !changesSlots && options.predicates &&
-      llvm::all_of(mixture.terms, std::mem_fn(&Term::hasPredicate)))
+      llvm::all_of(mixture.terms, std::mem_fn(&Summand::hasPredicate)))
     return false;
   GRAFT_TRY(stacks ? writeChosenExperts(router, mixture, context)
                    : writeAllExperts(router, mixture, options.predicates, context));

@@ -37,7 +37,7 @@ Value* runExpert(Writer& writer, const Router& router, const Mixture& mixture, i
 Status writeAllExperts(const Router& router, const Mixture& mixture, bool predicates, PassContext& context) {
   Writer writer(router, context);
   Value* chosen = nullptr;
-  for (const Term& term : mixture.terms) {
+  for (const Summand& term : mixture.terms) {
     writer.moveAfter(*term.result);
     const Emitter emit = writer.emitter();
     if (predicates && !chosen) chosen = chosenExperts(writer, router);

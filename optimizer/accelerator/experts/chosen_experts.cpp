@@ -101,17 +101,17 @@ const Value* enclosingSum(Shapes& shapes, const Value& addend,
 /// One term will take the place of all, so they must be added up, and not be rounded on the way.
 std::string obstacleInSum(Shapes& shapes, const Mixture& mixture) {
   llvm::DenseMap<const Value*, const Value*> results;
-  for (const Term& term : mixture.terms)
+  for (const Summand& term : mixture.terms)
     if (term.base) results[term.base] = term.result;
   llvm::MapVector<const Value*, size_t> termsWithin;
-  for (const Term& term : mixture.terms)
+  for (const Summand& term : mixture.terms)
     for (const Value* sum = term.result; sum; sum = enclosingSum(shapes, *sum, results))
       ++termsWithin[sum];
   if (!llvm::is_contained(llvm::make_second_range(termsWithin), mixture.terms.size()))
     return "their results are not simply added up";
   for (const auto& [sum, count] : termsWithin) {
-    const bool isProduct =
-        llvm::any_of(mixture.terms, [&](const Term& term) { return term.isProduct && term.result == sum; });
+    const bool isProduct = llvm::any_of(
+        mixture.terms, [&](const Summand& term) { return term.isProduct && term.result == sum; });
     if (count < mixture.terms.size() && isEncoded(*sum) && !isProduct)
       return concat(quote(sum->name()), ", the sum of only some of them, is encoded");
   }
@@ -125,7 +125,7 @@ public:
       : router_(router), mixture_(mixture), writer_(router, context) {}
 
   Status write() {
-    const Term& last = mixture_.terms.back();
+    const Summand& last = mixture_.terms.back();
     writer_.moveAfter(*last.result);
     chosen_ = writer_.choices({-1});
     Value* results = writer_.run(mixture_.programs, [&](size_t index) { return leaf(index); });
@@ -133,7 +133,7 @@ public:
     Value* sum = writer_.emitter().build(Op::ReduceSum,
                                          {{"data", results}, {"axes", Ints{0}}, {"keepdims", int64_t{0}}});
     GRAFT_TRY(writer_.replace(last, sum));
-    for (const Term& term : llvm::drop_end(mixture_.terms)) {
+    for (const Summand& term : llvm::drop_end(mixture_.terms)) {
       const Facts& facts = router_.shapes.facts(*term.result);
       Value* rest = term.base ? term.result->producer()->input(0)
                               : writer_.zeros(facts.elementType, *facts.staticShape());

@@ -1,5 +1,5 @@
 // Finds the experts of a router, and checks that each runs on the right tokens with the right weights.
-#include "optimizer/accelerator/experts/landing.h"
+#include "optimizer/accelerator/experts/combine.h"
 #include "runtime/support/text.h"
 
 #include <set>
@@ -121,33 +121,33 @@ public:
 
   Result<Mixture> run() {
     for (const Weighting& weighting : findWeightings(router_)) {
-      GRAFT_ASSIGN(Landing landing, findLanding(router_, weighting));
-      GRAFT_TRY(readRows(weighting, landing, landing.root, landing.tokens));
-      GRAFT_TRY(checkPredicate(landing));
-      mixture_.terms.push_back(std::move(landing.term));
+      GRAFT_ASSIGN(Combine combine, findCombine(router_, weighting));
+      GRAFT_TRY(readRows(weighting, combine, combine.root, combine.tokens));
+      GRAFT_TRY(checkPredicate(combine));
+      mixture_.terms.push_back(std::move(combine.term));
     }
     if (const auto missing = llvm::find(mixture_.programs, nullptr); missing != mixture_.programs.end())
       return failure(router_.topK().place(),
                      concat("it chooses among ", router_.expertCount(), " experts, but expert ",
                             missing - mixture_.programs.begin(), " was not found"));
-    llvm::sort(mixture_.terms, [](const Term& a, const Term& b) {
+    llvm::sort(mixture_.terms, [](const Summand& a, const Summand& b) {
       return a.result->producer()->isBefore(*b.result->producer());
     });
     return std::move(mixture_);
   }
 
 private:
-  Status readRows(const Weighting& weighting, Landing& landing, const View& root, const RowLists& tokens) {
-    GRAFT_ASSIGN(Reading reading, readExpert(router_, weighting, root, landing.term.base));
-    if (reading.branches) return readBranches(weighting, landing, root, tokens, *reading.branches);
+  Status readRows(const Weighting& weighting, Combine& combine, const View& root, const RowLists& tokens) {
+    GRAFT_ASSIGN(Reading reading, readExpert(router_, weighting, root, combine.term.base));
+    if (reading.branches) return readBranches(weighting, combine, root, tokens, *reading.branches);
     const Ints experts = Checker(router_, reading, tokens).findExperts();
     if (experts.empty())
       return failure(weighting.mul->place(),
                      "it does not weight an expert's result for just the tokens that chose the expert");
-    const bool adds = reading.baseRows ? landing.overwrites && *reading.baseRows == tokens
-                                       : !landing.overwrites || holdsOnlyZeros(*landing.term.base);
-    if (!adds || (landing.overwrites && (experts.size() > 1 || !landing.term.experts.empty())))
-      return failure(landing.term.result->producer()->place(),
+    const bool adds = reading.baseRows ? combine.overwrites && *reading.baseRows == tokens
+                                       : !combine.overwrites || holdsOnlyZeros(*combine.term.base);
+    if (!adds || (combine.overwrites && (experts.size() > 1 || !combine.term.experts.empty())))
+      return failure(combine.term.result->producer()->place(),
                      "it does not add an expert's results to those of the others");
 
     const auto program = std::make_shared<const Program>(std::move(reading.program));
@@ -155,12 +155,12 @@ private:
       if (std::exchange(mixture_.programs[expert], program))
         return failure(weighting.mul->place(),
                        concat("expert ", expert, " is weighted in more than one place"));
-      landing.term.experts.push_back(expert);
+      combine.term.experts.push_back(expert);
     }
     return {};
   }
 
-  Status readBranches(const Weighting& weighting, Landing& landing, const View& root, const RowLists& tokens,
+  Status readBranches(const Weighting& weighting, Combine& combine, const View& root, const RowLists& tokens,
                       const RowLists& branches) {
     std::set<int64_t> all;
     for (const Ints& list : branches)
@@ -173,21 +173,21 @@ private:
             rows[trial].push_back(row);
             ownTokens[trial].push_back(token);
           }
-      GRAFT_TRY(readRows(weighting, landing,
+      GRAFT_TRY(readRows(weighting, combine,
                          {root.value, root.features, std::make_shared<RowLists>(std::move(rows))},
                          ownTokens));
     }
     return {};
   }
 
-  Status checkPredicate(const Landing& landing) {
-    for (size_t trial = 0; landing.predicate && trial < router_.trialCount(); ++trial) {
-      const Tensor truth = router_.evaluate(trial, *landing.predicate);
-      const bool isNeeded = llvm::any_of(landing.term.experts, [&](int64_t expert) {
+  Status checkPredicate(const Combine& combine) {
+    for (size_t trial = 0; combine.predicate && trial < router_.trialCount(); ++trial) {
+      const Tensor truth = router_.evaluate(trial, *combine.predicate);
+      const bool isNeeded = llvm::any_of(combine.term.experts, [&](int64_t expert) {
         return llvm::is_contained(router_.choices(trial), expert);
       });
       if (isNeeded && (!truth || truth.toInts() != Ints{1}))
-        return failure(landing.term.result->producer()->place(),
+        return failure(combine.term.result->producer()->place(),
                        "it may drop the result of an expert that was chosen");
     }
     return {};

@@ -44,7 +44,7 @@ struct Step {
 using Program = std::vector<Step>;
 
 /// A value of the graph that is the sum of some experts' weighted results.
-struct Term {
+struct Summand {
   Value* result = nullptr;
   /// What they are added to, or null.
   Value* base = nullptr;
@@ -56,7 +56,7 @@ struct Term {
 
 struct Mixture {
   /// In the graph's order. Each expert is in one of them.
-  std::vector<Term> terms;
+  std::vector<Summand> terms;
   /// By expert.
   std::vector<std::shared_ptr<const Program>> programs;
 };

@@ -105,7 +105,7 @@ Value* Writer::gateColumn(const Step& gate, int64_t expert) {
   return emitter().slice(gates, 1, expert, expert + 1);
 }
 
-Status Writer::replace(const Term& term, Value* sum) {
+Status Writer::replace(const Summand& term, Value* sum) {
   Value& old = *term.result;
   if (sum) sum = reshape(sum, *router_.shapes.facts(old).staticShape());
   // An earlier replacement may have changed the base.
@@ -125,7 +125,7 @@ Status Writer::replace(const Term& term, Value* sum) {
 }
 
 Status Writer::finish(const Mixture& mixture) {
-  for (const Term& term : mixture.terms)
+  for (const Summand& term : mixture.terms)
     if (term.result->isLive()) eraseIfDead(*term.result);
   for (const Value* value : encoded_)
     if (!value->isLive() && !inherited_.contains(value))

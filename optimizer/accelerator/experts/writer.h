@@ -28,7 +28,7 @@ public:
   Value* gateColumn(const Step& gate, int64_t expert);
 
   /// Puts `sum`, with the term's base added, in the place of a term.
-  Status replace(const Term& term, Value* sum);
+  Status replace(const Summand& term, Value* sum);
   void markInherited(const Value& old) { inherited_.insert(&old); }
   /// Erases the old nodes. Fails if that loses an encoding.
   Status finish(const Mixture& mixture);

@@ -19,7 +19,7 @@ struct Positions {
 
 class ConstantPlanner {
 public:
-  ConstantPlanner(Plan& plan, const PassContext& context)
+  ConstantPlanner(ResizePlan& plan, const PassContext& context)
       : plan_(plan), solver_(plan.solver), symbols_(plan.symbols), context_(context) {}
 
   Status run() {
@@ -207,7 +207,7 @@ private:
     return {};
   }
 
-  Plan& plan_;
+  ResizePlan& plan_;
   const AxisSolver& solver_;
   const Symbols& symbols_;
   const PassContext& context_;
@@ -218,6 +218,8 @@ private:
 
 } // namespace
 
-Status planConstants(Plan& plan, const PassContext& context) { return ConstantPlanner(plan, context).run(); }
+Status planConstants(ResizePlan& plan, const PassContext& context) {
+  return ConstantPlanner(plan, context).run();
+}
 
 } // namespace graft::llm::resize

@@ -7,7 +7,7 @@
 
 namespace graft::llm::resize {
 
-Plan::Plan(Graph& graph, const Symbols& symbols)
+ResizePlan::ResizePlan(Graph& graph, const Symbols& symbols)
     : graph(graph), symbols(symbols), shapes(Shapes::of(graph.model())), solver(symbols) {
   for (const Node& node : graph.nodes()) {
     Origin latest = Origin::Baked;
@@ -19,7 +19,7 @@ Plan::Plan(Graph& graph, const Symbols& symbols)
   }
 }
 
-Axes Plan::freshAxes(const Value& value) {
+Axes ResizePlan::freshAxes(const Value& value) {
   const Facts* facts = &shapes.facts(value);
   if (facts->kind == Type::Kind::Sequence && facts->contained) facts = facts->contained;
   Axes fresh;
@@ -28,13 +28,13 @@ Axes Plan::freshAxes(const Value& value) {
   return fresh;
 }
 
-Axes Plan::axes(const Value& value) {
+Axes ResizePlan::axes(const Value& value) {
   const auto [entry, isNew] = axes_.try_emplace(&value);
   if (isNew) entry->second = freshAxes(value);
   return entry->second;
 }
 
-Axes Plan::input(Node& node, size_t position) {
+Axes ResizePlan::input(Node& node, size_t position) {
   const Value* value = node.input(position);
   if (!value) return {};
   if (!value->constant()) return axes(*value);
@@ -43,17 +43,17 @@ Axes Plan::input(Node& node, size_t position) {
   return entry->second;
 }
 
-Origin Plan::origin(const Value& value) const {
+Origin ResizePlan::origin(const Value& value) const {
   if (value.producer()) return origins_.lookup(&value);
   return value.isInitializer() ? Origin::Baked : Origin::Data;
 }
 
-Origin Plan::origin(const Node& node, std::string_view parameter) const {
+Origin ResizePlan::origin(const Node& node, std::string_view parameter) const {
   const auto position = shape::NodeFacts(node, shapes).inputNamed(parameter);
   return position ? origin(*node.input(*position)) : Origin::Baked;
 }
 
-std::optional<Ints> Plan::list(const Value& value) const {
+std::optional<Ints> ResizePlan::list(const Value& value) const {
   const std::optional<Dims> contents = shapes.contents(value);
   if (!contents) return std::nullopt;
   Ints numbers;
@@ -64,24 +64,24 @@ std::optional<Ints> Plan::list(const Value& value) const {
   return numbers;
 }
 
-std::optional<Ints> Plan::list(const Node& node, std::string_view parameter) const {
+std::optional<Ints> ResizePlan::list(const Node& node, std::string_view parameter) const {
   const auto numbers = shape::NodeFacts(node, shapes).staticList(parameter);
   return numbers ? std::optional(Ints(numbers->begin(), numbers->end())) : std::nullopt;
 }
 
-Status Plan::runSteps() const {
+Status ResizePlan::runSteps() const {
   for (const auto& step : steps_)
     GRAFT_TRY(step());
   return {};
 }
 
-void Plan::setList(Operand operand, const Ints& numbers) {
+void ResizePlan::setList(Operand operand, const Ints& numbers) {
   const Facts& facts = shapes.facts(*operand.first->input(operand.second));
   const Tensor tensor = Tensor::list(numbers).reshaped(*facts.staticShape());
   setInput(operand, fold::evaluate(Op::Cast, {tensor}, {{"to", static_cast<int64_t>(facts.elementType)}}));
 }
 
-void Plan::setList(Node& node, std::string_view parameter, const Ints& numbers) {
+void ResizePlan::setList(Node& node, std::string_view parameter, const Ints& numbers) {
   if (list(node, parameter) == numbers) return;
   if (const auto position = shape::NodeFacts(node, shapes).inputNamed(parameter))
     setList({&node, *position}, numbers);
@@ -89,7 +89,7 @@ void Plan::setList(Node& node, std::string_view parameter, const Ints& numbers) 
     attributes_.emplace_back(&node, Attribute(parameter, numbers));
 }
 
-size_t Plan::apply() {
+size_t ResizePlan::apply() {
   for (auto& [node, attribute] : attributes_)
     node->setAttribute(std::move(attribute));
   for (const auto& [operand, tensor] : inputs_) {

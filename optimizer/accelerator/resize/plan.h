@@ -22,9 +22,9 @@ enum class Origin : uint8_t {
 /// An input of a node.
 using Operand = std::pair<Node*, size_t>;
 
-class Plan {
+class ResizePlan {
 public:
-  Plan(Graph& graph, const Symbols& symbols);
+  ResizePlan(Graph& graph, const Symbols& symbols);
 
   /// Of a value that is no constant. Empty without a rank.
   Axes axes(const Value& value);
@@ -67,18 +67,18 @@ private:
 };
 
 /// Tells the solver how a node ties its axes together. Through an unknown operator no axis may change.
-void relateAxes(Plan& plan, Node& node);
+void relateAxes(ResizePlan& plan, Node& node);
 
 /// The axis that each label of a node's axis map stands for. None for a label that is on no tensor.
 using LabelAxes = llvm::SmallVector<std::optional<Axis>, 12>;
 
 /// For the operators that are given sizes: plans their edits, and relates the axes at the ends of their
 /// windows. False if it cannot follow a window.
-bool relateSizes(Plan& plan, Node& node, const AxisMap& map, const LabelAxes& axes);
+bool relateSizes(ResizePlan& plan, Node& node, const AxisMap& map, const LabelAxes& axes);
 /// For Range and Tile, whose sizes are computed from their parameters. False for any other operator.
-bool relateCounts(Plan& plan, Node& node);
+bool relateCounts(ResizePlan& plan, Node& node);
 
 /// Plans the constants whose axes have a meaning, and follows the positions that some of them hold.
-Status planConstants(Plan& plan, const PassContext& context);
+Status planConstants(ResizePlan& plan, const PassContext& context);
 
 } // namespace graft::llm::resize

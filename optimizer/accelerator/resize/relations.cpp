@@ -9,7 +9,7 @@ namespace {
 
 class Relater {
 public:
-  Relater(Plan& plan, Node& node, const AxisMap& map)
+  Relater(ResizePlan& plan, Node& node, const AxisMap& map)
       : plan_(plan), solver_(plan.solver), node_(node), map_(map), axes_(map.roles.size()) {}
 
   /// Returns whether it could follow the node.
@@ -26,8 +26,9 @@ public:
     }
     forEachData([&](const AxisMap::Tensor& operand, AxisSpan axes) {
       for (const auto [label, axis] : llvm::zip(operand.labels, axes.take_front(operand.broadcastRank)))
-        axes_[label] && map_.roles[label] != ops::Role::Reduced ? solver_.broadcast(node_, *axes_[label], axis)
-                                                           : tie(label, axis);
+        axes_[label] && map_.roles[label] != ops::Role::Reduced
+            ? solver_.broadcast(node_, *axes_[label], axis)
+            : tie(label, axis);
     });
     if (node_.is(Op::Gather))
       growWithPositions(plan_.input(node_, 0)[*axisOf(node_, map_.inputs[0]->labels.size())]);
@@ -104,7 +105,7 @@ private:
       solver_.assign(node_, entries, shape::DimVector{context});
   }
 
-  Plan& plan_;
+  ResizePlan& plan_;
   AxisSolver& solver_;
   Node& node_;
   const AxisMap& map_;
@@ -112,7 +113,7 @@ private:
 };
 
 /// Whether the node is valid as far as can be told, and each tensor that it touches has a rank.
-bool isTransparent(Plan& plan, const Node& node) {
+bool isTransparent(ResizePlan& plan, const Node& node) {
   const auto hasRank = [&](const Value* value) {
     if (!value) return true;
     const Facts& facts = plan.shapes.facts(*value);
@@ -124,7 +125,7 @@ bool isTransparent(Plan& plan, const Node& node) {
 
 } // namespace
 
-void relateAxes(Plan& plan, Node& node) {
+void relateAxes(ResizePlan& plan, Node& node) {
   if (node.is(Op::Constant) || hasTrait(node.op(), Trait::ShapeReader)) return;
   if (isTransparent(plan, node)) {
     if (relateCounts(plan, node)) return;

@@ -188,7 +188,7 @@ private:
   }
 
   Symbols symbols_;
-  Plan plan_;
+  ResizePlan plan_;
   llvm::MapVector<Value*, Ints> expected_;
 };
 

@@ -9,7 +9,7 @@ namespace {
 constexpr int64_t openEnd = INT32_MAX;
 
 /// Plans to put the new size of each of `axes` that changes in its entry of a list.
-void planSizes(Plan& plan, Node& node, std::string_view parameter, const Axes& axes) {
+void planSizes(ResizePlan& plan, Node& node, std::string_view parameter, const Axes& axes) {
   plan.later([&plan, &node, parameter, axes]() -> Status {
     std::optional<Ints> sizes = plan.list(node, parameter);
     if (!sizes) return {};
@@ -21,14 +21,14 @@ void planSizes(Plan& plan, Node& node, std::string_view parameter, const Axes& a
 }
 
 /// Axes for numbers that are sizes without being the size of an axis.
-Axes axesFor(Plan& plan, const Ints& sizes) {
+Axes axesFor(ResizePlan& plan, const Ints& sizes) {
   Axes axes;
   for (const int64_t size : sizes)
     axes.push_back(plan.solver.add(size));
   return axes;
 }
 
-bool relateTile(Plan& plan, Node& node) {
+bool relateTile(ResizePlan& plan, Node& node) {
   const std::optional<Ints> counts = plan.list(node, "repeats");
   if (!counts) return false;
   const Axes repeats = axesFor(plan, *counts), data = plan.input(node, 0), result = plan.output(node);
@@ -41,7 +41,7 @@ bool relateTile(Plan& plan, Node& node) {
   return true;
 }
 
-bool relatePad(Plan& plan, Node& node, const AxisMap& map) {
+bool relatePad(ResizePlan& plan, Node& node, const AxisMap& map) {
   const Axes data = plan.input(node, 0), result = plan.output(node);
   const std::optional<Ints> pads = plan.list(node, "pads");
   if (!pads || llvm::any_of(*pads, [](int64_t pad) { return pad < 0; })) return false;
@@ -53,7 +53,7 @@ bool relatePad(Plan& plan, Node& node, const AxisMap& map) {
 }
 
 /// A Range along the sequence starts at 0, or at the position of the first token.
-bool relateRange(Plan& plan, Node& node) {
+bool relateRange(ResizePlan& plan, Node& node) {
   plan.later([&plan, &node]() -> Status {
     const Axis axis = plan.output(node)[0];
     if (!plan.solver.varies(axis)) return {};
@@ -89,7 +89,7 @@ public:
     Dim begin, end;
   };
 
-  Cut(Plan& plan, Axis from, Axis to, int64_t begin, int64_t end)
+  Cut(ResizePlan& plan, Axis from, Axis to, int64_t begin, int64_t end)
       : solver_(plan.solver),
         symbols_(plan.symbols),
         from_(from),
@@ -183,7 +183,7 @@ private:
   int64_t writtenBegin_, writtenEnd_;
 };
 
-bool relateSlice(Plan& plan, Node& node, const AxisMap& map, const LabelAxes& axes) {
+bool relateSlice(ResizePlan& plan, Node& node, const AxisMap& map, const LabelAxes& axes) {
   const std::optional<Ints> starts = plan.list(node, "starts"), ends = plan.list(node, "ends");
   if (!starts || !ends) return false;
 
@@ -215,7 +215,7 @@ bool relateSlice(Plan& plan, Node& node, const AxisMap& map, const LabelAxes& ax
 }
 
 /// A causal mask's diagonal lies as far right as the past is long.
-bool relateTrilu(Plan& plan, Node& node) {
+bool relateTrilu(ResizePlan& plan, Node& node) {
   const Axes data = plan.input(node, 0);
   if (!node.input(1) || plan.origin(node, "k") != Origin::Baked) return true;
   plan.later([&plan, &node, rows = data[data.size() - 2], columns = data.back()]() -> Status {
@@ -234,11 +234,11 @@ bool relateTrilu(Plan& plan, Node& node) {
 
 } // namespace
 
-bool relateCounts(Plan& plan, Node& node) {
+bool relateCounts(ResizePlan& plan, Node& node) {
   return node.is(Op::Range) ? relateRange(plan, node) : node.is(Op::Tile) && relateTile(plan, node);
 }
 
-bool relateSizes(Plan& plan, Node& node, const AxisMap& map, const LabelAxes& axes) {
+bool relateSizes(ResizePlan& plan, Node& node, const AxisMap& map, const LabelAxes& axes) {
   if (!map.sizesParameter.empty()) planSizes(plan, node, map.sizesParameter, plan.output(node));
   switch (node.op()) {
   case Op::Pad: return relatePad(plan, node, map);

@@ -69,7 +69,7 @@ bool takeTheSame(const SliceRange& a, const SliceRange& b) {
   return proveEqual(a.count, b.count) == Truth::True && proveEqual(a.first, b.first) == Truth::True;
 }
 
-void simplifyBounds(const Call& call, Dim size, Dim& start, Dim& end, int64_t step) {
+void simplifyBounds(const Inference& call, Dim size, Dim& start, Dim& end, int64_t step) {
   if (step > 0 && !end.isStatic() && call.isPositive(end - size + 1)) end = highest;
   const SliceRange original = sliceRange(call, size, start, end, step);
   const auto tryNumbers = [&](Dim& bound, Dim extreme) {
@@ -108,7 +108,7 @@ void setTarget(Node& node, Value& target) {
 }
 
 std::optional<OperandForms::Bounds> OperandForms::bounds(const Node& slice) const {
-  Call call(solver_, slice);
+  Inference call(solver_, slice);
   call.assumePositive(positiveSymbols_);
   const std::optional<DimVector> starts = call.list(1), ends = call.list(2);
   if (!starts || !ends || starts->size() != ends->size()) return std::nullopt;

@@ -20,7 +20,7 @@ struct Operation {
 /// The last operation in computing a symbolic dim.
 Operation lastOperation(Dim dim) {
   DimPool& pool = poolOf(dim);
-  const Term& term = termsOf(dim).back();
+  const Monomial& term = termsOf(dim).back();
   const Dim last = pool.dimOf(term);
   if (dim != last && term.coefficient < 0) return {Op::Sub, dim - last, -last};
   if (dim.offset() != 0) return {Op::Add, dim - dim.offset(), dim.offset()};
@@ -39,7 +39,7 @@ Operation lastOperation(Dim dim) {
 }
 
 /// Empty unless the step gives an int64 list.
-Dims listedElements(const Plan::Step& step) {
+Dims listedElements(const ShapePlan::Step& step) {
   const bool isList =
       step.result && step.result->rank() == 1 && step.result->elementType == ElementType::Int64;
   return isList ? step.result->elements : Dims();
@@ -47,7 +47,7 @@ Dims listedElements(const Plan::Step& step) {
 
 } // namespace
 
-size_t Plan::readingCost(const Value& tensor) {
+size_t ShapePlan::readingCost(const Value& tensor) {
   if (!tensor.producer()) return 0;
   if (tensor.useCount() > maxCandidates) return 1;
   for (const Use& use : tensor.uses())
@@ -55,7 +55,7 @@ size_t Plan::readingCost(const Value& tensor) {
   return nodeCost;
 }
 
-void Plan::addSource(Value& tensor, const Facts& facts) {
+void ShapePlan::addSource(Value& tensor, const Facts& facts) {
   for (const Dim dim : facts.dims) {
     if (dim.isStatic()) continue;
     auto& known = sources_[dim.sum()];
@@ -68,7 +68,7 @@ void Plan::addSource(Value& tensor, const Facts& facts) {
   }
 }
 
-Plan::StepId Plan::add(Step step, size_t cost) {
+ShapePlan::StepId ShapePlan::add(Step step, size_t cost) {
   const auto id = static_cast<StepId>(steps_.size());
   step.totalCost = this->cost() + cost;
   if (step.result && !existing(*step.result)) stepGiving_[step.result] = id;
@@ -78,16 +78,18 @@ Plan::StepId Plan::add(Step step, size_t cost) {
   return id;
 }
 
-void Plan::truncate(size_t stepCount) {
+void ShapePlan::truncate(size_t stepCount) {
   for (; steps_.size() > stepCount; steps_.pop_back())
     for (const Dim element : listedElements(steps_.back()))
       llvm::erase(listsHolding_[element.sum()], steps_.size() - 1);
 }
 
-Plan::StepId Plan::addExisting(Value& value, const Facts* result) { return add({result, &value}, 0); }
+ShapePlan::StepId ShapePlan::addExisting(Value& value, const Facts* result) {
+  return add({result, &value}, 0);
+}
 
-Plan::StepId Plan::addNode(Op op, const Facts& result, std::span<const StepId> operands,
-                           std::vector<Attribute> attributes) {
+ShapePlan::StepId ShapePlan::addNode(Op op, const Facts& result, std::span<const StepId> operands,
+                                     std::vector<Attribute> attributes) {
   const size_t extra = hasTrait(op, Trait::ShapeReader) && !steps_[operands[0]].result
                            ? readingCost(*steps_[operands[0]].value)
                            : 0;
@@ -95,23 +97,23 @@ Plan::StepId Plan::addNode(Op op, const Facts& result, std::span<const StepId> o
              nodeCost + extra);
 }
 
-const Facts& Plan::factsOf(Dims elements, bool isScalar) {
+const Facts& ShapePlan::factsOf(Dims elements, bool isScalar) {
   return isScalar ? store_.tensor(ElementType::Int64, Dims(), elements) : listOf(store_, elements);
 }
 
-std::optional<Plan::StepId> Plan::existing(const Facts& result) const {
+std::optional<ShapePlan::StepId> ShapePlan::existing(const Facts& result) const {
   const auto found = stepGiving_.find(&result);
   const bool isThere =
       found != stepGiving_.end() && found->second < steps_.size() && steps_[found->second].result == &result;
   return isThere ? std::optional(found->second) : std::nullopt;
 }
 
-std::optional<Plan::StepId> Plan::find(const Facts& result) {
+std::optional<ShapePlan::StepId> ShapePlan::find(const Facts& result) {
   if (const std::optional<StepId> step = existing(result)) return step;
   return areStatic(result.elements) ? std::optional(add({&result}, 0)) : std::nullopt;
 }
 
-std::optional<Plan::StepId> Plan::cheapest(std::initializer_list<Option> options) {
+std::optional<ShapePlan::StepId> ShapePlan::cheapest(std::initializer_list<Option> options) {
   const size_t stepCount = steps_.size(), floor = cost() + nodeCost;
   std::vector<Step> bestSteps;
   std::optional<StepId> best;
@@ -133,7 +135,7 @@ std::optional<Plan::StepId> Plan::cheapest(std::initializer_list<Option> options
   return best;
 }
 
-std::optional<Plan::StepId> Plan::synthesize(const Facts& result) {
+std::optional<ShapePlan::StepId> ShapePlan::synthesize(const Facts& result) {
   if (const std::optional<StepId> step = find(result)) return step;
   if (depth_ == 0) effort_ = 0;
   if (result.elementType != ElementType::Int64 || result.dims.size() > 1 || ++effort_ > maxEffort)
@@ -148,7 +150,7 @@ std::optional<Plan::StepId> Plan::synthesize(const Facts& result) {
   return step;
 }
 
-Plan::Run Plan::longestRun(Dims elements, bool readsInnerResults) const {
+ShapePlan::Run ShapePlan::longestRun(Dims elements, bool readsInnerResults) const {
   const auto symbolic = std::ranges::find_if_not(elements, &Dim::isStatic);
   const auto candidates = symbolic == elements.end() ? sources_.end() : sources_.find(symbolic->sum());
   Run best;
@@ -168,7 +170,7 @@ Plan::Run Plan::longestRun(Dims elements, bool readsInnerResults) const {
   return best;
 }
 
-Plan::StepId Plan::readShape(const Source& source, size_t start, size_t length) {
+ShapePlan::StepId ShapePlan::readShape(const Source& source, size_t start, size_t length) {
   const Facts& result = listOf(store_, source.dims.subspan(start, length));
   if (const std::optional<StepId> step = find(result)) return *step;
   std::vector<Attribute> attributes;
@@ -178,13 +180,13 @@ Plan::StepId Plan::readShape(const Source& source, size_t start, size_t length) 
   return addNode(Op::Shape, result, {{addExisting(*source.tensor, nullptr)}}, std::move(attributes));
 }
 
-std::optional<Plan::StepId> Plan::fromRun(const Facts& result, bool readsInnerResults) {
+std::optional<ShapePlan::StepId> ShapePlan::fromRun(const Facts& result, bool readsInnerResults) {
   const Run run = longestRun(result.elements, readsInnerResults);
   if (result.dims.empty() || run.length != result.elements.size()) return std::nullopt;
   return readShape(*run.source, run.start, run.length);
 }
 
-std::optional<Plan::StepId> Plan::gatherFrom(StepId list, const Facts& result) {
+std::optional<ShapePlan::StepId> ShapePlan::gatherFrom(StepId list, const Facts& result) {
   const Facts* held = steps_[list].result;
   if (held == &result) return list;
   DimVector indices;
@@ -196,14 +198,14 @@ std::optional<Plan::StepId> Plan::gatherFrom(StepId list, const Facts& result) {
   return addNode(Op::Gather, result, {{list, constant(indices, result.dims.empty())}});
 }
 
-std::optional<Plan::StepId> Plan::fromList(const Facts& result) {
+std::optional<ShapePlan::StepId> ShapePlan::fromList(const Facts& result) {
   for (const StepId list :
        listsHolding_.lookup(std::ranges::find_if_not(result.elements, &Dim::isStatic)->sum()))
     if (const std::optional<StepId> step = gatherFrom(list, result)) return step;
   return std::nullopt;
 }
 
-std::optional<Plan::StepId> Plan::fromWholeShape(const Facts& result) {
+std::optional<ShapePlan::StepId> ShapePlan::fromWholeShape(const Facts& result) {
   const auto candidates = sources_.lookup(std::ranges::find_if_not(result.elements, &Dim::isStatic)->sum());
   const Source* best = nullptr;
   for (const Source& source : candidates)
@@ -214,7 +216,7 @@ std::optional<Plan::StepId> Plan::fromWholeShape(const Facts& result) {
   return best ? gatherFrom(readShape(*best, 0, best->dims.size()), result) : std::nullopt;
 }
 
-std::optional<Plan::StepId> Plan::fromOtherRank(const Facts& result) {
+std::optional<ShapePlan::StepId> ShapePlan::fromOtherRank(const Facts& result) {
   // A list that holds the scalar is fromList()'s.
   const auto scalar =
       result.elements.size() == 1 && result.rank() == 1 ? find(factsOf(result.elements, true)) : std::nullopt;
@@ -225,7 +227,7 @@ std::optional<Plan::StepId> Plan::fromOtherRank(const Facts& result) {
 }
 
 /// How many of the first elements make one operand of a Concat.
-size_t Plan::pieceLength(Dims elements) {
+size_t ShapePlan::pieceLength(Dims elements) {
   const size_t numbers = std::ranges::find_if_not(elements, &Dim::isStatic) - elements.begin();
   if (numbers != 0) return numbers;
   const size_t symbols = std::ranges::find_if(elements, &Dim::isStatic) - elements.begin();
@@ -246,7 +248,7 @@ size_t Plan::pieceLength(Dims elements) {
              : std::max<size_t>(run, 1);
 }
 
-std::optional<Plan::StepId> Plan::fromPieces(const Facts& result) {
+std::optional<ShapePlan::StepId> ShapePlan::fromPieces(const Facts& result) {
   if (result.elements.size() < 2) return std::nullopt;
   llvm::SmallVector<StepId> pieces;
   for (Dims rest = result.elements; !rest.empty();) {
@@ -259,7 +261,7 @@ std::optional<Plan::StepId> Plan::fromPieces(const Facts& result) {
   return addNode(Op::Concat, result, pieces, {Attribute("axis", int64_t{0})});
 }
 
-std::optional<Plan::StepId> Plan::fromArithmetic(const Facts& result) {
+std::optional<ShapePlan::StepId> ShapePlan::fromArithmetic(const Facts& result) {
   if (result.elements.size() != 1) return std::nullopt;
   const auto [op, a, b] = lastOperation(result.elements[0]);
   if (op == Op::Unknown || a.isUnknown() || b.isUnknown() ||

@@ -5,7 +5,7 @@
 
 namespace graft::shape {
 
-class Plan {
+class ShapePlan {
 public:
   using StepId = uint32_t;
 
@@ -28,7 +28,7 @@ public:
   /// fusion, and a tensor that has only readers would otherwise go.
   static size_t readingCost(const Value& tensor);
 
-  Plan(FactStore& store, int64_t opset) : store_(store), opset_(opset) {}
+  ShapePlan(FactStore& store, int64_t opset) : store_(store), opset_(opset) {}
 
   /// Lets later steps read the shape of `tensor`.
   void addSource(Value& tensor, const Facts& facts);

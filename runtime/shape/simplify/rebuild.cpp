@@ -10,7 +10,7 @@
 namespace graft::shape {
 namespace {
 
-using StepId = Plan::StepId;
+using StepId = ShapePlan::StepId;
 
 class Rebuilder {
 public:
@@ -67,13 +67,13 @@ private:
     if (absorbed_.empty()) addInputsAsSources();
     coneSizes_[result] = coneSize;
     absorbed_.push_back(&node);
-    oldCost_ += Plan::nodeCost;
+    oldCost_ += ShapePlan::nodeCost;
 
     if (hasTrait(node.op(), Trait::ShapeReader) && !coneSizes_.contains(node.input(0))) {
       Value& tensor = *node.input(0);
       // A tensor that would go is saved once, however many read it.
-      const size_t cost = Plan::readingCost(tensor);
-      if (cost < Plan::nodeCost || isRead_.insert(&tensor).second) oldCost_ += cost;
+      const size_t cost = ShapePlan::readingCost(tensor);
+      if (cost < ShapePlan::nodeCost || isRead_.insert(&tensor).second) oldCost_ += cost;
       plan_.addSource(tensor, solver_.require(tensor));
     }
     return true;
@@ -84,7 +84,7 @@ private:
     const Facts* contents = contentsOf(value, solver_);
     if (!coneSizes_.contains(&value)) return plan_.addExisting(value, nullptr);
     const size_t stepCount = plan_.steps().size(),
-                 budget = plan_.cost() + (coneSizes_.lookup(&value) + 1) * Plan::nodeCost;
+                 budget = plan_.cost() + (coneSizes_.lookup(&value) + 1) * ShapePlan::nodeCost;
     if (const std::optional<StepId> step = plan_.synthesize(*contents); step && plan_.cost() < budget)
       return *step;
     plan_.truncate(stepCount);
@@ -106,7 +106,7 @@ private:
     if (!hasForeignUse) return;
     const StepId step = provide(result);
     if (result.isGraphOutput() && (plan_.steps()[step].value || !isOutput_.insert(step).second))
-      identityCost_ += Plan::nodeCost;
+      identityCost_ += ShapePlan::nodeCost;
     demands_.push_back({&node, std::nullopt, step, plan_.steps().size()});
   }
 
@@ -142,7 +142,7 @@ private:
     return best;
   }
 
-  void build(Plan::Step& step, Node& user) {
+  void build(ShapePlan::Step& step, Node& user) {
     if (step.value) return;
     const Builder builder = Builder::before(user);
     std::vector<Value*> operands;
@@ -174,7 +174,7 @@ private:
   Tracker& tracker_;
   Solver& solver_;
   OperandForms forms_;
-  Plan plan_;
+  ShapePlan plan_;
   std::vector<Node*> absorbed_;
   /// For each absorbed result, the nodes that compute it, counted as a tree.
   llvm::DenseMap<const Value*, size_t> coneSizes_;

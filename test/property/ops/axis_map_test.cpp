@@ -297,7 +297,8 @@ TEST_F(AxisMaps, HoldInOnnxRuntime) {
   // ONNX Runtime 1.24 has no kernel for the first two, and a variant cannot hold SequenceAt's sequence.
   const std::set<Op> untried{Op::Expm1, Op::Log1p, Op::SequenceAt};
   for (const OpSchema& schema : allSchemas())
-    EXPECT_EQ(tried_.contains(schema.op), ops::recordOf(schema.op).mapAxes && !untried.contains(schema.op)) << schema.name;
+    EXPECT_EQ(tried_.contains(schema.op), ops::recordOf(schema.op).mapAxes && !untried.contains(schema.op))
+        << schema.name;
 }
 
 TEST(Records, StateTheTraitsOfTheCompilersTable) {

@@ -37,7 +37,7 @@ public:
 
   Picture paint() {
     picture_.beginPanel("match");
-    for (const sema::Match& match : rule_.matches)
+    for (const sema::MatchClause& match : rule_.matches)
       draw(*match.pattern);
     variables_.clear();
     picture_.beginPanel("replace");

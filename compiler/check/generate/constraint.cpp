@@ -1,4 +1,4 @@
-#include "compiler/check/generate/wish.h"
+#include "compiler/check/generate/constraint.h"
 
 #include <algorithm>
 

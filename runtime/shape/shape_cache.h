@@ -10,7 +10,7 @@ namespace graft::shape {
 
 using FactsSpan = std::span<const Facts* const>;
 
-class Precedents {
+class ShapeCache {
 public:
   /// Whether a node's results follow from its schema, its attributes and its inputs' facts alone.
   static bool applyTo(const Node& node);

@@ -13,9 +13,9 @@ std::string mixedTypes(const OpSchema& schema, std::span<const Facts* const> inp
 
 /// A shape function sets what it can prove and returns; it need not say when it gives up. If it meets a
 /// contradiction, or asks for an attribute that refers to an unknown parameter, its shapes are thrown away.
-class Call final : public NodeFacts {
+class Inference final : public NodeFacts {
 public:
-  Call(Solver& solver, const Node& node);
+  Inference(Solver& solver, const Node& node);
 
   Solver& solver() const { return solver_; }
   FactStore& store() const { return store_; }
@@ -75,6 +75,6 @@ private:
 };
 
 /// For a standard operator whose record has no shape function.
-void inferWithLibonnx(Call& call);
+void inferWithLibonnx(Inference& call);
 
 } // namespace graft::shape

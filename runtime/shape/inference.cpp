@@ -1,4 +1,4 @@
-#include "runtime/shape/call.h"
+#include "runtime/shape/inference.h"
 
 #include "runtime/shape/solver.h"
 #include "runtime/support/axis.h"
@@ -32,7 +32,7 @@ std::string mixedTypes(const OpSchema& schema, FactsSpan inputs) {
   return "";
 }
 
-Call::Call(Solver& solver, const Node& node)
+Inference::Inference(Solver& solver, const Node& node)
     : NodeFacts(node, [&](size_t position) -> const Facts& { return solver.require(*node.input(position)); }),
       solver_(solver),
       store_(solver.store()) {
@@ -41,7 +41,7 @@ Call::Call(Solver& solver, const Node& node)
   if (node.schema()) applySchema(*node.schema());
 }
 
-void Call::applySchema(const OpSchema& schema) {
+void Inference::applySchema(const OpSchema& schema) {
   contradict(mixedTypes(schema, inputs_));
   for (size_t i = 0; i < outputs_.size(); ++i) {
     const OperandSchema* operand = schema.outputAt(i);
@@ -51,7 +51,7 @@ void Call::applySchema(const OpSchema& schema) {
   }
 }
 
-std::optional<Dims> Call::shape(size_t position, size_t minRank, size_t maxRank) {
+std::optional<Dims> Inference::shape(size_t position, size_t minRank, size_t maxRank) {
   const Facts& facts = input(position);
   if (!facts.hasRank) return std::nullopt;
   const size_t rank = facts.dims.size();
@@ -62,7 +62,7 @@ std::optional<Dims> Call::shape(size_t position, size_t minRank, size_t maxRank)
   return std::nullopt;
 }
 
-const Attribute* Call::attribute(std::string_view name) const {
+const Attribute* Inference::attribute(std::string_view name) const {
   const Attribute* found = node_.attribute(name);
   if (!found || !found->isReference()) return found;
   const std::optional<const Attribute*> given = solver_.resolve(*found);
@@ -70,13 +70,13 @@ const Attribute* Call::attribute(std::string_view name) const {
   return given.value_or(nullptr);
 }
 
-std::optional<size_t> Call::axis(int64_t axis, size_t rank) {
+std::optional<size_t> Inference::axis(int64_t axis, size_t rank) {
   if (const auto found = fromFront(axis, static_cast<int64_t>(rank))) return *found;
   contradict(concat("axis ", axis, " is out of range for rank ", rank));
   return std::nullopt;
 }
 
-std::optional<Ints> Call::axes(std::optional<Ints> axes, size_t rank) {
+std::optional<Ints> Inference::axes(std::optional<Ints> axes, size_t rank) {
   if (!axes) return std::nullopt;
   llvm::SmallVector<bool, 16> isTaken(rank);
   for (int64_t& entry : *axes) {
@@ -87,7 +87,7 @@ std::optional<Ints> Call::axes(std::optional<Ints> axes, size_t rank) {
   return axes;
 }
 
-Dim Call::requireEqual(Dim a, Dim b) {
+Dim Inference::requireEqual(Dim a, Dim b) {
   if (a == b || a.isUnknown() || b.isUnknown()) return simplerOf(a, b);
   const Truth equal = proveEqual(a, b);
   if (equal == Truth::False) contradict(concat("dims ", a.str(), " and ", b.str(), " must be equal"));
@@ -95,7 +95,7 @@ Dim Call::requireEqual(Dim a, Dim b) {
   return simplerOf(a, b);
 }
 
-void Call::broadcast(DimVector& shape, Dims other) {
+void Inference::broadcast(DimVector& shape, Dims other) {
   if (other.size() > shape.size()) shape.insert(shape.begin(), other.size() - shape.size(), 1);
   Dim* dim = shape.end() - other.size();
   for (const Dim size : other) {
@@ -110,13 +110,13 @@ void Call::broadcast(DimVector& shape, Dims other) {
   }
 }
 
-void Call::contradict(std::string reason) {
+void Inference::contradict(std::string reason) {
   if (contradiction_.empty()) contradiction_ = std::move(reason);
 }
 
-void Call::setType(size_t position, ElementType type) { setFacts(position, store_.tensor(type)); }
+void Inference::setType(size_t position, ElementType type) { setFacts(position, store_.tensor(type)); }
 
-void Call::setTypeFrom(std::string_view name, ElementType otherwise) {
+void Inference::setTypeFrom(std::string_view name, ElementType otherwise) {
   // An unknown element type does not spoil the shape.
   const bool lacked = std::exchange(lacksAttribute_, false);
   const int64_t number = integer(name);
@@ -124,7 +124,7 @@ void Call::setTypeFrom(std::string_view name, ElementType otherwise) {
   setType(0, std::exchange(lacksAttribute_, lacked) || !isKnown(type) ? ElementType::Undefined : type);
 }
 
-void Call::set(size_t position, std::optional<Dims> shape, Dims elements) {
+void Inference::set(size_t position, std::optional<Dims> shape, Dims elements) {
   if (position >= outputs_.size()) return;
   for (const Dim dim : shape.value_or(Dims()))
     if (dim.upperBound() < 0) return contradict(concat("the result would have a dim of ", dim.str()));
@@ -136,11 +136,11 @@ void Call::set(size_t position, std::optional<Dims> shape, Dims elements) {
                                        .positiveSymbols = positiveSymbols_});
 }
 
-void Call::setFacts(size_t position, const Facts& facts) {
+void Inference::setFacts(size_t position, const Facts& facts) {
   if (position < outputs_.size()) outputs_[position] = &facts;
 }
 
-std::span<const Facts* const> Call::finish() {
+std::span<const Facts* const> Inference::finish() {
   const bool isSpoilt = lacksAttribute_ || !contradiction_.empty();
   for (const Facts*& output : outputs_) {
     if (isSpoilt) {

@@ -1,4 +1,4 @@
-#include "runtime/shape/precedents.h"
+#include "runtime/shape/shape_cache.h"
 
 #include "runtime/ops/record.h"
 #include "runtime/shape/intern_table.h"
@@ -28,12 +28,12 @@ bool areAlike(const Attribute& a, const Attribute& b) { return a.name == b.name 
 
 } // namespace
 
-bool Precedents::applyTo(const Node& node) {
+bool ShapeCache::applyTo(const Node& node) {
   return node.op() != Op::Unknown && !node.is(Op::Constant) && !node.hasSubgraphs() &&
          !node.hasReferenceAttribute() && ops::recordOf(node.op()).infer;
 }
 
-FactsSpan Precedents::find(const Node& node, FactsSpan inputs) const {
+FactsSpan ShapeCache::find(const Node& node, FactsSpan inputs) const {
   const auto entry = cases_.find(hashOf(node, inputs));
   if (entry == cases_.end()) return {};
   const Case& earlier = entry->second;
@@ -43,7 +43,7 @@ FactsSpan Precedents::find(const Node& node, FactsSpan inputs) const {
   return isSame ? FactsSpan(earlier.results) : FactsSpan();
 }
 
-void Precedents::add(const Node& node, FactsSpan inputs, FactsSpan results) {
+void ShapeCache::add(const Node& node, FactsSpan inputs, FactsSpan results) {
   if (cases_.size() == mostCases) return;
   cases_.try_emplace(hashOf(node, inputs), Case{node.schema(),
                                                 {node.attributes().begin(), node.attributes().end()},

@@ -1,4 +1,4 @@
-// What a node would like of an operand. A pattern has the last word, so whoever wishes looks at what came of
+// What a node would like of an operand. A pattern has the last word, so the caller looks at what came of
 // it.
 #pragma once
 
@@ -11,9 +11,10 @@ namespace graft::check {
 
 using Ints = std::vector<int64_t>;
 /// What a rule's variable holds.
-using Term = match::Datum;
+using Binding = match::Datum;
 
-/// A static shape that may be asked about axes it does not have, since any wish may have been overruled.
+/// A static shape that may be asked about axes it does not have, since any constraint may have been
+/// overruled.
 class Shape : public Ints {
 public:
   using Ints::Ints;
@@ -44,14 +45,14 @@ constexpr TypeSet only(ElementType type) { return TypeSet{1} << static_cast<int>
 /// The numbers that make sense for an operand.
 enum class Domain : uint8_t { Any, NonZero, Positive };
 
-struct Wish {
+struct Constraint {
   std::optional<Shape> shape;
   /// Count only without a shape.
   int64_t minRank = 0, maxRank = 5;
   TypeSet types = anyType;
   Domain domain = Domain::Any;
   /// A list of the elements, if they matter, as those of axes and indices do.
-  Term contents;
+  Binding contents;
   bool constant = false;
   /// It goes into such a list, so it should be small.
   bool indexLike = false;
@@ -60,7 +61,7 @@ struct Wish {
   /// A sequence of such tensors.
   bool sequence = false;
 
-  bool hasContents() const { return contents.is(Term::Kind::List); }
+  bool hasContents() const { return contents.is(Binding::Kind::List); }
 };
 
 } // namespace graft::check

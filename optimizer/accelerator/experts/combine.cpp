@@ -1,4 +1,4 @@
-#include "optimizer/accelerator/experts/landing.h"
+#include "optimizer/accelerator/experts/combine.h"
 
 #include "runtime/schema/traits.h"
 
@@ -68,26 +68,26 @@ std::shared_ptr<const RowLists> firstRows(size_t trialCount, FunctionRef<size_t(
   return lists;
 }
 
-bool landScattered(Router& router, const Node& scatter, Landing& landing) {
+bool combinesByScatter(Router& router, const Node& scatter, Combine& combine) {
   const std::string_view reduction = scatter.stringAttribute("reduction").value_or("none");
   if ((reduction != "add" && reduction != "none") ||
-      landing.root.features[0] + 1 != router.shapes.rank(*landing.root.value))
+      combine.root.features[0] + 1 != router.shapes.rank(*combine.root.value))
     return false;
-  landing.overwrites = reduction == "none";
-  landing.term.base = scatter.input(0);
+  combine.overwrites = reduction == "none";
+  combine.term.base = scatter.input(0);
   for (size_t trial = 0; trial < router.trialCount(); ++trial) {
     std::optional<Ints> rows = scatteredRows(router, scatter, trial);
     if (!rows) return false;
-    landing.tokens.push_back(*std::move(rows));
+    combine.tokens.push_back(*std::move(rows));
   }
-  landing.root.rows =
-      firstRows(router.trialCount(), [&](size_t trial) { return landing.tokens[trial].size(); });
+  combine.root.rows =
+      firstRows(router.trialCount(), [&](size_t trial) { return combine.tokens[trial].size(); });
   return true;
 }
 
 /// For rows of a fixed number, which `sum` adds up unless it is null.
-bool landInPlace(Router& router, const Node* sum, Landing& landing) {
-  View& root = landing.root;
+bool combinesInPlace(Router& router, const Node* sum, Combine& combine) {
+  View& root = combine.root;
   const auto shape = rowShape(router.shapes, root);
   const Dim count = productOf(shape);
   const std::optional<Ints> summed = sum ? axesOf(*sum, "axes", shape.size()) : Ints();
@@ -96,7 +96,7 @@ bool landInPlace(Router& router, const Node* sum, Landing& landing) {
   root.rows =
       firstRows(router.trialCount(), [&](size_t /*trial*/) { return static_cast<size_t>(count.value()); });
 
-  View result{landing.term.result};
+  View result{combine.term.result};
   const bool keepsAxes = router.shapes.rank(*result.value) == shape.size();
   const Labels labels = trailingLabels(shape.size());
   Labels kept;
@@ -107,31 +107,31 @@ bool landInPlace(Router& router, const Node* sum, Landing& landing) {
   const auto rows = rowShape(router.shapes, result);
   const std::optional<View> aligned = alignRows(router, root, labels, result, kept);
   if (!aligned || productOf(Dims(rows).subspan(result.features[0])) != 1) return false;
-  landing.tokens = *aligned->rows;
+  combine.tokens = *aligned->rows;
   return true;
 }
 
 } // namespace
 
-Result<Landing> findLanding(Router& router, const Weighting& weighting) {
+Result<Combine> findCombine(Router& router, const Weighting& weighting) {
   Value& product = *weighting.mul->output();
   const auto [collector, last] = findCollector(router, product);
-  Landing landing{.term = {.result = collector ? collector->output() : &product, .isProduct = !collector},
+  Combine combine{.term = {.result = collector ? collector->output() : &product, .isProduct = !collector},
                   .root = {last}};
   const Dim width = router.shapes.facts(product).dims[weighting.feature];
   const Dims shape = router.shapes.facts(*last).dims;
   for (size_t axis = 0; axis < shape.size(); ++axis)
-    if (shape[axis] == width) landing.root.features = {axis};
+    if (shape[axis] == width) combine.root.features = {axis};
 
-  const Facts& result = router.shapes.facts(*landing.term.result);
-  if (collector && collector->is(Op::Where)) landing.predicate = collector->input(0);
-  landing.term.hasPredicate = landing.predicate != nullptr;
-  const bool isScatter = collector && !collector->is(Op::ReduceSum) && !landing.predicate;
-  if (!landing.root.features.empty() && result.staticShape() &&
+  const Facts& result = router.shapes.facts(*combine.term.result);
+  if (collector && collector->is(Op::Where)) combine.predicate = collector->input(0);
+  combine.term.hasPredicate = combine.predicate != nullptr;
+  const bool isScatter = collector && !collector->is(Op::ReduceSum) && !combine.predicate;
+  if (!combine.root.features.empty() && result.staticShape() &&
       result.elementCount() == width * router.tokenCount() &&
-      (isScatter ? result.dims.back() == width && landScattered(router, *collector, landing)
-                 : landInPlace(router, landing.predicate ? nullptr : collector, landing)))
-    return landing;
+      (isScatter ? result.dims.back() == width && combinesByScatter(router, *collector, combine)
+                 : combinesInPlace(router, combine.predicate ? nullptr : collector, combine)))
+    return combine;
   return failure((collector ? collector : weighting.mul)->place(),
                  "it is not clear how an expert's weighted results get from here to their tokens");
 }

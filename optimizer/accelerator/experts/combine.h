@@ -5,9 +5,10 @@
 
 namespace graft::llm::experts {
 
-struct Landing {
+/// How the weighted results of experts are added back to their tokens.
+struct Combine {
   /// It has no experts yet.
-  Term term;
+  Summand term;
   /// All rows of the last value before they are summed or scattered.
   View root;
   /// The token that each of them goes to.
@@ -18,6 +19,6 @@ struct Landing {
   const Value* predicate = nullptr;
 };
 
-Result<Landing> findLanding(Router& router, const Weighting& weighting);
+Result<Combine> findCombine(Router& router, const Weighting& weighting);
 
 } // namespace graft::llm::experts
