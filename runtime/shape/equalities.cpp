@@ -8,7 +8,7 @@ void Equalities::add(const Graph& graph, Dim a, Dim b) {
   const Atom* chosen = nullptr;
   Dim solution;
   const auto priority = [](const Atom* atom) { return std::pair(!atom->isResolved, atom->id); };
-  for (const Monomial& term : termsOf(difference)) {
+  for (const Term& term : termsOf(difference)) {
     const Atom* symbol = std::abs(term.coefficient) == 1 ? term.loneFactor() : nullptr;
     if (!symbol || symbol->kind != Atom::Kind::Symbol || (chosen && priority(symbol) < priority(chosen)))
       continue;

@@ -103,7 +103,7 @@ Dim substitute(Dim dim, FunctionRef<std::optional<Dim>(const Atom&)> replacement
     return result;
   };
   Dim total = dim.offset();
-  for (const Monomial& term : termsOf(dim)) {
+  for (const Term& term : termsOf(dim)) {
     Dim product = term.coefficient;
     for (const Atom* atom : term.factors())
       product = product * rebuild(*atom);
@@ -113,7 +113,7 @@ Dim substitute(Dim dim, FunctionRef<std::optional<Dim>(const Atom&)> replacement
 }
 
 bool mentions(Dim dim, const Atom& symbol) {
-  for (const Monomial& term : termsOf(dim))
+  for (const Term& term : termsOf(dim))
     for (const Atom* atom : term.factors())
       if (atom == &symbol ||
           llvm::any_of(atom->operands, [&](Dim operand) { return mentions(operand, symbol); }))

@@ -17,16 +17,16 @@ namespace shape {
 namespace {
 
 /// Graded lexicographic order, which multiplication keeps and long division relies on.
-bool comesBefore(const Monomial& a, const Monomial& b) {
+bool comesBefore(const Term& a, const Term& b) {
   if (a.factors().size() != b.factors().size()) return a.factors().size() > b.factors().size();
   return std::ranges::lexicographical_compare(a.factors(), b.factors(), {}, &Atom::id, &Atom::id);
 }
 
 /// Sorts, and adds up like terms. False on overflow.
-bool collect(llvm::SmallVectorImpl<Monomial>& terms) {
+bool collect(llvm::SmallVectorImpl<Term>& terms) {
   std::sort(terms.begin(), terms.end(), comesBefore);
   size_t kept = 0;
-  for (const Monomial& term : terms) {
+  for (const Term& term : terms) {
     if (kept == 0 || terms[kept - 1].monomial != term.monomial)
       terms[kept++] = term;
     else if (int64_t& total = terms[kept - 1].coefficient;
@@ -34,13 +34,13 @@ bool collect(llvm::SmallVectorImpl<Monomial>& terms) {
       return false;
   }
   terms.truncate(kept);
-  llvm::erase_if(terms, [](const Monomial& term) { return term.coefficient == 0; });
-  return llvm::none_of(terms, [](const Monomial& term) { return term.coefficient == lowest; });
+  llvm::erase_if(terms, [](const Term& term) { return term.coefficient == 0; });
+  return llvm::none_of(terms, [](const Term& term) { return term.coefficient == lowest; });
 }
 
-Sum summarize(DimPool& pool, std::span<const Monomial> terms) {
+Sum summarize(DimPool& pool, std::span<const Term> terms) {
   Sum sum{.pool = &pool, .terms = terms, .range = {0, 0}, .isResolved = true};
-  for (const Monomial& term : terms) {
+  for (const Term& term : terms) {
     Interval range{term.coefficient, term.coefficient};
     for (const Atom* atom : term.factors()) {
       range = range * atom->range;
@@ -73,10 +73,9 @@ const Atom* symbolOf(Dim dim) {
 bool isWrittenBefore(Dim a, Dim b) {
   if (a.sum() == b.sum()) return a.offset() < b.offset();
   if (a.isStatic() || b.isStatic()) return b.isStatic();
-  return std::ranges::lexicographical_compare(
-      termsOf(a), termsOf(b), [](const Monomial& x, const Monomial& y) {
-        return x.monomial == y.monomial ? x.coefficient < y.coefficient : comesBefore(x, y);
-      });
+  return std::ranges::lexicographical_compare(termsOf(a), termsOf(b), [](const Term& x, const Term& y) {
+    return x.monomial == y.monomial ? x.coefficient < y.coefficient : comesBefore(x, y);
+  });
 }
 
 Atom& DimPool::newAtom() { return *new (arena_) Atom{.id = atomCount_++, .range = {0, highest}}; }
@@ -134,7 +133,7 @@ Dim DimPool::operation(Atom::Kind kind, Dims operands, Interval range) {
 
 Dim DimPool::dimOf(const Atom& atom) {
   const Atom* factors[] = {&atom};
-  return dimOf(Monomial{1, monomial(factors)});
+  return dimOf(Term{1, monomial(factors)});
 }
 
 const Monomial* DimPool::monomial(std::span<const Atom* const> sortedFactors) {
@@ -146,15 +145,15 @@ const Monomial* DimPool::monomial(std::span<const Atom* const> sortedFactors) {
       [&] { return new (arena_) Monomial{copy(sortedFactors)}; });
 }
 
-Dim DimPool::sum(llvm::SmallVector<Monomial, 8> terms, int64_t offset) {
+Dim DimPool::sum(llvm::SmallVector<Term, 8> terms, int64_t offset) {
   if (!collect(terms)) return Dim::unknown();
   if (terms.empty()) return offset;
   uint64_t hash = 1;
-  for (const Monomial& term : terms)
+  for (const Term& term : terms)
     hash = mix(mix(hash, term.monomial), static_cast<uint64_t>(term.coefficient));
   const Sum* sum = sums_.intern(
       hash, [&](const Sum& other) { return std::ranges::equal(other.terms, terms); },
-      [&] { return new (arena_) Sum(summarize(*this, copy<Monomial>(terms))); });
+      [&] { return new (arena_) Sum(summarize(*this, copy<Term>(terms))); });
   return sum->size > maxExpressionSize ? Dim::unknown() : Dim(sum, offset);
 }
 

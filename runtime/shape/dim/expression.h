@@ -55,20 +55,20 @@ struct Monomial {
   std::span<const Atom* const> factors;
 };
 
-struct Monomial {
+struct Term {
   int64_t coefficient;
   const Monomial* monomial;
 
   std::span<const Atom* const> factors() const { return monomial->factors; }
   /// The atom that the term is a multiple of, or null if it is a product of several.
   const Atom* loneFactor() const { return factors().size() == 1 ? factors()[0] : nullptr; }
-  friend bool operator==(const Monomial&, const Monomial&) = default;
+  friend bool operator==(const Term&, const Term&) = default;
 };
 
 struct Sum {
   DimPool* pool = nullptr;
   /// Highest degree first, then by the atoms' ids. No coefficient is 0.
-  std::span<const Monomial> terms;
+  std::span<const Term> terms;
   Interval range;
   uint32_t size = 0;
   /// The highest id of an atom in it.
@@ -76,8 +76,8 @@ struct Sum {
   bool isResolved = false;
 };
 
-inline std::span<const Monomial> termsOf(Dim dim) {
-  return dim.sum() ? dim.sum()->terms : std::span<const Monomial>();
+inline std::span<const Term> termsOf(Dim dim) {
+  return dim.sum() ? dim.sum()->terms : std::span<const Term>();
 }
 inline size_t sizeOf(Dim dim) { return dim.sum() ? dim.sum()->size : 0; }
 Interval rangeOf(Dim dim);
@@ -115,8 +115,8 @@ public:
   /// These intern what they are given, and simplify next to nothing.
   Dim operation(Atom::Kind kind, Dims operands, Interval range);
   Dim dimOf(const Atom& atom);
-  Dim dimOf(Monomial term) { return sum({term}, 0); }
-  Dim sum(llvm::SmallVector<Monomial, 8> terms, int64_t offset);
+  Dim dimOf(Term term) { return sum({term}, 0); }
+  Dim sum(llvm::SmallVector<Term, 8> terms, int64_t offset);
   const Monomial* monomial(std::span<const Atom* const> sortedFactors);
 
   template <class T>

@@ -7,12 +7,12 @@ namespace graft {
 namespace shape {
 namespace {
 
-using Terms = llvm::SmallVector<Monomial, 8>;
+using Terms = llvm::SmallVector<Term, 8>;
 using Factors = llvm::SmallVector<const Atom*, 8>;
 
 Dim scaleSum(const Sum& sum, int64_t factor) {
   Terms terms(sum.terms.begin(), sum.terms.end());
-  for (Monomial& term : terms)
+  for (Term& term : terms)
     if (__builtin_mul_overflow(term.coefficient, factor, &term.coefficient)) return Dim::unknown();
   return sum.pool->sum(std::move(terms), 0);
 }
@@ -31,11 +31,11 @@ Dim scale(Dim dim, int64_t factor) {
 Dim multiplySums(const Sum& a, const Sum& b) {
   if (a.terms.size() * b.terms.size() > maxExpressionSize) return Dim::unknown();
   Terms terms;
-  for (const Monomial& x : a.terms) {
-    for (const Monomial& y : b.terms) {
+  for (const Term& x : a.terms) {
+    for (const Term& y : b.terms) {
       Factors factors;
       std::ranges::merge(x.factors(), y.factors(), std::back_inserter(factors), {}, &Atom::id, &Atom::id);
-      Monomial& term = terms.emplace_back(Monomial{0, a.pool->monomial(factors)});
+      Term& term = terms.emplace_back(Term{0, a.pool->monomial(factors)});
       if (__builtin_mul_overflow(x.coefficient, y.coefficient, &term.coefficient)) return Dim::unknown();
     }
   }
@@ -43,14 +43,14 @@ Dim multiplySums(const Sum& a, const Sum& b) {
 }
 
 /// Nothing unless `divisor` goes into `term`.
-std::optional<Dim> divideTerm(DimPool& pool, const Monomial& term, const Monomial& divisor) {
+std::optional<Dim> divideTerm(DimPool& pool, const Term& term, const Term& divisor) {
   if (term.coefficient % divisor.coefficient != 0) return std::nullopt;
   Factors rest;
   std::ranges::set_difference(term.factors(), divisor.factors(), std::back_inserter(rest), {}, &Atom::id,
                               &Atom::id);
   if (rest.size() + divisor.factors().size() != term.factors().size()) return std::nullopt;
   const int64_t coefficient = term.coefficient / divisor.coefficient;
-  return rest.empty() ? Dim(coefficient) : pool.dimOf(Monomial{coefficient, pool.monomial(rest)});
+  return rest.empty() ? Dim(coefficient) : pool.dimOf(Term{coefficient, pool.monomial(rest)});
 }
 
 /// Long division by a symbolic divisor. Nothing if it leaves a remainder.
@@ -86,11 +86,11 @@ std::optional<Dim> rewriteQuotient(Dim dividend, int64_t divisor) {
   if (terms[0].coefficient < 0) return -floorDiv(divisor - 1 - dividend, divisor);
 
   int64_t common = divisor;
-  for (const Monomial& term : terms)
+  for (const Term& term : terms)
     common = std::gcd(common, term.coefficient);
   if (common > 1) return floorDiv(floorDiv(dividend, common), divisor / common);
 
-  for (const Monomial& term : terms) {
+  for (const Term& term : terms) {
     const Atom* inner = term.coefficient == 1 ? term.loneFactor() : nullptr;
     if (!inner || inner->kind != Atom::Kind::FloorDiv || !inner->operands[1].isStatic()) continue;
     const Dim rest = dividend - pool.dimOf(term);
@@ -111,7 +111,7 @@ Dim divideByPositive(Dim dividend, int64_t divisor) {
   const int64_t wholeOffset = floorQuotient(dividend.offset(), divisor);
   if (dividend.isStatic()) return wholeOffset;
   Terms wholeTerms, otherTerms;
-  for (const Monomial& term : termsOf(dividend)) {
+  for (const Term& term : termsOf(dividend)) {
     if (term.coefficient % divisor == 0)
       wholeTerms.push_back({term.coefficient / divisor, term.monomial});
     else

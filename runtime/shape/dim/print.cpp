@@ -38,7 +38,7 @@ std::string show(const Atom& atom) {
 }
 
 /// Without its sign. Only a term that is added may begin with a bare quotient, since -h//2 is (-h)//2.
-std::string show(const Monomial& term) {
+std::string show(const Term& term) {
   const Atom* lone = term.coefficient == 1 ? term.loneFactor() : nullptr;
   if (lone && lone->kind != Symbol && lone->kind != IfZero) return show(*lone);
   const std::string factors = join(term.factors(), "*", [](const Atom* atom) {
@@ -50,7 +50,7 @@ std::string show(const Monomial& term) {
 
 /// "x%c", if that is what `dim` is.
 std::optional<std::string> showRemainder(Dim dim) {
-  for (const Monomial& term : termsOf(dim)) {
+  for (const Term& term : termsOf(dim)) {
     const Atom* atom = term.loneFactor();
     if (atom && atom->kind == FloorDiv && atom->operands[1] == -term.coefficient &&
         dim - poolOf(dim).dimOf(term) == atom->operands[0])
@@ -67,7 +67,7 @@ std::string show(Dim dim) {
 
   // By their text, so that the order in which symbols were made does not show.
   std::vector<std::string> added, subtracted;
-  for (const Monomial& term : termsOf(dim))
+  for (const Term& term : termsOf(dim))
     (term.coefficient > 0 ? added : subtracted).push_back(show(term));
   std::ranges::sort(added);
   std::ranges::sort(subtracted);

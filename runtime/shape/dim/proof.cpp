@@ -17,26 +17,26 @@ public:
     if (range.low >= 0) return true;
     if (range.high < 0 || dim.isUnknown() || steps_++ > maxSteps) return false;
     // Splitting into cases loses nothing, so it comes before any estimate.
-    for (const Monomial& term : termsOf(dim))
+    for (const Term& term : termsOf(dim))
       if (splitsIntoCases(term))
         return llvm::all_of(term.loneFactor()->operands,
                             [&](Dim operand) { return holdsWith(dim, term, operand); });
-    return llvm::any_of(termsOf(dim), [&](const Monomial& term) { return holdsByEstimate(dim, term); });
+    return llvm::any_of(termsOf(dim), [&](const Term& term) { return holdsByEstimate(dim, term); });
   }
 
 private:
   static constexpr int maxSteps = 64;
 
-  static bool splitsIntoCases(const Monomial& term) {
+  static bool splitsIntoCases(const Term& term) {
     const Atom* atom = term.loneFactor();
     return atom && (atom->kind == (term.coefficient > 0 ? Min : Max) || atom->kind == Broadcast);
   }
 
-  bool holdsWith(Dim dim, const Monomial& term, Dim standIn) {
+  bool holdsWith(Dim dim, const Term& term, Dim standIn) {
     return isNonNegative(dim - poolOf(dim).dimOf(term) + standIn * term.coefficient);
   }
 
-  bool holdsByEstimate(Dim dim, const Monomial& term) {
+  bool holdsByEstimate(Dim dim, const Term& term) {
     const Atom* atom = term.loneFactor();
     if (!atom) return false;
     const bool isAdded = term.coefficient > 0;
@@ -65,7 +65,7 @@ private:
 /// Whether the offset is out of step with the terms, as in 2*n+1.
 bool missesZero(Dim dim) {
   int64_t step = 0;
-  for (const Monomial& term : termsOf(dim))
+  for (const Term& term : termsOf(dim))
     step = std::gcd(step, term.coefficient);
   return step > 1 && dim.offset() % step != 0;
 }
@@ -97,7 +97,7 @@ bool isNonNegative(Dim dim) {
 
 bool isPositive(Dim dim, uint64_t positiveSymbols) {
   Dim least = dim - 1;
-  for (const Monomial& term : termsOf(dim)) {
+  for (const Term& term : termsOf(dim)) {
     const auto positive = [&](const Atom* atom) { return isPositive(*atom, positiveSymbols); };
     if (term.coefficient > 0 && llvm::all_of(term.factors(), positive))
       least = least - poolOf(dim).dimOf(term) + term.coefficient;

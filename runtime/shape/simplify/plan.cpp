@@ -20,7 +20,7 @@ struct Operation {
 /// The last operation in computing a symbolic dim.
 Operation lastOperation(Dim dim) {
   DimPool& pool = poolOf(dim);
-  const Monomial& term = termsOf(dim).back();
+  const Term& term = termsOf(dim).back();
   const Dim last = pool.dimOf(term);
   if (dim != last && term.coefficient < 0) return {Op::Sub, dim - last, -last};
   if (dim.offset() != 0) return {Op::Add, dim - dim.offset(), dim.offset()};

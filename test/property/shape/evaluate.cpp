@@ -43,7 +43,7 @@ int64_t floorQuotient(int64_t a, int64_t b) { return a / b - (a % b != 0 && (a <
 std::optional<int64_t> evaluate(Dim dim, const Sizes& sizes) {
   if (dim.isUnknown()) return std::nullopt;
   int64_t total = dim.offset();
-  for (const shape::Monomial& term : shape::termsOf(dim)) {
+  for (const shape::Term& term : shape::termsOf(dim)) {
     int64_t product = term.coefficient;
     for (const Atom* atom : term.factors()) {
       const std::optional<int64_t> factor = evaluate(*atom, sizes);
