@@ -78,6 +78,7 @@ Report examineRows(const Entry& entry, Examination examination, const Options& o
   examination.isStrict = options.strict;
   examination.trials = llvm::divideCeil(examination.trials, sharers);
   std::optional<Report> report;
+  std::vector<Report> passedOver;
   for (const auto& [index, row] : llvm::enumerate(entry.rows)) {
     examination.row = &row;
     if (original) {
@@ -85,12 +86,18 @@ Report examineRows(const Entry& entry, Examination examination, const Options& o
           interpret::loadRow(original->program, original->rows[index], options.load.natives);
       examination.original = set ? *set : nullptr;
     }
-    if (report)
-      report->merge(examine(examination, sandbox));
+    Report found = examine(examination, sandbox);
+    if (row.isOptional && found.status == Report::Status::Untested)
+      passedOver.push_back(std::move(found));
+    else if (report)
+      report->merge(std::move(found));
     else
-      report = examine(examination, sandbox);
-    if (report->status == Report::Status::Failed) break;
+      report = std::move(found);
+    if (report && report->status == Report::Status::Failed) break;
   }
+  if (!report) return passedOver.front();
+  for (const Report& row : passedOver)
+    report->notes.push_back({Severity::Note, "", row.message});
   // A mutant has survived if any of its rows has.
   if (original && report->status == Report::Status::Untested && report->tested > 0)
     return {.set = report->set, .rule = report->rule, .tested = report->tested, .notRun = report->notRun};

@@ -1,8 +1,15 @@
-# cmake -DFOLDER=… -DOUTPUT=… -P embed.cmake: writes the definition of standardSources().
+# cmake -DFOLDER=… -DTRAITS=… -DOUTPUT=… -P embed.cmake: writes the definition of standardSources().
 file(GLOB_RECURSE files RELATIVE ${FOLDER} ${FOLDER}/*.rules)
+list(APPEND files groups.rules)
+list(SORT files)
+include(${CMAKE_CURRENT_LIST_DIR}/groups.cmake)
 set(entries "")
 foreach(file ${files})
-  file(READ ${FOLDER}/${file} text HEX)
+  if(file STREQUAL "groups.rules")
+    string(HEX "${groups}" text)
+  else()
+    file(READ ${FOLDER}/${file} text HEX)
+  endif()
   string(REGEX REPLACE ".." "\\\\x\\0" text "${text}")
   string(APPEND entries "    {\"std/${file}\", \"${text}\"},\n")
 endforeach()

@@ -4,7 +4,7 @@
 
 namespace graft::library {
 
-/// The .rules files under rules/, as "std/NAME.rules", sorted by path.
+/// The .rules files under rules/ and the generated groups.rules, as "std/NAME.rules", sorted by path.
 std::span<const sema::EmbeddedSource> standardSources();
 
 } // namespace graft::library

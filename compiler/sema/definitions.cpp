@@ -40,6 +40,17 @@ std::vector<Operator> checkGroup(Compilation& compilation, const Definition& gro
   return sound ? members : std::vector<Operator>();
 }
 
+/// The members of a standard group take the signatures of the file that uses it, if they exist at its opset.
+std::vector<Operator> membersFor(const Module& user, const Definition& group) {
+  std::vector<Operator> members = group.operators;
+  for (Operator& member : members) {
+    member.isStandardMember |= group.module->source->path() == "std/groups.rules";
+    if (!member.isStandardMember) continue;
+    if (const OpSchema* own = onnxOperator("", member.schema->name, user.opset)) member.schema = own;
+  }
+  return members;
+}
+
 void reportRecursion(Compilation& compilation, const Definition& definition, Span use) {
   const std::span<const Definition* const> cycle(std::ranges::find(compilation.pending, &definition),
                                                  compilation.pending.end());
@@ -166,7 +177,7 @@ std::vector<Operator> resolveOperators(Compilation& compilation, Module& module,
   if (callee.op.schema) return {callee.op};
   if (callee.definition && callee.definition->is(Item::Kind::Group)) {
     checkDefinition(compilation, *callee.definition, name.span);
-    return callee.definition->operators;
+    return membersFor(module, *callee.definition);
   }
   if (callee.definition || callee.builtin)
     compilation.messages.error(

@@ -20,6 +20,8 @@ struct Operator {
   const OpSchema* schema = nullptr;
   /// Null for ONNX's own.
   const DeclaredOperator* declared = nullptr;
+  /// It comes from std/groups.rules, so the rule's author has not chosen it.
+  bool isStandardMember = false;
 };
 
 /// Operators and built-in functions. The operands have exactly the types given here, where N is int, dim or

@@ -118,6 +118,8 @@ struct Rule {
   std::string name;
   /// "Op = Add, unit = 0", or "".
   std::string row;
+  /// The row holds a member of a standard group, which the rule's author has not chosen.
+  bool isOptional = false;
   /// The `##` lines, without the marks.
   std::string doc;
   /// From `rule` to the closing brace; span.text() is its source.

@@ -73,7 +73,7 @@ private:
     if (row.scope.names.contains(name) || row.scope.operators.contains(name))
       return refuse(target.span, concat(quote(name), " is already defined"));
     const auto labelled = [&](std::string_view text) {
-      return Row{row.scope, concat(row.label, row.label.empty() ? "" : ", ", name, " = ", text)};
+      return Row{row.scope, concat(row.label, row.label.empty() ? "" : ", ", name, " = ", text), row.isOptional};
     };
 
     std::vector<Row> rows;
@@ -87,6 +87,7 @@ private:
     for (const Operator& op : resolveOperators(compilation_, module_, value)) {
       rows.push_back(labelled(qualifiedName(*op.schema)));
       rows.back().scope.operators[name] = op;
+      rows.back().isOptional |= op.isStandardMember;
     }
     sound_ &= !rows.empty();
     return rows;

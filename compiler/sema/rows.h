@@ -9,6 +9,8 @@ struct Row {
   Scope scope;
   /// "Op = Add, unit = 0".
   std::string label;
+  /// It holds a member of a standard group, and is left out if the rule does not fit that operator.
+  bool isOptional = false;
 };
 
 /// One for each combination of the rule's `for`s, so one if it has none. None after an error.

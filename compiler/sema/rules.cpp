@@ -67,6 +67,7 @@ public:
         scope_(std::move(row.scope)),
         checker_(body_, scope_) {
     rule_.row = std::move(row.label);
+    rule_.isOptional = row.isOptional;
   }
 
   std::optional<Rule> check() {
@@ -234,9 +235,22 @@ private:
 void addRule(Compilation& compilation, Module& module, const Item& item, RuleSet& set) {
   Rule head{.name = std::string(item.name.text()), .doc = item.doc, .span = item.span};
   readOptions(item, head, compilation.messages);
-  for (Row& row : expandRows(compilation, module, item))
-    if (std::optional<Rule> rule = RuleChecker(compilation, item, head, std::move(row)).check())
-      set.rules.push_back(std::move(*rule));
+  std::vector<Row> rows = expandRows(compilation, module, item);
+  const syntax::Messages before =
+      llvm::any_of(rows, std::mem_fn(&Row::isOptional)) ? compilation.messages : syntax::Messages();
+  std::vector<Rule> rules;
+  const auto checkAndFindMisfit = [&](const Row& row) {
+    std::optional<Rule> rule = RuleChecker(compilation, item, head, row).check();
+    if (rule) rules.push_back(std::move(*rule));
+    return !rule && row.isOptional;
+  };
+  // If some rows fit, the errors of the optional ones are taken back by checking again without them.
+  if (std::erase_if(rows, checkAndFindMisfit) != 0 && !rules.empty()) {
+    compilation.messages = before;
+    rules.clear();
+    std::ranges::for_each(rows, checkAndFindMisfit);
+  }
+  std::ranges::move(rules, std::back_inserter(set.rules));
 }
 
 } // namespace

@@ -1,0 +1,20 @@
+# Sets `groups` to the text of std/groups.rules, from the table of traits in the file TRAITS.
+file(STRINGS ${TRAITS} rows)
+list(SORT rows)
+file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/../../include/graft/op.h definition REGEX "int latestOpset =")
+string(REGEX MATCH "[0-9]+" opset "${definition}")
+set(groups "# Groups of operators, which the build makes from the traits in their records.\nonnx ${opset}\n")
+
+function(add_group trait summary)
+  list(FILTER rows INCLUDE REGEX "[{,]${trait}[,}]")
+  list(TRANSFORM rows REPLACE "^{Op::([A-Za-z0-9]+),.*" "\\1")
+  list(JOIN rows "\n  | " members)
+  set(groups "${groups}\n## ${summary}\nops ${trait} = ${members}\n" PARENT_SCOPE)
+endfunction()
+
+add_group(Unary "Each element of the result is a function of the same element of the first input.")
+add_group(Monotonic "Unary operators whose result never falls as their input grows.")
+add_group(Broadcasting "Elementwise over all their inputs, which broadcast against each other.")
+add_group(Commutative "Their operands may come in any order.")
+add_group(Reduction "They reduce along `axes`, and have `keepdims`.")
+add_group(Movement "Each element of their results is a copy of one of their data.")
