@@ -52,12 +52,6 @@ bool mayFit(const Node& node, uint64_t byteLimit) {
   return true;
 }
 
-/// Going down with `align_corners`, ONNX Runtime takes the scale from the rounded size.
-bool isDisputedResize(const Node& node, const Tensor& input, const Tensor& result) {
-  return node.is(Op::Resize) && node.stringAttribute("coordinate_transformation_mode") == "align_corners" &&
-         !std::ranges::equal(result.dims(), input.dims(), std::greater_equal());
-}
-
 } // namespace
 
 bool ortFollowsSpecification(const Node& node) {
@@ -87,7 +81,6 @@ std::optional<Tensors> runInOrt(const Node& node, std::span<const Tensor> inputs
     results[position] = (datum++)->tensor();
     byteLimit -= results[position].byteSize();
   }
-  if (!inputs.empty() && results[0] && isDisputedResize(node, inputs[0], results[0])) return std::nullopt;
   return results;
 }
 

@@ -1,5 +1,7 @@
 // Operators that resample images and signals.
+#include "runtime/fold/blocks.h"
 #include "runtime/ops/family.h"
+#include "runtime/ops/interpolation.h"
 
 #include <cmath>
 
@@ -44,6 +46,12 @@ DimVector keepAspectRatio(Dims from, Dims to, bool mayGrow) {
   return sizes;
 }
 
+/// ONNX Runtime does not resize an axis that is counted from the end, if it is to keep the aspect ratio.
+bool hasDisputedAxes(const ParameterReader& call) {
+  return call.text("keep_aspect_ratio_policy").starts_with("not_") &&
+         std::ranges::any_of(call.integers("axes"), [](int64_t axis) { return axis < 0; });
+}
+
 DimVector scalesOf(Inference& call) {
   const Attribute* attribute = call.attribute("scales");
   const auto* given = attribute ? attribute->get<std::vector<float>>() : nullptr;
@@ -56,6 +64,7 @@ DimVector scalesOf(Inference& call) {
 
 DimVector resizedDims(Inference& call, Dims from) {
   if (call.has(3) && call.input(3).elementCount() != 0) {
+    if (hasDisputedAxes(call)) return DimVector(from.size(), call.dispute());
     const std::optional<DimVector> sizes = call.list(3);
     if (!sizes || sizes->size() != from.size()) return unknownDims(from.size());
     const std::string_view policy = call.text("keep_aspect_ratio_policy");
@@ -74,6 +83,93 @@ DimVector resizedDims(Inference& call, Dims from) {
 
 void inferResize(Inference& call) {
   setAlongAxes(call, [&](Dims from) { return resizedDims(call, from); });
+}
+
+/// The elements of a parameter, which is an attribute or an input. Empty if it is absent.
+std::vector<double> realsOf(Evaluation& call, std::string_view name) {
+  if (const Attribute* attribute = call.attribute(name)) {
+    const std::vector<float>& reals = *attribute->get<std::vector<float>>();
+    return {reals.begin(), reals.end()};
+  }
+  const std::optional<size_t> position = call.inputNamed(name);
+  return position ? numbersOf<double>(call, *position) : std::vector<double>();
+}
+
+/// Sets the size and the scale of each of `chosen`, from `scales` or from `sizes`.
+bool chooseSizes(Evaluation& call, std::span<ResampledAxis* const> chosen) {
+  const std::vector<double> sizes = realsOf(call, "sizes");
+  std::vector<double> scales = realsOf(call, "scales");
+  if (sizes.empty() == scales.empty() || sizes.size() + scales.size() != chosen.size()) return false;
+  DimVector from, to;
+  for (const auto [i, axis] : llvm::enumerate(chosen)) {
+    from.push_back(axis->from);
+    to.push_back(sizes.empty() ? scaledSize(axis->from, scales[i]) : agreedSize(sizes[i], sizes[i]));
+    if (!sizes.empty()) scales.push_back(sizes[i] / static_cast<double>(axis->from));
+  }
+  if (const std::string_view policy = call.text("keep_aspect_ratio_policy", "stretch"); policy != "stretch") {
+    if (sizes.empty() || (policy != "not_smaller" && policy != "not_larger")) return false;
+    to = keepAspectRatio(from, to, policy == "not_smaller");
+    std::ranges::fill(scales, policy == "not_smaller" ? std::ranges::max(scales) : std::ranges::min(scales));
+  }
+  for (const auto [axis, size, scale] : llvm::zip(chosen, to, scales)) {
+    if (!size.isStatic() || size.value() < 1) return false;
+    axis->to = size.value();
+    axis->scale = scale;
+  }
+  return true;
+}
+
+/// Whether the specification leaves the result open, or ONNX Runtime refuses the node or departs from it.
+bool isDisputed(const Evaluation& call, const Interpolation& how, std::span<const ResampledAxis> axes) {
+  const auto any = [&](auto holds) { return std::ranges::any_of(axes, holds); };
+  const bool crops = how.coordinateTransformation == "tf_crop_and_resize", isNearest = how.mode == "nearest";
+  if (hasDisputedAxes(call)) return true;
+  // It copies the input if no size changes, and when it antialiases each axis whose size stays.
+  if ((how.antialiases || !any([](auto& axis) { return axis.to != axis.from; })) &&
+      any([](auto& axis) { return axis.to == axis.from && axis.scale != 1; }))
+    return true;
+  // It aligns the corners of the rounded size, and ONNX's tests those of the exact one.
+  if ((crops || how.coordinateTransformation == "align_corners") &&
+      any([](auto& axis) { return std::abs(axis.scale * axis.from - axis.to) > 1e-7 * axis.to; }))
+    return true;
+  if (call.version() < 11 && (isNearest || call.op() == Op::Upsample) &&
+      any([](auto& axis) { return axis.scale < 1; }))
+    return true;
+  return how.antialiases ? isNearest || crops : how.excludesOutside && how.mode != "cubic";
+}
+
+bool foldResize(Evaluation& call) {
+  // The defaults here are for the versions that lack the attribute.
+  const Interpolation how{.mode = call.text("mode"),
+                          .coordinateTransformation =
+                              call.text("coordinate_transformation_mode", "asymmetric"),
+                          .nearestMode = call.text("nearest_mode", "floor"),
+                          .cubicCoefficient = call.real("cubic_coeff_a"),
+                          .extrapolationValue = call.real("extrapolation_value"),
+                          .antialiases = call.integer("antialias") != 0,
+                          .excludesOutside = call.integer("exclude_outside") != 0};
+  const size_t rank = call.dims().size();
+  fold::Ints named = call.list("axes").value_or(firstAxes(rank));
+  if (call.input(0).elementCount() == 0 || !allFromFront(named, rank) ||
+      (how.mode == "cubic" && call.version() < 11))
+    return false;
+  std::vector<ResampledAxis> axes;
+  for (const int64_t size : call.dims())
+    axes.push_back({size, size});
+  const llvm::SmallVector<ResampledAxis*> chosen(
+      llvm::map_range(named, [&](int64_t axis) { return &axes[axis]; }));
+  if (!chooseSizes(call, chosen)) return false;
+  if (how.coordinateTransformation == "tf_crop_and_resize") {
+    const std::vector<double> region = realsOf(call, "roi");
+    // With `scales` the size is in dispute, as resizedDims() says. ONNX Runtime reads only a region of
+    // floats.
+    if (region.size() != 2 * chosen.size() || realsOf(call, "sizes").empty() ||
+        call.input(1).elementType() != ElementType::Float)
+      return false;
+    for (const auto [i, axis] : llvm::enumerate(chosen))
+      std::tie(axis->start, axis->end) = std::pair(region[i], region[i + chosen.size()]);
+  }
+  return !isDisputed(call, how, axes) && interpolate(call, how, axes);
 }
 
 void inferGridSample(Inference& call) {
@@ -122,9 +218,13 @@ void inferStft(Inference& call) {
 
 Records resamplingRecords() {
   static constexpr Record records[] = {
-      {Op::AffineGrid, {}, inferAffineGrid}, {Op::Col2Im, {}, inferCol2Im}, {Op::DFT, {}, inferDft},
-      {Op::GridSample, {}, inferGridSample}, {Op::Resize, {}, inferResize}, {Op::STFT, {}, inferStft},
-      {Op::Upsample, {}, inferResize},
+      {Op::AffineGrid, {}, inferAffineGrid},
+      {Op::Col2Im, {}, inferCol2Im},
+      {Op::DFT, {}, inferDft},
+      {Op::GridSample, {}, inferGridSample},
+      {Op::Resize, {}, inferResize, foldResize},
+      {Op::STFT, {}, inferStft},
+      {Op::Upsample, {}, inferResize, foldResize},
   };
   return records;
 }

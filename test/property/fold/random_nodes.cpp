@@ -21,6 +21,11 @@ std::vector<std::string> choicesFor(Op op, std::string_view attribute) {
   if (attribute == "reduction") return {"none", "add", "mul", "max", "min"};
   if (attribute == "approximate") return {"none", "tanh"};
   if (attribute == "round_mode") return {"up", "down", "nearest"};
+  if (attribute == "nearest_mode") return {"floor", "ceil", "round_prefer_floor", "round_prefer_ceil"};
+  if (attribute == "keep_aspect_ratio_policy") return {"stretch", "stretch", "not_larger", "not_smaller"};
+  if (attribute == "coordinate_transformation_mode")
+    return {"half_pixel", "pytorch_half_pixel", "align_corners", "asymmetric", "tf_crop_and_resize"};
+  if (op == Op::Resize || op == Op::Upsample) return {"nearest", "linear", "cubic"};
   if (op == Op::Pad) return {"constant", "edge", "reflect", "wrap"};
   if (op == Op::TensorScatter) return {"linear", "circular"};
   return {"DCR", "CRD"};
@@ -66,10 +71,13 @@ RandomNodes::Integers RandomNodes::dimsLikeData() {
 }
 
 std::optional<RandomNodes::Integers> RandomNodes::listFor(Op op, std::string_view name) {
+  // ONNX Runtime 1.24 can crash on a negative axis here.
+  if (name == "axes" && op == Op::Resize) return several(listSize_, 0, rank_ - 1);
   if (name == "axes") return several(listSize_, -rank_, rank_);
   if (isAmong(name, {"starts", "ends"})) return several(listSize_, -5, 5);
   if (name == "steps") return several(listSize_, -2, 2);
   if (name == "pads") return several(2 * (oneIn(2) ? rank_ : listSize_), oneIn(3) ? -2 : 0, 2);
+  if (name == "sizes") return several(rank_, 1, 7);
   if (name == "repeats") return several(rank_, 0, 3);
   if (name == "split") return several(outputCount_, 0, 2);
   if (name == "K") return several(1, 0, 3);
@@ -94,6 +102,8 @@ Tensor RandomNodes::operandFor(Op op, std::string_view name, ElementType type) {
     }
     return tensor(type, dims, -9, 9);
   }
+  if (name == "scales") return oneIn(2) ? tensor(type, {rank_}, 1, 9) : tensor(type, {0}, 0, 0);
+  if (name == "roi") return tensor(type, {2 * rank_}, 0, 3);
   if (name == "values") return tensor(type, {2}, -9, 9);
   if (name == "condition" && op == Op::Compress) return tensor(type, several(1, 0, 3), 0, 1);
   if (name == "axis") return tensor(type, {}, -rank_, rank_);
@@ -110,6 +120,7 @@ Attribute::Payload RandomNodes::attributeFor(const OpSchema& schema, const Attri
   switch (attribute.kind) {
   case AttributeKind::Ints: return listFor(schema.op, name).value_or(Integers());
   case AttributeKind::Float: return static_cast<float>(between(1, 6)) / 2;
+  case AttributeKind::Floats: return std::vector<float>(rank_, static_cast<float>(between(2, 6)) / 2);
   case AttributeKind::Tensor: return tensor(typeFor(schema.outputs[0]), {1}, -9, 9);
   case AttributeKind::String: {
     const auto choices = choicesFor(schema.op, name);
@@ -127,7 +138,8 @@ Node& RandomNodes::add(Graph& graph, const OpSchema& schema) {
   // ONNX Runtime loses infinities or NaN in these, and can crash on an empty reduction.
   allowsExtremes_ = !isAmong(schema.name, {"PRelu", "Erf", "ReduceLogSumExp"});
   const bool allowsEmpty = !hasTrait(schema.op, Trait::Reduction);
-  rank_ = between(oneIn(4) ? 0 : 1, 4);
+  // It interpolates along any axes only in a matrix.
+  rank_ = isAmong(schema.name, {"Resize", "Upsample"}) ? 2 : between(oneIn(4) ? 0 : 1, 4);
   dims_ = oneIn(3) ? Integers(rank_, between(2, 4)) : several(rank_, allowsEmpty && oneIn(5) ? 0 : 1, 4);
   indexDims_ = several(oneIn(2) ? rank_ : between(0, 2), oneIn(8) ? 0 : 1, 2);
   listSize_ = between(oneIn(4) ? 0 : 1, 2);
