@@ -73,7 +73,8 @@ private:
     if (row.scope.names.contains(name) || row.scope.operators.contains(name))
       return refuse(target.span, concat(quote(name), " is already defined"));
     const auto labelled = [&](std::string_view text) {
-      return Row{row.scope, concat(row.label, row.label.empty() ? "" : ", ", name, " = ", text), row.isOptional};
+      return Row{row.scope, concat(row.label, row.label.empty() ? "" : ", ", name, " = ", text),
+                 row.isOptional};
     };
 
     std::vector<Row> rows;

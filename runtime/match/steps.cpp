@@ -2,7 +2,7 @@
 
 #include "graft/shapes.h"
 #include "graft/traversal.h"
-#include "runtime/schema/traits.h"
+#include "runtime/ops/record.h"
 
 #include <llvm/ADT/SmallVector.h>
 
@@ -22,16 +22,17 @@ bool isStep(const Node& node) {
 }
 
 /// Whether each element of a result comes from one element of each operand.
-bool passesElementsOn(Op op) {
+bool passesElementsOn(const Node& node) {
   // clang-format off
-  switch (op) {
+  switch (node.op()) {
   case BatchNormalization: case Dropout: case PRelu:
   case CenterCropPad: case Pad: case Scatter: case ScatterElements: case ScatterND: case Trilu:
   case GlobalMaxPool: case MaxPool: case ReduceMax: case ReduceMin: case TopK:
     return true;
   // clang-format on
   default:
-    return hasTrait(op, Trait::Unary) || hasTrait(op, Trait::Broadcasting) || hasTrait(op, Trait::Movement);
+    const Traits traits = ops::recordOf(node).traits;
+    return traits.has(Trait::Unary) || traits.has(Trait::Broadcasting) || traits.has(Trait::Movement);
   }
 }
 
@@ -69,7 +70,7 @@ void StepTracker::mark(const Value* value, const Node& step) {
     if (const Function* callee = source->callee()) bodies.push_back(&callee->body());
     for (const Graph* body : bodies)
       pending.append(body->outputs().begin(), body->outputs().end());
-    if (!bodies.empty() || passesElementsOn(source->op()))
+    if (!bodies.empty() || passesElementsOn(*source))
       pending.append(source->inputs().begin(), source->inputs().end());
   }
 }

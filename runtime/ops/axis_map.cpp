@@ -46,9 +46,8 @@ std::optional<size_t> AxisMap::sourceOf(size_t axis, Dims from, Dims to, size_t 
 }
 
 std::optional<AxisMap> axisMapOf(const Node& node, shape::FactsOfInput factsOf) {
-  const auto mapAxes = recordOf(node.op()).mapAxes;
-  if (!mapAxes || !node.schema() || node.hasReferenceAttribute() || hasDisputedFlag(node))
-    return std::nullopt;
+  const auto mapAxes = recordOf(node).mapAxes;
+  if (!mapAxes || node.hasReferenceAttribute() || hasDisputedFlag(node)) return std::nullopt;
   AxisMapper mapper(node, factsOf);
   for (size_t position = 0; position < mapper.inputCount(); ++position)
     if (mapper.has(position) && !tensorIn(mapper.input(position)).hasRank) return std::nullopt;

@@ -54,6 +54,9 @@ Dim travel(Dim size, const Window& window) {
   return size + window.padBefore + window.padAfter - window.extent;
 }
 
+/// Only ONNX Runtime's quantized operators can have their channels last.
+int64_t channelAxis(const Inference& call) { return call.integer("channels_last") != 0 ? -1 : 1; }
+
 /// The batch, the channels, and for each spatial axis what `resize` gives.
 void setWindowed(Inference& call, Dim channels, std::optional<size_t> weight,
                  FunctionRef<Dim(size_t axis, Dim size, const Window&, bool padsToSame)> resize) {
@@ -63,18 +66,19 @@ void setWindowed(Inference& call, Dim channels, std::optional<size_t> weight,
   if (!shape) return;
   DimVector result = unknownDims(shape->size());
   result[0] = call.dim(0, 0);
-  result[1] = channels;
+  const bool endsInChannels = channelAxis(call) < 0;
+  (endsInChannels ? result.back() : result[1]) = channels;
   if (const std::optional<Geometry> geometry = readGeometry(call, shape->size() - 2, weight))
-    for (size_t i = 0; i < geometry->windows.size(); ++i)
-      result[i + 2] =
-          resize(i, call.dim(0, static_cast<int64_t>(i) + 2), geometry->windows[i], geometry->padsToSame);
+    for (size_t i = 0, axis = endsInChannels ? 1 : 2; i < geometry->windows.size(); ++i, ++axis)
+      result[axis] =
+          resize(i, call.dim(0, static_cast<int64_t>(axis)), geometry->windows[i], geometry->padsToSame);
   for (size_t i = 0; i < call.outputCount(); ++i)
     call.set(i, result);
 }
 
 void inferConv(Inference& call) {
-  const size_t weight = call.node().is(Op::QLinearConv) ? 3 : 1;
-  call.requireEqual(call.dim(0, 1), call.dim(weight, 1) * call.integer("group"));
+  const size_t weight = call.node().operatorName().type == nameOf(Op::QLinearConv) ? 3 : 1;
+  call.requireEqual(call.dim(0, channelAxis(call)), call.dim(weight, 1) * call.integer("group", 1));
   setWindowed(call, call.dim(weight, 0), weight,
               [&](size_t, Dim size, const Window& window, bool padsToSame) {
                 const Dim count = padsToSame ? ceilDiv(size, window.stride)
@@ -185,7 +189,7 @@ Dim pooledSize(Inference& call, Dim size, const Window& window, bool roundsUp) {
 
 void inferPool(Inference& call) {
   const bool roundsUp = call.integer("ceil_mode") != 0;
-  setWindowed(call, call.dim(0, 1), std::nullopt,
+  setWindowed(call, call.dim(0, channelAxis(call)), std::nullopt,
               [&](size_t, Dim size, const Window& window, bool padsToSame) {
                 if (!padsToSame) return pooledSize(call, size, window, roundsUp);
                 // ONNX Runtime pads as if there were no dilation.

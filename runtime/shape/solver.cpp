@@ -119,6 +119,8 @@ void Solver::runShapeFunction(Inference& call) {
       call.setFacts(position, *facts);
   } else if (node.schema()) {
     inferWithLibonnx(call);
+  } else if (const auto infer = ops::recordOf(node).infer) {
+    infer(call);
   }
 }
 

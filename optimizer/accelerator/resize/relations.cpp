@@ -119,8 +119,8 @@ bool isTransparent(ResizePlan& plan, const Node& node) {
     const Facts& facts = plan.shapes.facts(*value);
     return facts.hasRank || (facts.contained && facts.contained->hasRank);
   };
-  return node.schema() && node.output() && llvm::all_of(node.inputs(), hasRank) &&
-         llvm::all_of(node.outputs(), hasRank) && !plan.shapes.infer(node).isContradiction();
+  return node.output() && llvm::all_of(node.inputs(), hasRank) && llvm::all_of(node.outputs(), hasRank) &&
+         !plan.shapes.infer(node).isContradiction();
 }
 
 } // namespace

@@ -60,7 +60,7 @@ struct Variant {
   /// A sequence gives its first item. Nothing if the node does not run.
   Tensors run() const {
     Model model;
-    model.setOpsets({{"", node.graph().opset()}});
+    model.setOpsets({{"", node.graph().opset()}, {"com.microsoft", 1}});
     Graph& graph = model.graph();
     graph.name = "variant";
     std::vector<Value*> operands;
@@ -230,7 +230,7 @@ protected:
     const std::optional<AxisMap> map = ops::axisMapOf(node, Shapes::of(model));
     SCOPED_TRACE(textOf(model));
     const bool ran = map && Trial(node, *map, random_).check();
-    if (ran) tried_.insert(node.op());
+    if (ran && node.schema()) tried_.insert(node.op());
     return ran;
   }
 
@@ -270,9 +270,9 @@ protected:
                         (operand.starts_with("float") ? ".25" : "");
       initializers += '}';
     }
-    const std::unique_ptr<Model> model =
-        modelFrom("<ir_version: 10, opset_import: [\"\" : " + columns[0].str() + "]> row () => () <" +
-                  initializers + "> { " + columns[2].str() + " }");
+    const std::unique_ptr<Model> model = modelFrom(
+        "<ir_version: 10, opset_import: [\"\" : " + columns[0].str() +
+        ", \"com.microsoft\" : 1]> row () => () <" + initializers + "> { " + columns[2].str() + " }");
     EXPECT_TRUE(check(*model)) << row.str();
   }
 
