@@ -60,11 +60,12 @@ primaryPattern
   : '~' minus='-'? (literal | name)
   | minus='-' (literal | name)
   | literal
-  | reference (open='(' (patternArgument (',' patternArgument)* ','?)? ')')?
+  | reference (open='(' (patternArgument (',' patternArgument)* ','?)? ')' resultPatterns?)?
   | listPattern
   | open='(' patternElement (',' patternElement)* comma=','? ')'
   ;
 listPattern : '[' (patternElement (',' patternElement)* ','?)? ']' ;
+resultPatterns : '{' (patternElement (',' patternElement)* ','?)? '}' ;
 patternElement : star='*'? pattern ;
 patternArgument : parameterName '=' pattern | '**' name | patternElement ;
 
@@ -84,10 +85,12 @@ subscript : '[' (low=expression bounds? | bounds) ']' ;
 bounds : ':' high=expression? (':' step=expression?)? ;
 primary
   : literal
-  | reference (open='(' (argument (generator+ | (',' argument)* ','?))? ')')?
+  | reference (open='(' (argument (generator+ | (',' argument)* ','?))? ')' results?)?
   | bracket='[' (element (generator+ | (',' element)* ','?))? ']'
   | open='(' element (',' element)* comma=','? ')'
   ;
+// Of `graph(a, b) { r, s }`.
+results : '{' (element (',' element)* ','?)? '}' ;
 generator : 'for' targetElement (',' targetElement)* 'in' disjunction ('if' disjunction)* ;
 element : star='*'? expression ;
 argument : parameterName '=' expression | '**' name | element ;

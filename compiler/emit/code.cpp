@@ -29,6 +29,7 @@ constexpr std::string_view reservedWords =
     " assert errno i386 linux stderr stdin stdout unix"
     " Alternatives Cuts Datum Datums EitherOrder Lazy ListBuilder Match NamesOutputs Orders Repetition Roots "
     "Shared"
+    " GraphClosure InSubgraph closure"
     " arguments builtin findSchema fn graft handedOn infinity int64_t match notANumber op outputCount std ";
 
 /// In capitals and longer than a type variable tends to be, as NULL and EOF are.

@@ -2,6 +2,8 @@
 
 #include "runtime/support/text.h"
 
+#include <llvm/Support/SaveAndRestore.h>
+
 #include <algorithm>
 
 namespace graft::emit {
@@ -45,8 +47,7 @@ std::string ExpressionWriter::write(const Expr& expression) {
   switch (expression.kind) {
   case Expr::Kind::Literal: return datumLiteral(expression.literal);
   case Expr::Kind::Unknown: return "Datum::unknown()";
-  case Expr::Kind::Variable:
-    return concat(nameOf(expression.variable), variables_[expression.variable].definition ? "()" : "");
+  case Expr::Kind::Variable: return read(expression.variable);
   case Expr::Kind::List:
   case Expr::Kind::Tuple: return list(expression);
   case Expr::Kind::Spread: return write(*operands[0]);
@@ -61,6 +62,7 @@ std::string ExpressionWriter::write(const Expr& expression) {
   case Expr::Kind::Builtin: return convert(expression, builtin(expression));
   case Expr::Kind::Call: return call(expression);
   case Expr::Kind::Build: return build(expression);
+  case Expr::Kind::Graph: return graph(expression);
   }
   return {};
 }
@@ -128,6 +130,24 @@ std::string ExpressionWriter::call(const Expr& expression) {
                                          : concat(function, "(match, {", arguments, "})");
 }
 
+std::string ExpressionWriter::read(sema::VariableId variable) const {
+  return concat(nameOf(variable), variables_[variable].definition && !isInGraph_ ? "()" : "");
+}
+
+std::string ExpressionWriter::graph(const Expr& expression) {
+  const sema::Subgraph& subgraph = expression.subgraph;
+  const std::string captures = join(subgraph.captures, ", ", [&](sema::VariableId id) { return read(id); });
+  const llvm::SaveAndRestore inside(isInGraph_, true);
+  Code code;
+  code.open("match.graph({[](Match& match, const GraphClosure& closure, Datums arguments) -> Datum");
+  for (size_t index = 0; index < subgraph.captures.size(); ++index)
+    code.line(concat("const Datum ", nameOf(subgraph.captures[index]), " = closure.captures[", index, "];"));
+  for (size_t index = 0; index < subgraph.inputs.size(); ++index)
+    code.line(concat("const Datum ", nameOf(subgraph.inputs[index]), " = arguments[", index, "];"));
+  code.line(concat("return ", write(*expression.operands[0]), ";"));
+  return concat(code.text(), "}, ", subgraph.inputs.size(), ", ", subgraph.run, ", {", captures, "}})");
+}
+
 std::string ExpressionWriter::build(const Expr& expression) {
   const sema::Construction& call = expression.construction;
   std::vector<std::string> arguments;
@@ -136,8 +156,10 @@ std::string ExpressionWriter::build(const Expr& expression) {
     arguments.push_back(
         concat("{", stringLiteral(parameterName(*call.op.schema, parameter)), ", ", write(*value), "}"));
   for (const sema::VariableId rest : call.rests)
-    arguments.push_back(concat("{handedOn, ", nameOf(rest), variables_[rest].definition ? "()}" : "}"));
+    arguments.push_back(concat("{handedOn, ", read(rest), "}"));
   if (call.outputCount) arguments.push_back(concat("{outputCount, ", write(*call.outputCount), "}"));
+
+  if (call.op.any) return concat("match.buildLike(", read(*call.op.any), ", {", join(arguments), "})");
 
   const Expr* target = targets_ ? targets_->lookup(&expression) : nullptr;
   return concat(expression.type.is(sema::Type::Kind::List) ? "match.buildAll(" : "match.build(",

@@ -39,12 +39,16 @@ private:
   std::string builtin(const sema::Expr& expression);
   std::string call(const sema::Expr& expression);
   std::string build(const sema::Expr& expression);
+  std::string graph(const sema::Expr& expression);
+  std::string read(sema::VariableId variable) const;
 
   const Globals& globals_;
   std::span<const sema::Variable> variables_;
   Names& names_;
   const plan::ResultTargets* targets_;
   std::vector<std::string> variableNames_;
+  /// Inside a graph, a `let` has been evaluated.
+  bool isInGraph_ = false;
 };
 
 } // namespace graft::emit

@@ -114,8 +114,12 @@ private:
 
   std::string nodeOf(const Step& step) const {
     const sema::NodePattern& node = step.pattern->node;
-    std::string flags = step.isShared ? ", Shared" : "";
-    if (!node.outputs.empty()) flags += step.isShared ? " | NamesOutputs" : ", NamesOutputs";
+    std::string flags;
+    const auto addFlag = [&](std::string_view flag) { flags += concat(flags.empty() ? ", " : " | ", flag); };
+    if (step.isShared) addFlag("Shared");
+    if (!node.outputs.empty()) addFlag("NamesOutputs");
+    if (step.isInSubgraph) addFlag("InSubgraph");
+    if (node.op.any) return concat("match.anyNode(", spell(step.subject), flags, ")");
     return concat("match.node(", spell(step.subject), ", ", globals_.operatorFor(node.op), flags, ")");
   }
 
@@ -130,6 +134,8 @@ private:
                                             step.number == UINT64_MAX ? "" : concat(", ", step.number), ")"));
     case Kind::DType: return writeFallibleRead(step, concat("builtin::dtype(match, {", subject, "})"));
     case Kind::Shape: return writeFallibleRead(step, concat("builtin::shape(match, {", subject, "})"));
+    case Kind::GraphInputs: return writeFallibleRead(step, concat("match.graphInputs(", subject, ")"));
+    case Kind::GraphResults: return writeFallibleRead(step, concat("match.graphResults(", subject, ")"));
     case Kind::Bind: return failIf(concat("!match.bind(", spellings_[step.result], ", ", subject, ")"));
     case Kind::IsPresent: return failIf(subject + ".isNone()");
     case Kind::IsAbsent: return failIf(concat("!", subject, ".isNone()"));

@@ -17,11 +17,11 @@ std::optional<std::string> formatted(const SourceFile& source, syntax::Messages&
     // Blank lines set apart whatever has braces, and the head of a set.
     const syntax::Token& first = words[statement.begin].token;
     const bool isSetHead = statement.startsItem && first.is("ruleset");
-    if (wantsBlankLine || isSetHead || words[statement.end - 1].token.is("{")) layout.blankLine();
-    wantsBlankLine = isSetHead || first.is("}");
+    if (wantsBlankLine || isSetHead || words[statement.end - 1].token.opensBlock()) layout.blankLine();
+    wantsBlankLine = isSetHead || first.closesBlock();
 
     const size_t commentIndent = statement.startsItem ? 0 : Layout::indentStep;
-    const size_t indent = first.is("}") ? 0 : commentIndent;
+    const size_t indent = first.closesBlock() ? 0 : commentIndent;
     layout.startLine(statement.begin, indent, commentIndent);
     layout.write(statement, indent);
   }

@@ -95,7 +95,7 @@ std::optional<size_t> Layout::bracketToOpen(Range range) const {
 void Layout::write(const Statement& statement, size_t indent) {
   statement_ = statement;
   // What continues the head of a rule must not look like a clause.
-  const bool opensBraces = words_[statement.end - 1].token.is("{");
+  const bool opensBraces = words_[statement.end - 1].token.opensBlock();
   write({statement.begin, statement.end}, indent, indent + (opensBraces ? 2 : 1) * indentStep);
 }
 
@@ -171,7 +171,7 @@ void Layout::startLine(size_t at, size_t indent, size_t commentIndent) {
     text_ += comment.text;
     keepsBlank = betweenStatements;
   }
-  if (word.afterBlankLine && keepsBlank && !word.token.is("}") && word.token.kind != syntax::Token::Kind::End)
+  if (word.afterBlankLine && keepsBlank && !word.token.closesBlock() && word.token.kind != syntax::Token::Kind::End)
     blankLine();
   newLine(indent);
 }

@@ -46,7 +46,7 @@ std::vector<Statement> findStatements(const syntax::File& file, const std::vecto
   for (size_t at = 0; at + 1 < words.size(); ++at) {
     const Token& token = words[at].token;
     const bool startsItem = items.contains(token.span.begin);
-    if (startsItem || others.contains(token.span.begin) || token.is("}") || words[at - 1].token.is("{"))
+    if (startsItem || others.contains(token.span.begin) || token.closesBlock() || words[at - 1].token.opensBlock())
       statements.push_back({at, at, startsItem});
     ++statements.back().end;
   }
@@ -61,8 +61,8 @@ public:
     for (size_t at = statement_.begin; at < statement_.end; ++at) {
       const Token& token = words_[at].token;
       words_[at].spaced = at > statement_.begin && isSpaced(at);
-      if (token.is("(") || token.is("[")) open_.push_back(at);
-      if (!token.is(")") && !token.is("]")) continue;
+      if (token.opens() && !token.opensBlock()) open_.push_back(at);
+      if (!token.closes() || token.closesBlock()) continue;
       words_[open_.back()].partner = at;
       open_.pop_back();
     }

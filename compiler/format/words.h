@@ -19,7 +19,7 @@ struct Word {
   bool afterBlankLine = false;
   /// Whether a space comes before it within a line.
   bool spaced = false;
-  /// For an opening parenthesis or square bracket, the index of the closing one.
+  /// For an opening bracket within a statement, the index of the closing one.
   size_t partner = 0;
 };
 

@@ -1,5 +1,6 @@
 #include "compiler/interpret/evaluator.h"
 
+#include "runtime/match/attempt.h"
 #include "runtime/support/text.h"
 
 #include <algorithm>
@@ -90,6 +91,7 @@ Datum Evaluator::evaluate(const Expr& expression) {
   case Expr::Kind::Builtin: return convert(expression, builtin(expression));
   case Expr::Kind::Call: return linkage_.call(match_, *expression.function, Datums(evaluateAll(operands)));
   case Expr::Kind::Build: return build(expression);
+  case Expr::Kind::Graph: return graph(expression);
   }
   return Datum::unknown();
 }
@@ -150,6 +152,30 @@ Datum Evaluator::builtin(const Expr& expression) {
   return function(match_, Datums(evaluateAll(expression.operands)));
 }
 
+Datum Evaluator::graph(const Expr& expression) {
+  struct Context {
+    const Expr* expression;
+    const Linkage* linkage;
+    std::span<const sema::Variable> variables;
+  };
+  const auto body = [](match::Match& match, const match::GraphClosure& self, Datums inputs) {
+    const auto& [graph, linkage, variables] = *static_cast<const Context*>(self.context);
+    Evaluator inner(match, *linkage, variables);
+    for (const auto [id, datum] : llvm::zip(graph->subgraph.captures, self.captures))
+      inner[id] = datum;
+    for (const auto [id, datum] : llvm::zip(graph->subgraph.inputs, inputs))
+      inner[id] = datum;
+    return inner.evaluate(*graph->operands[0]);
+  };
+  const sema::Subgraph& subgraph = expression.subgraph;
+  Operands captures;
+  for (const sema::VariableId id : subgraph.captures)
+    captures.push_back(variable(id));
+  const Context context{&expression, &linkage_, variables_};
+  return match_.graph({body, static_cast<unsigned>(subgraph.inputs.size()), subgraph.run, Datums(captures),
+                       match::Attempt::of(match_).copy<Context>({&context, 1}).data()});
+}
+
 Datum Evaluator::build(const Expr& expression) {
   const sema::Construction& call = expression.construction;
   llvm::SmallVector<match::Named, 8> arguments;
@@ -158,6 +184,8 @@ Datum Evaluator::build(const Expr& expression) {
   for (const sema::VariableId rest : call.rests)
     arguments.push_back({match::handedOn, variable(rest)});
   if (call.outputCount) arguments.push_back({match::outputCount, evaluate(*call.outputCount)});
+
+  if (call.op.any) return match_.buildLike(variable(*call.op.any), match::Items<match::Named>(arguments));
 
   const Expr* target = targets_ ? targets_->lookup(&expression) : nullptr;
   const Datum replaced = target ? evaluate(*target) : Datum();

@@ -71,6 +71,7 @@ private:
   Datum convert(const sema::Expr& expression, Datum result);
   Datum builtin(const sema::Expr& expression);
   Datum build(const sema::Expr& expression);
+  Datum graph(const sema::Expr& expression);
 
   match::Match& match_;
   const Linkage& linkage_;

@@ -44,13 +44,17 @@ bool Machine::passes(const Step& step) {
   case Kind::Node: {
     const sema::NodePattern& node = step.pattern->node;
     const unsigned flags =
-        (step.isShared ? match::Shared : 0) | (node.outputs.empty() ? 0 : match::NamesOutputs);
+        (step.isShared ? match::Shared : 0) | (node.outputs.empty() ? 0 : match::NamesOutputs) |
+        (step.isInSubgraph ? match::InSubgraph : 0);
+    if (node.op.any) return fill(step, match_.anyNode(subject, flags));
     return fill(step, match_.node(subject, registers_.linkage().operatorOf(node.op), flags));
   }
   case Kind::Rest: return fill(step, match_.others(subject, step.number));
   case Kind::Elements: return fill(step, match_.elements(subject, step.number));
   case Kind::DType: return fill(step, match::builtin::dtype(match_, {subject}));
   case Kind::Shape: return fill(step, match::builtin::shape(match_, {subject}));
+  case Kind::GraphInputs: return fill(step, match_.graphInputs(subject));
+  case Kind::GraphResults: return fill(step, match_.graphResults(subject));
   case Kind::Bind: return match_.bind(registers_[step.result], subject);
   case Kind::IsPresent: return !subject.isNone();
   case Kind::IsAbsent: return subject.isNone();

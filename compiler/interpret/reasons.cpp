@@ -1,6 +1,7 @@
 #include "compiler/interpret/reasons.h"
 
 #include "graft/shapes.h"
+#include "runtime/match/any_operator.h"
 #include "runtime/match/attempt.h"
 #include "runtime/match/declared.h"
 #include "runtime/rewrite/node_view.h"
@@ -48,6 +49,7 @@ private:
                                               : "a constant list of " + counted(step_.number, "element"));
     case Kind::DType: return concat("the element type of ", show(subject_), " is not known");
     case Kind::Shape: return concat("the rank of ", show(subject_), " is not known");
+    case Kind::GraphInputs: return concat(role(), " is not known here");
     case Kind::Bind: return disagreement(step_.result);
     case Kind::Optional:
       return subject_.isNone() ? concat(role(), " is absent here, but present elsewhere") : "";
@@ -92,6 +94,9 @@ private:
     case Datum::Kind::String: return concat('"', printable(datum.text()), '"');
     case Datum::Kind::Value: return show(*datum.value());
     case Datum::Kind::List: return show(datum.items());
+    case Datum::Kind::Operator: return datum.op().node->operatorName().str();
+    case Datum::Kind::Closure: return "a graph";
+    case Datum::Kind::Opaque: return "the attribute " + quote(datum.opaque()->name);
     default: return "unknown";
     }
   }
@@ -117,12 +122,13 @@ private:
     const OpSchema& wanted = *step_.pattern->node.op.schema;
     const Value* value = subject_.value();
     const Node* node = value ? value->producer() : nullptr;
+    const bool isAny = step_.pattern->node.op.any.has_value();
     if (!node) return found(concat("the result of ", wanted.name));
-    if (node->op() != wanted.op ||
-        (wanted.op == Op::Unknown && !match::namesOperator(node->operatorName(), wanted)))
+    if (!isAny && (node->op() != wanted.op ||
+                   (wanted.op == Op::Unknown && !match::namesOperator(node->operatorName(), wanted))))
       return concat(quote(value->name()), " comes from ", node->operatorName().str(),
                     ", but the pattern wants ", wanted.name);
-    if (&node->graph() != &attempt_.graph())
+    if (!attempt_.graph().encloses(node->graph()))
       return concat(quote(value->name()), " comes from an enclosing graph");
     if (step_.pattern->node.outputs.empty()) {
       if (value->outputIndex() != 0)
@@ -146,6 +152,10 @@ private:
   }
 
   std::string wrongOthers() {
+    if (!subject_.op().written) {
+      const Attribute* stated = match::firstStatedAttribute(*subject_.op().node);
+      return stated ? concat("the node has ", quote(stated->name), ", but the pattern has no `**`") : "";
+    }
     const OpSchema& written = *subject_.op().written;
     const rewrite::NodeView view(*subject_.op().node, written);
     if (const std::string_view foreign = view.foreignParameter(); !foreign.empty())
@@ -198,6 +208,7 @@ private:
         facts.push_back(std::move(fact));
       return;
     }
+    if (expression.kind == Expr::Kind::Graph) return;
     for (const Expr* child : expression.children())
       describeNames(*child, facts);
   }

@@ -43,8 +43,8 @@ public:
 
   std::vector<Completion> run() {
     const bool inBraces =
-        std::any_of(&tokens_[item_], &tokens_[at_], [](const Token& t) { return t.is("{"); });
-    if (at_ == 0 || before().is("}") || (!inBraces && !bracket_ && startsLine() && before().endsOperand())) {
+        std::any_of(&tokens_[item_], &tokens_[at_], [](const Token& t) { return t.opensBlock(); });
+    if (at_ == 0 || before().closesBlock() || (!inBraces && !bracket_ && startsLine() && before().endsOperand())) {
       addWords(Kind::Keyword, syntax::itemWords());
     } else if (before().is("::")) {
       addInDomain();
@@ -54,7 +54,7 @@ public:
       addWords(Kind::Keyword, sema::optionWords(syntax::Item::Kind::Rule, optionName()));
     } else if (bracket_ && tokens_[item_].is("ruleset")) {
       addWords(Kind::Keyword, sema::optionWords(syntax::Item::Kind::Ruleset, optionName()));
-    } else if (before().is("{") && tokens_[item_].is("rule")) {
+    } else if (before().opensBlock() && tokens_[item_].is("rule")) {
       addWords(Kind::Keyword, syntax::clauseWords());
     } else if (before().endsOperand() && !(inBraces && !tokens_[item_].is("rule"))) {
       addWords(Kind::Keyword, syntax::reservedWords());
@@ -95,6 +95,7 @@ private:
     addOperators("");
     for (const sema::BuiltinFunction& builtin : sema::builtinFunctions())
       add(Kind::Builtin, builtin.name, concat(builtin.name, builtin.signature), builtin.doc);
+    add(Kind::Builtin, "graph", concat("graph", sema::graphForm.signature), sema::graphForm.doc);
     addWords(Kind::Constant, sema::elementTypeNames());
     addWords(Kind::Keyword, syntax::reservedWords());
   }

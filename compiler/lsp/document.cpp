@@ -79,7 +79,7 @@ std::optional<sema::Reference> Document::calleeAt(size_t at) {
 
 std::optional<size_t> Document::bracketAround(size_t at) const {
   for (int depth = 0; at-- > 0;) {
-    if (tokens_[at].is("{") || tokens_[at].is("}") || syntax::startsClause(tokens_, at) ||
+    if (tokens_[at].opensBlock() || tokens_[at].closesBlock() || syntax::startsClause(tokens_, at) ||
         syntax::startsItem(tokens_, at))
       break;
     depth += tokens_[at].closes() - tokens_[at].opens();

@@ -85,6 +85,7 @@ std::string describe(const sema::Reference& reference) {
     return code(isShort ? reference.item->span.text() : headOf(*reference.item)) + reference.item->doc;
   }
   if (reference.op.schema) return describeOperator(reference.op);
+  if (name == "graph") return concat(code(concat(name, sema::graphForm.signature)), sema::graphForm.doc);
   const sema::BuiltinFunction* builtin = sema::findBuiltin(name);
   return builtin ? concat(code(concat(name, builtin->signature)), builtin->doc) : "";
 }

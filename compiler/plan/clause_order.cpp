@@ -54,6 +54,11 @@ void collectNode(const sema::NodePattern& node, Place here, Places& places) {
     if (asInput(*node.op.schema, parameter.parameter))
       collect(*parameter.pattern, {here.nearest + 1, here.farthest + 1, here.isCertain && isOperand, false},
               places);
+    // What a subgraph captures is one use away from the node that holds it, however deep it lies there.
+    Places captured;
+    if (parameter.pattern->type.is(sema::Type::Kind::Graph)) collect(*parameter.pattern, here, captured);
+    for (const auto& [variable, place] : captured)
+      add(places, variable, {here.nearest + 1, place.farthest + 1, false, place.isConstant});
   }
 }
 

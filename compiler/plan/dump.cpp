@@ -14,6 +14,8 @@ constexpr std::string_view stepNames[] = {"parameter",
                                           "elements",
                                           "dtype",
                                           "shape",
+                                          "graph-inputs",
+                                          "graph-results",
                                           "bind",
                                           "is-present",
                                           "is-absent",
@@ -95,6 +97,8 @@ std::string show(const Expr* expression) {
   case Expr::Kind::Builtin: return concat(functionNameOf(expression->builtin), "(", operands, ")");
   case Expr::Kind::Call: return concat("@", expression->function->name, "(", operands, ")");
   case Expr::Kind::Build: return show(expression->construction);
+  case Expr::Kind::Graph:
+    return concat("graph(", join(expression->subgraph.inputs, ", ", showRegister), ") ", operands);
   }
   return {};
 }
@@ -114,6 +118,8 @@ std::string detailsOf(const Step& step, const sema::Rule& rule) {
   case Outputs:
   case DType:
   case Shape:
+  case GraphInputs:
+  case GraphResults:
   case Bind:
   case EitherOrder:
   case ShortestCut:

@@ -82,6 +82,7 @@ void markResult(const Expr& result, const Expr& target, const sema::Rule& rule, 
   std::span<const Expr* const> sources = result.operands;
   if (result.kind == Expr::Kind::Conditional) sources = sources.subspan(1);
   const bool selects = result.builtin == sema::Builtin::Coalesce || result.builtin == sema::Builtin::Index;
+  if (result.kind == Expr::Kind::Graph) return;
   if (result.kind == Expr::Kind::Call || (result.kind == Expr::Kind::Builtin && !selects)) return;
   if (result.kind == Expr::Kind::Builtin && result.builtin == sema::Builtin::Index)
     sources = sources.first(1);

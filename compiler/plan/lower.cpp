@@ -5,6 +5,7 @@
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/SaveAndRestore.h>
 
 #include <algorithm>
 
@@ -20,6 +21,8 @@ struct Context {
   bool isShared = false;
   /// The node that broadcasts the subject.
   std::optional<Register> user;
+  /// The subject is the list of a node's inputs, where an omitted one is `none`.
+  bool hasGaps = false;
 };
 
 bool mayBeAbsent(const OpSchema& schema, ParameterIndex parameter) {
@@ -146,6 +149,7 @@ private:
     case Pattern::Kind::Run: return lower(*pattern.children[0], subject, context);
     case Pattern::Kind::Each: return lowerEach(pattern, subject, context);
     case Pattern::Kind::Node: return lowerNode(pattern, subject, context.isShared);
+    case Pattern::Kind::Graph: return lowerGraph(pattern, subject, context.isShared);
     case Pattern::Kind::Alternatives: return lowerAlternatives(pattern, subject, context);
     case Pattern::Kind::Const:
       add(Kind::IsConstant, pattern.span, subject);
@@ -171,7 +175,21 @@ private:
   void lowerEach(const Pattern& pattern, const Operand& subject, Context context) {
     const Register item = newRegister("item", concat("an item of ", roleOf(subject)));
     repeat(Kind::Each, pattern.span, subject, item, pattern.captures,
-           nested([&] { lower(*pattern.children[0], {item}, context); }));
+           nested([&] { lowerItem(*pattern.children[0], {item}, context); }));
+  }
+
+  void lowerItem(const Pattern& pattern, const Operand& item, Context context) {
+    if (std::exchange(context.hasGaps, false)) add(Kind::IsPresent, pattern.span, item);
+    lower(pattern, item, context);
+  }
+
+  void lowerGraph(const Pattern& pattern, const Operand& subject, bool isShared) {
+    const Pattern &inputs = *pattern.children[0], &results = *pattern.children[1];
+    const std::string graph = roleOf(subject);
+    const llvm::SaveAndRestore inside(isInSubgraph_, true);
+    lower(inputs, read(Kind::GraphInputs, inputs.span, subject, {"inputs", "the inputs of " + graph}), {});
+    lower(results, read(Kind::GraphResults, results.span, subject, {"results", "the results of " + graph}),
+          {isShared});
   }
 
   void lowerTyped(const Pattern& pattern, const Operand& subject, Context context) {
@@ -200,7 +218,7 @@ private:
     add(runs == 0 ? Kind::HasLength : Kind::HasAtLeast, span, list, items.size() - runs);
     const unsigned front = std::ranges::find_if(items, isRun) - items.begin();
     for (unsigned index = 0; index < front; ++index)
-      lower(*items[index], list.at(static_cast<int>(index)), context);
+      lowerItem(*items[index], list.at(static_cast<int>(index)), context);
     if (runs == 0) return;
 
     const Pattern& run = *items[front];
@@ -208,7 +226,7 @@ private:
     if (runs == 1) {
       lower(run, list.without(front, after.size()), context);
       for (size_t index = 0; index < after.size(); ++index)
-        lower(*after[index], list.at(static_cast<int>(index) - static_cast<int>(after.size())), context);
+        lowerItem(*after[index], list.at(static_cast<int>(index) - static_cast<int>(after.size())), context);
       return;
     }
     // A repeated pattern takes as many items as it can, and a plain run as few.
@@ -239,6 +257,8 @@ private:
     Operand matched = read(Kind::Node, pattern.span, subject, {name, std::string(schema.name)});
     steps_->back().pattern = &pattern;
     steps_->back().isShared = isShared;
+    steps_->back().isInSubgraph = isInSubgraph_;
+    if (node.op.any) add(Kind::Bind, pattern.span, matched).result = *node.op.any;
     if (isCommutative(node) && !isVariadic(schema, 0))
       matched = read(Kind::EitherOrder, pattern.span, matched, {name + "_order", std::string(schema.name)});
 
@@ -268,7 +288,7 @@ private:
     const std::string name(parameterName(schema, parameter.parameter));
     const Operand subject = read(Kind::Parameter, pattern.span, matched,
                                  {llvm::StringRef(name).lower(), name}, parameter.parameter);
-    Context context{isShared};
+    Context context{.isShared = isShared, .hasGaps = node.op.any.has_value()};
     if (asInput(schema, parameter.parameter) && inputBroadcasts(schema.op, parameter.parameter))
       context.user = matched.base;
     if (isVariadic(schema, parameter.parameter) && isCommutative(node) && pattern.kind == Pattern::Kind::List)
@@ -329,6 +349,7 @@ private:
   RulePlan plan_;
   /// Where steps are being added.
   Steps* steps_;
+  bool isInSubgraph_ = false;
 };
 
 } // namespace

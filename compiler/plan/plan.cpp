@@ -20,8 +20,13 @@ unsigned addOperators(const Pattern& pattern, std::vector<Op>& operators) {
   unsigned depth = 0;
   for (const Pattern* part : pattern.parts())
     depth = std::max(depth, addOperators(*part, operators));
-  if (pattern.kind != Pattern::Kind::Node) return depth;
-  operators.push_back(pattern.node.op.schema->op);
+  if (pattern.kind != Pattern::Kind::Node && pattern.kind != Pattern::Kind::Graph) return depth;
+  if (pattern.kind == Pattern::Kind::Graph)
+    operators.push_back(Op::Identity);
+  else if (!pattern.node.op.any)
+    operators.push_back(pattern.node.op.schema->op);
+  for (size_t op = 0; pattern.node.op.any && op < opCount; ++op)
+    operators.push_back(static_cast<Op>(op));
   return depth + 1;
 }
 

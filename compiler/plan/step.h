@@ -41,6 +41,8 @@ struct Step {
     Elements, ///< Of a constant of rank 1, at most `number`.
     DType,
     Shape,
+    GraphInputs,
+    GraphResults,
 
     // Tests of `subject`.
     Bind, ///< To the variable `result`.
@@ -83,6 +85,7 @@ struct Step {
   const sema::Pattern* pattern = nullptr;
 
   bool isShared = false;
+  bool isInSubgraph = false;
   unsigned nearest = 0;
   std::optional<Register> user;
   std::vector<Register> variables;

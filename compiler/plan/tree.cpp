@@ -103,6 +103,7 @@ private:
 
   void enter(State& state, Position here) {
     const sema::NodePattern& node = here.pattern->node;
+    if (node.op.any) return;
     state.path.push_back({Question::Kind::Producer, here.node, here.input, node.op.schema->op});
     const unsigned number = state.nodes++;
     if (state.path.size() == length_) return;
@@ -224,6 +225,12 @@ Question buildTree(std::span<const sema::Rule* const> rules) {
     std::optional<std::vector<Path>> paths;
     for (size_t length = maxPathLength; !paths; --length)
       paths = PathFinder(rule, length).find(*firstClauseOf(rule).pattern);
+    // An empty path sorts first, and is that of a root of any operator.
+    if (paths->front().empty()) {
+      paths->clear();
+      for (size_t op = 0; op < opCount; ++op)
+        paths->push_back({{Question::Kind::Producer, 0, 0, static_cast<Op>(op)}});
+    }
     for (Path& path : *paths)
       entries.push_back({std::move(path), number});
   }

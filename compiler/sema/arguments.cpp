@@ -41,7 +41,9 @@ public:
 private:
   void report(Span span, std::string text) {
     syntax::Message& error = body_.error(span, std::move(text));
-    if (op_.declared)
+    if (op_.any)
+      error.note({}, "the operands of any operator go by position, and its attributes through '**'");
+    else if (op_.declared)
       error.note(op_.declared->span, "the operator is declared here");
     else
       error.note({}, "its signature is " + signatureOf(op_));

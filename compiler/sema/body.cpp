@@ -41,6 +41,11 @@ const Binding* Scope::find(std::string_view name) const {
   return found != names.end() ? &found->second : outer ? outer->find(name) : nullptr;
 }
 
+const Operator* Scope::findOperator(std::string_view name) const {
+  const auto found = operators.find(name);
+  return found != operators.end() ? &found->second : outer ? outer->findOperator(name) : nullptr;
+}
+
 std::vector<std::string_view> Scope::visibleNames() const {
   std::vector<std::string_view> result = outer ? outer->visibleNames() : std::vector<std::string_view>();
   for (const auto& entry : names)
@@ -59,11 +64,12 @@ std::nullptr_t Body::giveUp() {
 }
 
 Callee Body::resolve(const syntax::Node& callee, const Scope& scope) {
-  for (const Scope* level = &scope; level && !callee.domain.file; level = level->outer) {
-    const auto row = level->operators.find(callee.name());
-    if (row == level->operators.end()) continue;
-    compilation.refer({callee.word, {}, nullptr, row->second});
-    return {row->second};
+  if (const Operator* row = callee.domain.file ? nullptr : scope.findOperator(callee.name())) {
+    if (row->any)
+      mention(*row->any, callee.word);
+    else
+      compilation.refer({callee.word, {}, nullptr, *row});
+    return {*row};
   }
   const Callee found = resolveCallee(compilation, *scope.module, callee);
   if (!found.op.schema && !found.definition && !found.builtin) giveUp();

@@ -43,6 +43,7 @@ struct Scope {
   Scope* caller = nullptr;
 
   const Binding* find(std::string_view name) const;
+  const Operator* findOperator(std::string_view name) const;
   std::vector<std::string_view> visibleNames() const;
 };
 

@@ -1,5 +1,6 @@
 // Calls of built-in functions.
 #include "compiler/sema/expressions.h"
+#include "compiler/sema/graphs.h"
 #include "compiler/sema/lets.h"
 #include "compiler/sema/typing.h"
 #include "runtime/support/text.h"
@@ -35,6 +36,7 @@ public:
     switch (function_.builtin) {
     case Builtin::Range: return range();
     case Builtin::Zip: return zip();
+    case Builtin::Inline: return inlineGraph();
     case Builtin::IndexOf: return takes(2, 2) ? indexOf() : nullptr;
     case Builtin::Tensor: return takes(2, 2) ? tensor() : nullptr;
     case Builtin::Min:
@@ -53,6 +55,13 @@ private:
     return body_.apply(function_.builtin, std::move(type), span_, std::move(operands));
   }
   const Expr* listAt(size_t position) { return body_.concrete(body_.asList(arguments_[position], what_)); }
+
+  const Expr* inlineGraph() {
+    if (arguments_.empty() || isSpread(arguments_[0]))
+      return body_.refuse(span_, "'inline' takes a graph, and then its inputs");
+    return give(Type::listOf(Value), {body_.coerce(arguments_[0], Graph, "the first argument of 'inline'"),
+                                      listOfOperands(body_, std::span(arguments_).subspan(1), span_, what_)});
+  }
 
   /// Expands a Spread where the number of arguments is fixed, and checks that number.
   bool takes(size_t least, size_t most) {

@@ -17,6 +17,7 @@ constexpr BuiltinFunction table[] = {
   {"uses", Uses, "vi", "(v: value) -> int", "How many uses the value has."},
   {"producer", Producer, "vs", "(v: value) -> string", "The name of the operator that makes the value; empty for an input or a constant."},
   {"users", Users, "vV", "(v: value) -> [value]", "The first output of each node that reads the value, in graph order. Only for guards."},
+  {"inline", Inline, "", "(g: graph, *inputs) -> [value]", "Copies a subgraph into the enclosing graph, and gives its results."},
   {"chars", Chars, "sS", "(s: string) -> [string]", "The characters of a string."},
   {"opset", Opset, "i", "() -> int", "The opset of the enclosing function, or else of the model."},
   {"ints", Ints, "vI", "(v: value) -> [int]", "A constant's elements, flat."},

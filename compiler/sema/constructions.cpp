@@ -1,6 +1,7 @@
 // Calls of operators in expressions.
 #include "compiler/sema/arguments.h"
 #include "compiler/sema/expressions.h"
+#include "compiler/sema/graphs.h"
 #include "compiler/sema/typing.h"
 #include "runtime/support/text.h"
 
@@ -57,8 +58,10 @@ private:
 
   const Expr* build(bool wantsAll, const Expr* count) {
     const bool countsItself = isGiven("split") || isGiven("num_outputs");
+    const bool hasGraph = schema_.op != Op::Unknown &&
+                          std::ranges::count(schema_.attributes, AttributeKind::Graph, &AttributeSchema::kind) != 0;
     const bool mayCountItself = schema_.outputs.back().arity == OperandSchema::Arity::Variadic &&
-                                (countsItself || !construction_.rests.empty());
+                                (countsItself || hasGraph || construction_.op.any || !construction_.rests.empty());
     if (wantsAll && !count && !mayCountItself && schema_.minOutputs != schema_.maxOutputs)
       return body_.refuse(
           call_.span, concat("cannot tell how many outputs this ", schema_.name, " has; add 'outputs = n'"));
@@ -104,7 +107,7 @@ private:
         asInput(schema_, parameter)->arity == OperandSchema::Arity::Single)
       return body_.refuse(value->span, concat(describeArgument(parameter), " cannot be left out"));
 
-    if (given.is(Value) && !wanted.is(DType) && !wanted.is(String)) return value;
+    if (given.is(Value) && !wanted.is(DType) && !wanted.is(String) && !wanted.is(Graph)) return value;
     if (wanted.is(Value) && (given.is(Operand) || isConstantData(given)))
       wanted = replacing(replacing(given, Dim, Int), Nothing, Int);
     const bool isFlag = given.is(Bool) && wanted.is(Int);
@@ -114,7 +117,7 @@ private:
 
   /// Gives an operand, or a Spread of them without those that are none.
   const Expr* variadicPart(const Expr* part, const std::string& what) {
-    if (!part) return nullptr;
+    if (!part || construction_.op.any) return part;
     const bool isSpread = part->kind == Expr::Kind::Spread;
     const Type& given = isSpread ? part->type.element() : part->type;
     if (!isSpread && !given.is(Optional)) return body_.asOperand(part, what);
@@ -153,7 +156,9 @@ private:
     for (const Node* written : arguments_.variadic)
       parts.push_back(
           variadicPart(checker_.checkElement(*written), "an operand of " + std::string(schema_.name)));
-    const Expr* list = body_.list(std::move(parts), call_.span);
+    // Among the operands of any operator, a `none` holds the place of an omitted one.
+    const Expr* list = construction_.op.any ? listOfOperands(body_, parts, call_.span, what, /*keepsNones=*/true)
+                                            : body_.list(std::move(parts), call_.span);
     sound_ &= list != nullptr;
     construction_.arguments.push_back({parameter, list});
   }

@@ -25,6 +25,7 @@ std::optional<AttributeKind> attributeKindFor(const Type& type) {
   if (type.is(Float)) return AttributeKind::Float;
   if (type.is(String)) return AttributeKind::String;
   if (type.is(Value)) return AttributeKind::Tensor;
+  if (type.is(Graph)) return AttributeKind::Graph;
   if (type.isListOf(Int)) return AttributeKind::Ints;
   if (type.isListOf(Float)) return AttributeKind::Floats;
   if (type.isListOf(String)) return AttributeKind::Strings;
@@ -109,7 +110,7 @@ private:
     const std::optional<AttributeKind> kind = attributeKindFor(type);
     if (!kind || parameter.variadic) {
       body_.error(parameter.type.span,
-                  "an attribute is an int, float or string, a list of them, a bool, a dtype or a value");
+                  "an attribute is an int, float or string, a list of them, a bool, a dtype, a value or a graph");
       return;
     }
     const bool hasDefault =

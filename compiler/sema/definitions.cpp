@@ -68,7 +68,7 @@ std::optional<Type> readType(const Node& written, syntax::Messages& messages) {
   using enum Type::Kind;
   if (written.is(Node::Kind::Name)) {
     const std::vector<std::string_view> names = typeNames();
-    for (const Type::Kind kind : {Int, Float, Bool, String, DType, Dim, Value})
+    for (const Type::Kind kind : {Int, Float, Bool, String, DType, Dim, Value, Graph})
       if (written.name() == Type(kind).str()) return kind;
     const std::string advice = didYouMean(written.name(), names);
     messages.error(written.span, concat("unknown type ", quote(written.name()),

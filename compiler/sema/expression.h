@@ -22,6 +22,9 @@ struct Operator {
   const DeclaredOperator* declared = nullptr;
   /// It comes from std/groups.rules, so the rule's author has not chosen it.
   bool isStandardMember = false;
+  /// From `for Op in any`: the variable that the match binds to the operator. `schema` then has one variadic
+  /// input, and nothing else.
+  std::optional<VariableId> any;
 };
 
 /// Operators and built-in functions. The operands have exactly the types given here, where N is int, dim or
@@ -66,6 +69,8 @@ enum class Builtin : uint8_t {
   Uses,           ///< (value) -> int
   Producer,       ///< (value) -> string
   Users,          ///< (value) -> [value], only in guards
+  Inline,         ///< (graph, [operand]) -> [value]
+  OperatorName,   ///< (operator) -> string
   Chars,          ///< (string) -> [string]
   Opset,          ///< () -> int
   Ints,           ///< (value) -> [int]
@@ -132,6 +137,16 @@ struct Construction {
   const Expr* outputCount = nullptr;
 };
 
+struct Subgraph {
+  /// Of role Loop.
+  std::vector<VariableId> inputs;
+  /// Which of them is `*xs`, or -1.
+  int run = -1;
+  /// The variables from outside that it reads. They are evaluated with the Graph expression, so the nodes of
+  /// a `let` lie outside.
+  std::vector<VariableId> captures;
+};
+
 /// Expressions may share operands.
 struct Expr {
   enum class Kind : uint8_t {
@@ -164,6 +179,9 @@ struct Expr {
     Call,
     /// Builds a node from `construction`, and gives its output (value) or outputs ([value]).
     Build,
+    /// `graph(…) { operands[0] }`, with `subgraph`. The operand is a list of operands, and is evaluated when
+    /// the graph is given its inputs.
+    Graph,
   };
 
   Kind kind;
@@ -178,6 +196,7 @@ struct Expr {
   const Function* function = nullptr;
   std::vector<Generator> generators;
   Construction construction;
+  Subgraph subgraph;
 
   /// The operands, and the expressions in `generators` and `construction`.
   std::vector<const Expr*> children() const;

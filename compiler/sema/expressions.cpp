@@ -1,7 +1,9 @@
 #include "compiler/sema/expressions.h"
 
+#include "compiler/sema/any_operator.h"
 #include "compiler/sema/arguments.h"
 #include "compiler/sema/definitions.h"
+#include "compiler/sema/graphs.h"
 #include "compiler/sema/lets.h"
 #include "compiler/sema/literals.h"
 #include "compiler/sema/typing.h"
@@ -47,6 +49,10 @@ std::nullptr_t refuseOperands(Body& body, const Node& symbol, const Type& left, 
 
 std::optional<Type> comparedType(Body& body, const Type& left, const Type& right, Span span) {
   const std::optional<Type> common = commonType(left, right);
+  if (mentions(left, Graph) && mentions(right, Graph)) {
+    body.error(span, "graphs cannot be compared; match them with 'graph(...) { ... }'");
+    return std::nullopt;
+  }
   if (common && !mentions(*common, Operand)) return replacing(*common, Nothing, Int);
   const bool readsValue = mentions(left, Value) != mentions(right, Value);
   body.error(span, concat("cannot compare ", describe(left), " with ", describe(right),
@@ -62,6 +68,7 @@ const Expr* ExpressionChecker::check(const Node& node) {
   switch (node.kind) {
   case Node::Kind::Name: return name(node);
   case Node::Kind::Call: return call(node);
+  case Node::Kind::Graph: return checkGraph(*this, node);
   case Node::Kind::List:
   case Node::Kind::Tuple: return tuple(node);
   case Node::Kind::Minus: return minus(node);
@@ -245,6 +252,7 @@ const Expr* ExpressionChecker::coalesce(const Node& node, const Expr* left, cons
 }
 
 const Expr* ExpressionChecker::comparisons(const Node& node) {
+  if (testsOperator(node, scope)) return checkOperatorTest(body, scope, node);
   const Expr* left = check(node[0]);
   const Expr* all = nullptr;
   for (size_t at = 1; at < node.children.size(); at += 2) {

@@ -76,7 +76,7 @@ std::optional<Literal> readLiteral(const Node& node, Messages& messages) {
 }
 
 std::vector<std::string_view> typeNames() {
-  return {"int", "float", "bool", "string", "dtype", "dim", "value"};
+  return {"int", "float", "bool", "string", "dtype", "dim", "value", "graph"};
 }
 
 std::vector<std::string_view> elementTypeNames() {

@@ -61,6 +61,10 @@ void reportUnknown(Compilation& compilation, Module& module, const Node& node, c
                                           "; 'onnx N' at the top of a file chooses its opset"));
     return;
   }
+  if (name == "graph") {
+    compilation.messages.error(span, "a graph has its results in braces: graph(a, b) { r, s }");
+    return;
+  }
   if (module.incomplete) return;
   const bool isOperator = node.domain.file || (name[0] >= 'A' && name[0] <= 'Z');
   syntax::Message& error =
@@ -110,6 +114,8 @@ OpsetSet opsetsWith(const OpSchema& schema) {
   }
   return opsets;
 }
+
+bool isDefined(Module& module, const std::string& name) { return !findDefinitions(module, name).empty(); }
 
 Callee resolveCallee(Compilation& compilation, Module& module, const Node& node) {
   const std::string name = qualifiedName(node.domain, node.word);

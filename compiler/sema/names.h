@@ -28,6 +28,9 @@ const OpSchema* onnxOperator(std::string_view domain, std::string_view name, int
 /// The opsets from oldestOpset up that have the operator.
 OpsetSet opsetsWith(const OpSchema& schema);
 
+/// Whether the file or one of its imports defines the name.
+bool isDefined(Module& module, const std::string& name);
+
 /// `name` is a Name or a Call.
 Callee resolveCallee(Compilation& compilation, Module& module, const syntax::Node& name);
 

@@ -65,6 +65,8 @@ struct Pattern {
     Each,
     /// `node`.
     Node,
+    /// `graph(…) { … }`: `children` are a List for its inputs and one for its results.
+    Graph,
     /// One of `children`, tried in order.
     Alternatives,
     /// `const children[0]`.

@@ -24,7 +24,7 @@ void addOwnNames(const Pattern& pattern, std::vector<VariableId>& variables) {
   using enum Pattern::Kind;
   if ((pattern.kind == Bind || pattern.kind == As) && !llvm::is_contained(variables, pattern.variable))
     variables.push_back(pattern.variable);
-  if (pattern.kind == List) return;
+  if (pattern.kind == List || pattern.kind == Pattern::Kind::Graph) return;
   for (const Pattern* child : pattern.children) {
     addOwnNames(*child, variables);
     if (pattern.kind == Typed) break;
@@ -112,6 +112,7 @@ Pattern* PatternChecker::dispatch(const Node& node, const Subject& subject, Scop
   switch (node.kind) {
   case Node::Kind::Name: return name(node, subject, scope);
   case Node::Kind::Call: return call(node, subject, scope);
+  case Node::Kind::Graph: return graph(node, subject, scope);
   case Node::Kind::List: return list(node, subject, scope);
   case Node::Kind::None: return absent(node, subject, scope);
   case Node::Kind::Alternatives: return alternatives(node, subject, scope);

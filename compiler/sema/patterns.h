@@ -64,6 +64,7 @@ private:
   Pattern* typed(const Node& node, Subject subject, Scope& scope);
 
   Pattern* call(const Node& node, const Subject& subject, Scope& scope);
+  Pattern* graph(const Node& node, const Subject& subject, Scope& scope);
   Pattern* operatorCall(const Operator& op, const Node& node, Scope& scope);
   Pattern* variadicInput(const Node* byName, std::span<const Node* const> byPosition, Scope& scope);
   void checkOthers(NodePattern& pattern, std::span<const Node* const> rests, Scope& scope);

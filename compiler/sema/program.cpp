@@ -41,6 +41,7 @@ Type parameterType(const Operator& op, ParameterIndex parameter) {
   case AttributeKind::Float: return Float;
   case AttributeKind::String: return String;
   case AttributeKind::Tensor: return Value;
+  case AttributeKind::Graph: return Graph;
   case AttributeKind::Ints: return Type::listOf(Int);
   case AttributeKind::Floats: return Type::listOf(Float);
   case AttributeKind::Strings: return Type::listOf(String);

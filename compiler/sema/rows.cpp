@@ -1,5 +1,6 @@
 #include "compiler/sema/rows.h"
 
+#include "compiler/sema/any_operator.h"
 #include "compiler/sema/definitions.h"
 #include "compiler/sema/literals.h"
 #include "runtime/support/text.h"
@@ -85,6 +86,11 @@ private:
     }
     if (!value.is(Node::Kind::Name))
       return refuse(value.span, "a row holds operators, literals and lists of literals");
+    if (value.isPlainName() && value.name() == "any" && !isDefined(module_, "any")) {
+      rows.push_back(row);
+      rows.back().scope.operators[name] = {&anySchema()};
+      return rows;
+    }
     for (const Operator& op : resolveOperators(compilation_, module_, value)) {
       rows.push_back(labelled(qualifiedName(*op.schema)));
       rows.back().scope.operators[name] = op;

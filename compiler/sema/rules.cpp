@@ -1,5 +1,6 @@
 #include "compiler/sema/rules.h"
 
+#include "compiler/sema/any_operator.h"
 #include "compiler/sema/examples.h"
 #include "compiler/sema/expressions.h"
 #include "compiler/sema/lets.h"
@@ -54,7 +55,7 @@ bool readsUsers(const Expr& expr) {
 }
 bool makesValue(const Expr& expr) {
   return expr.kind == Expr::Kind::Build || callsBuilder(expr) ||
-         (expr.kind == Expr::Kind::Builtin && expr.builtin == Builtin::Tensor);
+         (expr.kind == Expr::Kind::Builtin && (expr.builtin == Builtin::Tensor || expr.builtin == Builtin::Inline));
 }
 
 /// Checks one row.
@@ -84,7 +85,9 @@ public:
     const bool needsResult = llvm::any_of(replaces, [](const Node* clause) {
       return llvm::any_of(clause->children, [](const Node& pair) { return pair[0].is(Node::Kind::Omitted); });
     });
+    declareAnyOperators(body_, scope_, item_.rows);
     result_ = checkMatches(body_, scope_, matches, needsResult, rule_);
+    requireAnyOperatorsMatched(body_, scope_, rule_);
     for (const MatchClause& match : rule_.matches)
       refuseBuilders(*match.pattern);
 

@@ -39,6 +39,8 @@ std::string Type::str() const {
   case Kind::DType: return "dtype";
   case Kind::Dim: return "dim";
   case Kind::Value: return "value";
+  case Kind::Graph: return "graph";
+  case Kind::AnyOperator: return "operator";
   case Kind::Operand: return "value or number";
   case Kind::Rest: return "**parameters";
   case Kind::List: return concat('[', element().str(), ']');

@@ -18,6 +18,9 @@ struct Type {
     DType,
     Dim,
     Value,
+    Graph,
+    /// What `for Op in any` binds.
+    AnyOperator,
     /// A value, or an int, float, bool, string or flat list of them whose element type is chosen where it is
     /// used. `bias ?? 0` is one.
     Operand,
@@ -27,7 +30,7 @@ struct Type {
     /// Never directly around another Optional.
     Optional,
     Tuple,
-    /// Has no values: `[]` is a list of it, `none` an optional one, and a graph attribute is matched as one.
+    /// Has no values: `[]` is a list of it, `none` an optional one, and a sparse attribute is matched as one.
     Nothing,
   };
 

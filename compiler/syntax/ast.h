@@ -20,6 +20,8 @@ struct Node {
     Name,
     /// `domain::word(children…)`.
     Call,
+    /// `graph(a, b) { r, s }`: a Call, and a List.
+    Graph,
     /// `word = children[0]`, as an argument.
     Keyword,
     /// `*children[0]`.

@@ -96,6 +96,8 @@ public:
     case P::RulePattern: return pattern(static_cast<P::PatternContext&>(*context));
     case P::RulePrefixedPattern: return prefixed(static_cast<P::PrefixedPatternContext&>(*context));
     case P::RuleTypedPattern: return gather(Kind::Typed, *context);
+    case P::RuleResults:
+    case P::RuleResultPatterns:
     case P::RuleListPattern: return gather(Kind::List, *context);
     case P::RulePrimaryPattern:
     case P::RulePrimary: return primary(*context);
@@ -243,12 +245,19 @@ private:
   }
 
   Node call(Context& context) {
-    Node node = asComprehension(gather(Kind::Call, context, 1));
+    Node node = gather(Kind::Call, context, 1);
+    std::optional<Node> results;
+    if (!isToken(context.children.back()) && node.height <= nestingLimit) {
+      results = std::move(node.children.back());
+      node.children.pop_back();
+      node.span.end = spanOf(context.children[context.children.size() - 2]).end;
+    }
+    node = asComprehension(std::move(node));
     if (node.is(Kind::Comprehension)) node = make(Kind::Call, spanOf(&context), std::move(node));
     const Node callee = build(context.children[0]);
     node.word = callee.word;
     node.domain = callee.domain;
-    return node;
+    return results ? make(Kind::Graph, spanOf(&context), std::move(node), *std::move(results)) : node;
   }
 
   static Node asComprehension(Node node) {

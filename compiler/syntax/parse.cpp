@@ -45,6 +45,7 @@ std::vector<Token> tokenize(const SourceFile& source) {
         {kindOf(token->getType(), span.text()), span, token->getType(), token->getLine() != lastLine});
     lastLine = token->getLine();
   }
+  markGraphBraces(tokens);
   return tokens;
 }
 
@@ -107,7 +108,7 @@ private:
   bool atEnd() const { return tokens_[at_].kind == Token::Kind::End; }
   bool atItemWord() const { return std::ranges::count(itemWords(), tokens_[at_].text()) != 0; }
   bool atClauseEnd() const {
-    return atEnd() || tokens_[at_].is("}") || startsClause(tokens_, at_) || startsItem(tokens_, at_);
+    return atEnd() || tokens_[at_].closesBlock() || startsClause(tokens_, at_) || startsItem(tokens_, at_);
   }
 
   void skipToItem(size_t start) {
@@ -206,7 +207,7 @@ private:
     std::erase_if(rule.rows, [&](const Node& rows) { return !checkHeight(rows); });
     const Span open = tokens_[at_ - 1].span;
 
-    while (!atEnd() && !tokens_[at_].is("}") && !startsItem(tokens_, at_))
+    while (!atEnd() && !tokens_[at_].closesBlock() && !startsItem(tokens_, at_))
       parseClause(rule);
     if (tokens_[at_].is("}")) {
       ++at_;

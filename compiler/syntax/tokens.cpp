@@ -1,6 +1,7 @@
 #include "compiler/syntax/tokens.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace graft::syntax {
 namespace {
@@ -29,7 +30,7 @@ size_t findResult(std::span<const Token> tokens, size_t open) {
   size_t certain = 0;
   size_t possible = 0;
   size_t at = open + 1;
-  for (int depth = 0; tokens[at].kind != Token::Kind::End && !tokens[at].is("}") && !tokens[at].is("{");
+  for (int depth = 0; tokens[at].kind != Token::Kind::End && !tokens[at].closesBlock() && !tokens[at].opensBlock();
        ++at) {
     const Token& token = tokens[at];
     if (depth == 0 && token.is("let")) {
@@ -60,6 +61,32 @@ bool startsItem(std::span<const Token> tokens, size_t at) {
 bool startsClause(std::span<const Token> tokens, size_t at) {
   return isAmong(tokens[at], clauseWords()) && !tokens[at + 1].is("=") &&
          (at == 0 || !tokens[at - 1].is("."));
+}
+
+void markGraphBraces(std::span<Token> tokens) {
+  // For each open bracket, whether it belongs to a graph.
+  std::vector<bool> parentheses, braces;
+  const Token *previous = nullptr, *beforePrevious = nullptr;
+  bool followsInputs = false;
+  const auto pop = [](std::vector<bool>& open) {
+    const bool last = !open.empty() && open.back();
+    if (!open.empty()) open.pop_back();
+    return last;
+  };
+  for (Token& token : tokens) {
+    if (token.kind == Token::Kind::Comment) continue;
+    // `rule graph (once) {` is none.
+    if (token.is("("))
+      parentheses.push_back(previous && previous->is("graph") && !(beforePrevious && beforePrevious->is("rule")));
+    if (token.is("{")) braces.push_back(token.isOfGraph = followsInputs);
+    if (token.is("}")) token.isOfGraph = pop(braces);
+    // A graph holds no clause, so one that was left open ends there.
+    if (token.startsLine && isAmong(token, clauseWords()))
+      while (!braces.empty() && braces.back())
+        braces.pop_back();
+    followsInputs = token.is(")") && pop(parentheses);
+    beforePrevious = std::exchange(previous, &token);
+  }
 }
 
 std::vector<Token> prepareForParser(std::span<const Token> tokens, size_t resultType, size_t colonType) {

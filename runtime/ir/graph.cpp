@@ -296,8 +296,9 @@ bool Graph::erase(Node& node) {
 }
 
 void Graph::discard(Node& node) {
+  // Another node may have taken one over.
   for (Graph* subgraph : node.subgraphs())
-    subgraph->clear();
+    if (subgraph->owner_ == &node) subgraph->clear();
   for (Use& use : std::span(node.uses_, node.inputCount_))
     use.unlink();
   for (Value* output : node.outputs())

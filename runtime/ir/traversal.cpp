@@ -1,5 +1,7 @@
 #include "graft/traversal.h"
 
+#include "runtime/ir/draft_body.h"
+
 #include <llvm/ADT/SetVector.h>
 
 namespace graft {
@@ -52,6 +54,7 @@ std::vector<Graph*> allGraphs(const Model& model) {
 }
 
 std::vector<Value*> captures(Graph& graph) {
+  if (hasDraftBody(graph)) return draftBodyOf(graph).captures;
   llvm::SmallSetVector<Value*, 8> captured;
   const auto collect = [&](std::span<Value* const> values) {
     for (Value* value : values)

@@ -26,6 +26,7 @@ inline constexpr size_t maxUsersPerRun = size_t{1} << 22, fewUsers = 32;
 
 struct MatchedOperator {
   Node* node;
+  /// Null if it was matched as any operator.
   const OpSchema* written;
 };
 
@@ -53,6 +54,7 @@ public:
 
   Model& model() const { return model_; }
   rewrite::Transaction& transaction() const { return *transaction_; }
+  /// Where the match starts.
   Graph& graph() const { return *graph_; }
   /// Both are null while a declared operator's body is built on its own.
   const RuleTable* table() const { return table_; }
@@ -164,6 +166,9 @@ Datum elementAt(ElementType type, const std::byte* data, size_t index);
 Datum elementsOf(Attempt& attempt, const Tensor& tensor);
 /// A number, a string or a flat list of them as a constant. Null if the type cannot hold it.
 Value* makeConstant(Attempt& attempt, Datum contents, ElementType type);
+/// A value, or else makeConstant(). Without a `type`, numbers get their natural one.
+Value* valueOf(Attempt& attempt, Datum operand, ElementType type);
+std::optional<Attribute::Payload> payloadOf(Datum datum, const AttributeSchema& attribute);
 
 /// The results of a declared operator's body for these parameters, or nothing.
 std::optional<std::vector<Value*>> buildBody(Attempt& attempt, const DeclaredOperator& declared,

@@ -1,9 +1,11 @@
 // From the data of a replacement to a transaction's nodes.
 #include "graft/shapes.h"
 #include "runtime/ir/numbers.h"
+#include "runtime/match/any_operator.h"
 #include "runtime/match/attempt.h"
 #include "runtime/match/declared.h"
 #include "runtime/match/instance.h"
+#include "runtime/match/subgraphs.h"
 #include "runtime/schema/parameters.h"
 
 #include <algorithm>
@@ -187,7 +189,13 @@ Datum buildCall(Attempt& attempt, const Operator& op, const Arguments& arguments
   if (op.declared && liesInBodyOf(attempt.graph(), schema)) return Datum::unknown();
   std::vector<rewrite::NamedArgument> converted;
   converted.reserve(arguments.all.size());
+  std::vector<rewrite::GraphArgument> graphs;
   for (Named named : arguments.all) {
+    const AttributeSchema* attribute = isGraph(named.datum) ? schema.attribute(named.name) : nullptr;
+    if (attribute && attribute->kind == AttributeKind::Graph) {
+      graphs.push_back(graphArgument(attempt, named));
+      continue;
+    }
     if (isReference(named.datum)) named.datum = resolveReference(attempt, schema, named, arguments);
     if (!addArgument(converted, schema, named)) return Datum::unknown();
   }
@@ -201,6 +209,7 @@ Datum buildCall(Attempt& attempt, const Operator& op, const Arguments& arguments
                        attempt.rule() && attempt.rule()->namesOpsets};
   const bool hasBody = op.declared && op.declared->body;
   if (hasBody) call.buildBody = body;
+  call.graphs = graphs;
 
   const std::span<Value* const> results = attempt.transaction().build(call);
   if (results.empty()) {
@@ -208,7 +217,7 @@ Datum buildCall(Attempt& attempt, const Operator& op, const Arguments& arguments
     return Datum::unknown();
   }
   if (hasBody && attempt.inlinesBodies) return meaning ? attempt.listOf(*meaning) : Datum::unknown();
-  return attempt.listOf(results);
+  return graphs.empty() ? attempt.listOf(results) : firstOutputs(attempt, results, outputs);
 }
 
 bool addReplacement(Attempt& attempt, Datum target, Datum with) {
@@ -227,6 +236,22 @@ bool addReplacement(Attempt& attempt, Datum target, Datum with) {
 }
 
 } // namespace
+
+std::optional<Attribute::Payload> payloadOf(Datum datum, const AttributeSchema& attribute) {
+  return rewrite::payloadOf(toArgument(datum, &attribute), attribute.kind);
+}
+
+Value* valueOf(Attempt& attempt, Datum operand, ElementType type) {
+  if (operand.value()) return operand.value();
+  const std::span<const Datum> items = operand.is(Kind::List) ? operand.items() : std::span(&operand, 1);
+  const auto has = [&](Kind kind) { return std::ranges::count(items, kind, &Datum::kind) != 0; };
+  if (!isKnown(type))
+    type = has(Kind::Float)    ? ElementType::Float
+           : has(Kind::Bool)   ? ElementType::Bool
+           : has(Kind::String) ? ElementType::String
+                               : ElementType::Int64;
+  return makeConstant(attempt, operand, type);
+}
 
 Value* makeConstant(Attempt& attempt, Datum contents, ElementType type) {
   if (!isKnown(type)) return nullptr;
@@ -256,6 +281,12 @@ Datum Match::buildAll(const Operator& op, Items<Named> arguments, Datum replaced
   if (count.isNone()) return buildCall(Attempt::of(*this), op, spread, std::nullopt, replaced);
   if (!count.isIntegral() || count.integer() < 1) return Datum::unknown();
   return buildCall(Attempt::of(*this), op, spread, count.integer(), replaced);
+}
+
+Datum Match::buildLike(Datum node, Items<Named> arguments) {
+  const Arguments spread(arguments);
+  if (!node.is(Kind::Operator)) return Datum::unknown();
+  return rebuild(Attempt::of(*this), *node.op().node, spread.all, spread.outputs);
 }
 
 bool Match::replace(Datum target, Datum with) {

@@ -36,8 +36,7 @@ void addUsers(Attempt& attempt, const Value* value, Nodes& users) {
   if (!value || !attempt.spendUsers(value->useCount())) return;
   const Graph& graph = attempt.graph();
   for (const Use& use : value->uses())
-    if (use.user() && &use.user()->graph() == &graph && firstResultOf(*use.user()))
-      users.push_back(use.user());
+    if (Node* user = use.userIn(graph); user && firstResultOf(*user)) users.push_back(user);
 }
 
 void putInGraphOrder(Nodes& nodes) {

@@ -73,6 +73,7 @@ Datum areEqual(Datum a, Datum b) {
   case String: return a.text() == b.text();
   case Value: return areSameValue(*a.value(), *b.value());
   case List: return areEqualLists(a.items(), b.items());
+  case Operator: return a.op().node->operatorName() == b.op().node->operatorName();
   case Opaque: return a.opaque()->hasSamePayload(*b.opaque()) ? Datum(true) : Datum::unknown();
   default: return Datum::unknown();
   }

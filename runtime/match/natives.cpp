@@ -6,7 +6,7 @@
 
 namespace graft {
 
-Graph& RewriteBuilder::graph() const { return match::Attempt::of(match_).graph(); }
+Graph& RewriteBuilder::graph() const { return match::Attempt::of(match_).transaction().graph(); }
 
 std::vector<Value*> RewriteBuilder::node(const OperatorName& name, const std::vector<Value*>& inputs,
                                          std::vector<Attribute> attributes, size_t outputCount) {

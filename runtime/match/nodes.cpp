@@ -2,6 +2,7 @@
 #include "graft/shapes.h"
 #include "runtime/ir/flags.h"
 #include "runtime/ir/opaque.h"
+#include "runtime/match/any_operator.h"
 #include "runtime/match/attempt.h"
 #include "runtime/match/declared.h"
 #include "runtime/rewrite/node_view.h"
@@ -43,6 +44,24 @@ const OpSchema* signatureFor(const Attempt& attempt, const Node& node, const Ope
   return meansTheSame || attempt.rule()->namesOpsets ? &op.schema() : nullptr;
 }
 
+/// Makes the producer of `result` part of the match, if it may be.
+Datum claim(Attempt& attempt, const Value& result, const OpSchema* written, unsigned flags) {
+  Node* node = result.producer();
+  const bool isInReach = &node->graph() == &attempt.graph() ||
+                         ((flags & InSubgraph) != 0 && attempt.graph().encloses(node->graph()));
+  if (!node->isLive() || !isInReach || (written && hasDisputedFlag(*node))) return Datum::unknown();
+  if (node->id() >= attempt.firstNewId && (attempt.alwaysOnce || attempt.table()->once))
+    return Datum::unknown();
+  if ((flags & NamesOutputs) == 0) {
+    const auto isUsed = [](const Value* output) { return output && output->isUsed(); };
+    if (result.outputIndex() != 0 || std::ranges::any_of(node->outputs().subspan(1), isUsed))
+      return Datum::unknown();
+  }
+  attempt.claims.push_back({node, (flags & Shared) != 0 ? Claim::Role::Shared : Claim::Role::Inner});
+  const MatchedOperator matched{node, written};
+  return {attempt.copy<MatchedOperator>({&matched, 1}).data(), false};
+}
+
 } // namespace
 
 const OpSchema& Operator::schema() const { return known ? *known : *findSchema(op, version); }
@@ -60,23 +79,18 @@ Datum Match::node(Datum result, const Operator& op, unsigned flags) {
   Attempt& attempt = Attempt::of(*this);
   Node* node = result.value() ? result.value()->producer() : nullptr;
   const OpSchema* written = node ? signatureFor(attempt, *node, op) : nullptr;
-  if (!written || !node->isLive() || &node->graph() != &attempt.graph() || hasDisputedFlag(*node))
-    return Datum::unknown();
-  if (node->id() >= attempt.firstNewId && (attempt.alwaysOnce || attempt.table()->once))
-    return Datum::unknown();
-  if ((flags & NamesOutputs) == 0) {
-    const auto isUsed = [](const Value* output) { return output && output->isUsed(); };
-    if (result.value()->outputIndex() != 0 || std::ranges::any_of(node->outputs().subspan(1), isUsed))
-      return Datum::unknown();
-  }
-  attempt.claims.push_back({node, (flags & Shared) != 0 ? Claim::Role::Shared : Claim::Role::Inner});
-  const MatchedOperator matched{node, written};
-  return {attempt.copy<MatchedOperator>({&matched, 1}).data(), false};
+  return written ? claim(attempt, *result.value(), written, flags) : Datum::unknown();
+}
+
+Datum Match::anyNode(Datum result, unsigned flags) {
+  if (!result.value() || !result.value()->producer()) return Datum::unknown();
+  return claim(Attempt::of(*this), *result.value(), nullptr, flags);
 }
 
 Datum Match::parameter(Datum node, unsigned parameter) {
   Attempt& attempt = Attempt::of(*this);
   const MatchedOperator& op = node.op();
+  if (!op.written) return operandsOf(attempt, *op.node);
   parameter = reordered(node, parameter);
   if (parameter >= op.written->inputs.size()) return attempt.fromArgument(viewOf(node).read(parameter));
   if (op.written->inputs[parameter].arity == OperandSchema::Arity::Variadic)
@@ -87,14 +101,16 @@ Datum Match::parameter(Datum node, unsigned parameter) {
 
 Datum Match::outputs(Datum node) { return Attempt::of(*this).listOf(node.op().node->outputs()); }
 
-bool Match::othersAreIgnorable(Datum node) { return viewOf(node).foreignParameter().empty(); }
+bool Match::othersAreIgnorable(Datum node) { return !node.op().written || viewOf(node).foreignParameter().empty(); }
 
 bool Match::othersAreDefault(Datum node, uint64_t mentioned) {
+  if (!node.op().written) return !firstStatedAttribute(*node.op().node);
   return !viewOf(node).firstNonDefault(reordered(node, mentioned)) && othersAreIgnorable(node);
 }
 
 Datum Match::others(Datum node, uint64_t mentioned) {
   Attempt& attempt = Attempt::of(*this);
+  if (!node.op().written) return attributesOf(attempt, *node.op().node);
   const auto rest = viewOf(node).rest(reordered(node, mentioned));
   if (!rest || !othersAreIgnorable(node)) return Datum::unknown();
   const OpSchema& written = *node.op().written;

@@ -4,8 +4,10 @@
 #include "graft/shapes.h"
 #include "graft/traversal.h"
 #include "runtime/io/placement.h"
+#include "runtime/ir/draft_body.h"
 #include "runtime/ir/identity.h"
 #include "runtime/rewrite/inheritance.h"
+#include "runtime/rewrite/subgraphs.h"
 #include "runtime/schema/traits.h"
 #include "runtime/support/text.h"
 
@@ -19,8 +21,17 @@ namespace {
 
 using Kind = Refusal::Kind;
 
-bool drawsRandomNumbers(const Node& node) {
-  return node.schema() && !node.hasSubgraphs() && !isDeterministic(node);
+/// The node itself, or those in its subgraphs.
+int countRandomOperators(const Node& node) {
+  if (!node.hasSubgraphs()) return node.schema() && !isDeterministic(node) ? 1 : 0;
+  int count = 0;
+  for (const Graph* subgraph : node.subgraphs()) {
+    for (const Node& inner : subgraph->nodes())
+      count += countRandomOperators(inner);
+    for (const Node* draft : draftBodyOf(*subgraph).nodes)
+      count += countRandomOperators(*draft);
+  }
+  return count;
 }
 
 /// Whether replacing would only put an Identity where there is one.
@@ -39,7 +50,7 @@ public:
     for (const auto [node, shared] : rewrite.matched) {
       // Where one pattern shares a node and another does not, the stricter one counts.
       bool& isShared = matched_.try_emplace(node, true).first->second;
-      isShared = isShared && (shared || node->is(Op::Constant));
+      isShared = isShared && (shared || node->is(Op::Constant) || &node->graph() != &graph_);
     }
   }
 
@@ -57,7 +68,10 @@ private:
   }
 
   bool collectReplacements() {
-    for (const Replacement& replacement : rewrite_.replacements) {
+    for (Replacement replacement : rewrite_.replacements) {
+      Value* const written = std::exchange(replacement.with, rewrite_.subgraphs.reach(*replacement.with));
+      if (!replacement.with)
+        return refuse(Kind::Unsafe, concat(quote(written->name()), " exists only inside a subgraph"));
       Node* producer = replacement.old->producer();
       if (!producer || !producer->isLive() || &producer->graph() != &graph_)
         return refuse(Kind::Unsafe, concat(quote(replacement.old->name()), " is not a result of the match"));
@@ -161,9 +175,10 @@ private:
   bool keepsRandomness() {
     int balance = 0;
     for (const Node* node : schedule_)
-      balance += node->isDraft() && drawsRandomNumbers(*node) ? 1 : 0;
+      balance += node->isDraft() ? countRandomOperators(*node) : 0;
     for (const auto& [node, isShared] : matched_)
-      balance -= drawsRandomNumbers(*node) && diesWithMatch(*node) ? 1 : 0;
+      if (const int count = &node->graph() == &graph_ ? countRandomOperators(*node) : 0; count != 0)
+        balance -= diesWithMatch(*node) ? count : 0;
     return balance == 0 || refuse(Kind::Unsafe, "a random operator would be repeated, merged or dropped");
   }
 
@@ -203,6 +218,47 @@ private:
     return true;
   }
 
+  /// A copy is named after its original.
+  void nameCopy(Value* value) const {
+    const Value* original = value && value->name().empty() ? rewrite_.subgraphs.originalOf(*value) : nullptr;
+    if (original && !original->name().empty()) value->setName(graph_.model().uniqueName(original->name()));
+  }
+
+  /// Makes a draft ready to be inserted, and inserts the drafts of its subgraphs.
+  void prepare(Node& draft) {
+    for (const OpSchema* declared : rewrite_.declaredOperators)
+      if (declared->domain == draft.operatorName().domain)
+        graph_.importOpset(declared->domain, declared->sinceVersion);
+    for (Value* value : llvm::concat<Value* const>(draft.inputs(), draft.outputs()))
+      nameCopy(value);
+    for (Graph* subgraph : draft.subgraphs()) {
+      for (Node* inner : draftBodyOf(*subgraph).nodes) {
+        prepare(*inner);
+        subgraph->append(*inner);
+        if (inner->name().empty() && inner->notes.empty()) nested_.push_back(inner);
+      }
+    }
+  }
+
+  /// Puts each subgraph that was handed on in the place of its copy, if nothing needs the node that held it.
+  void moveSubgraphs() {
+    const auto isUsed = [](const Value* output) { return output && output->isUsed(); };
+    llvm::SmallVector<Node*, 2> donors;
+    for (const auto [original, copy] : rewrite_.subgraphs.handedOn()) {
+      Node *donor = original->owner(), *heir = copy->owner();
+      if (!heir || !heir->isLive() || !donor->isLive() || !matched_.contains(donor) ||
+          &donor->graph() != &graph_ || llvm::any_of(donor->outputs(), isUsed))
+        continue;
+      donors.push_back(donor);
+      const auto holdsCopy = [&](const Attribute& each) { return llvm::is_contained(each.graphs(), copy); };
+      Attribute attribute = *llvm::find_if(heir->attributes(), holdsCopy);
+      attribute.payload = original;
+      heir->setAttribute(std::move(attribute));
+    }
+    for (Node* donor : donors)
+      eraseIfDead(*donor);
+  }
+
   void insertSchedule() {
     Node* position = first_;
     for (Node* node : schedule_) {
@@ -210,11 +266,7 @@ private:
         position = position->next();
         continue;
       }
-      if (node->isDraft()) {
-        for (const OpSchema* declared : rewrite_.declaredOperators)
-          if (declared->domain == node->operatorName().domain)
-            graph_.importOpset(declared->domain, declared->sinceVersion);
-      }
+      if (node->isDraft()) prepare(*node);
       graph_.insertBefore(position, *node);
     }
   }
@@ -234,10 +286,12 @@ private:
     insertSchedule();
     for (const auto& [old, with] : replacements_)
       replaceAllUses(*old, *with);
+    moveSubgraphs();
     for (const auto& [old, with] : replacements_)
       eraseIfDead(*old);
     for (const auto& [old, with] : replacements_)
       eraseIfDead(*with);
+    built.insert(built.begin(), nested_.begin(), nested_.end());
     llvm::erase_if(built, [](const Node* node) { return node->isErased(); });
     inherit(built, llvm::to_vector<16>(llvm::make_first_range(matched_)), successions);
   }
@@ -252,6 +306,8 @@ private:
   /// The earliest node that has a result replaced.
   Node* first_ = nullptr;
   llvm::SmallVector<Node*, 8> schedule_;
+  /// The new nodes in subgraphs that have no name or notes of their own.
+  llvm::SmallVector<Node*, 0> nested_;
   /// The replacements, and the operands of the schedule.
   llvm::SmallPtrSet<const Value*, 16> needed_;
   bool buildsNodes_ = false;

@@ -10,6 +10,8 @@ class Shapes;
 
 namespace graft::rewrite {
 
+class Subgraphs;
+
 struct Rewrite {
   Graph& graph;
   std::span<const MatchedNode> matched;
@@ -18,6 +20,7 @@ struct Rewrite {
   std::span<Node* const> drafts;
   /// What the drafts of declared operators need imported.
   std::span<const OpSchema* const> declaredOperators;
+  Subgraphs& subgraphs;
 };
 
 /// Kind::None if the rewrite was made. Otherwise the model is untouched.

@@ -280,7 +280,8 @@ private:
         return refuse("needs its input ", quote(operand.name), " at opset ", graph_.opset());
     }
     for (const AttributeSchema& schema : actual_->attributes)
-      if (schema.required && !attribute(schema.name))
+      if (schema.required && !attribute(schema.name) &&
+          std::ranges::count(call_.graphs, schema.name, &GraphArgument::name) == 0)
         return refuse("needs its attribute ", quote(schema.name));
     return true;
   }

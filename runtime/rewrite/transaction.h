@@ -2,6 +2,8 @@
 
 #include "runtime/rewrite/argument.h"
 
+#include <functional>
+
 namespace graft {
 class PassContext;
 }
@@ -40,6 +42,20 @@ struct Replacement {
   Value* with;
 };
 
+/// A subgraph for an attribute of a new node.
+struct GraphArgument {
+  std::string_view name;
+  /// One of the model's, which is handed on.
+  Graph* existing = nullptr;
+  /// Otherwise this builds its results, or fails, while the transaction is in the subgraph. `resultTypes`
+  /// are for numbers among the first results.
+  std::function<std::optional<std::vector<Value*>>(std::span<Value* const> inputs,
+                                                   std::span<const ElementType> resultTypes)>
+      build;
+  /// For an operator outside ONNX, which does not say how many inputs it gives.
+  size_t inputCount = 0;
+};
+
 /// A call of an operator, in the signature that the rule is written against.
 struct OpCall {
   /// One of ONNX's schemas, or the signature of a declared operator, whose `sinceVersion` is the opset to
@@ -58,6 +74,8 @@ struct OpCall {
   /// For a declared operator with a body: builds the body in the same transaction, for the shapes of its
   /// results.
   FunctionRef<std::optional<std::vector<Value*>>(std::span<Value* const> inputs)> buildBody;
+  /// With these, an operator of ONNX has as many outputs as they give it.
+  std::span<const GraphArgument> graphs;
 };
 
 /// One rewrite: nodes are built aside, validated, and then committed together or not at all. One object
@@ -69,6 +87,7 @@ public:
 
   /// Starts an attempt in `graph`, and drops what is left of the last one.
   void begin(Graph& graph);
+  /// Where nodes are built: that graph, or a subgraph that is being built.
   Graph& graph() const;
 
   /// Builds a node in the form of the graph's opset, infers its shapes, and folds it if its operands are
@@ -78,6 +97,12 @@ public:
   /// The same for a node that is already in the form of the graph's opset. All its outputs are returned.
   std::span<Value* const> build(const OperatorName& name, std::span<Value* const> inputs,
                                 std::vector<Attribute> attributes = {}, size_t outputCount = 1);
+  /// The same for a draft of graph(). A node without a schema is taken as it is.
+  std::span<Value* const> add(Node& draft, bool folds = true);
+  /// add() for a draft that lacks these subgraphs.
+  std::span<Value* const> add(Node& draft, std::span<const GraphArgument> graphs);
+  /// Builds the nodes of a subgraph of the model anew, with a value for each input, and gives its results.
+  std::optional<std::vector<Value*>> inlineGraph(const Graph& source, std::span<Value* const> inputs);
   Value& constant(Tensor tensor);
 
   /// Validates, and then inserts the drafts that the replacements need, moves the uses, and erases what is
@@ -86,7 +111,7 @@ public:
   bool commit(std::span<const MatchedNode> matched, std::span<const Replacement> replacements);
 
   /// Drops a rewrite as unsafe, for a reason of the caller's.
-  void refuse(std::string reason);
+  void refuse(std::string reason, Refusal::Kind kind = Refusal::Kind::Unsafe);
   const Refusal& refusal() const;
 
 private:

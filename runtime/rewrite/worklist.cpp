@@ -10,6 +10,9 @@ namespace {
 
 size_t indexOf(const Node& node) { return static_cast<size_t>(node.op()); }
 
+/// A subgraph's outputs are read by the node that holds it.
+Node* readerOf(const Use& use) { return use.isGraphOutput() ? use.graph().owner() : use.user(); }
+
 /// Graph order within a graph. Between graphs any order will do that is the same in every run.
 void sortForRound(std::vector<Node*>& nodes) {
   std::ranges::sort(nodes, [](const Node* a, const Node* b) {
@@ -81,7 +84,7 @@ void Worklist::nodeChanged(Node& node) {
 }
 
 void Worklist::useChanged(Use& use, Value* previous) {
-  if (use.user()) nodeChanged(*use.user());
+  if (Node* reader = readerOf(use)) nodeChanged(*reader);
   if (previous && !previous->constant()) recordChange(previous);
 }
 
@@ -126,7 +129,7 @@ void Worklist::searchUp(Value& value, unsigned depth, Time changedAt, bool sidew
   if (value.producer()) enqueue(*value.producer(), changedAt, sideways);
   if (depth == 0) return;
   for (const Use& use : value.uses()) {
-    Node* user = use.user();
+    Node* user = readerOf(use);
     if (!user || !mentions_[indexOf(*user)]) continue;
     for (Value* output : user->outputs())
       if (output) searchUp(*output, depth - 1, changedAt, sideways);

@@ -1,6 +1,7 @@
 #include "runtime/shape/solver.h"
 
 #include "graft/traversal.h"
+#include "runtime/ir/draft_body.h"
 #include "runtime/ir/flags.h"
 #include "runtime/ops/record.h"
 #include "runtime/pass/dim_names.h"
@@ -174,12 +175,18 @@ void Solver::forEachComputedValue(const Graph& graph, FunctionRef<void(const Val
   nestedWork_ += graph.nodeCount() + 1;
   for (const Value* input : graph.inputs())
     visit(*input);
-  for (const Node& node : graph.nodes()) {
+  const auto visitNode = [&](const Node& node) {
     for (const Value* output : node.outputs())
       if (output) visit(*output);
     if (node.hasSubgraphs())
       for (const Graph* subgraph : node.subgraphs())
         forEachComputedValue(*subgraph, visit);
+  };
+  for (const Node& node : graph.nodes())
+    visitNode(node);
+  for (const Node* draft : draftBodyOf(graph).nodes) {
+    ++nestedWork_;
+    visitNode(*draft);
   }
 }
 

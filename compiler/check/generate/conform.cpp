@@ -17,7 +17,8 @@ bool isRepeated(const Pattern& pattern) { return pattern.kind == Kind::Run || pa
 Binding Generator::conform(const Pattern& pattern, Binding proposal) {
   if (hasFailed_) return proposal;
   switch (pattern.kind) {
-  case Kind::Wildcard: return proposal;
+  case Kind::Wildcard:
+  case Kind::Graph: return proposal;
   case Kind::Bind: return conformName(pattern.variable, proposal);
   case Kind::Literal: return interpret::datumOf(pattern.literal);
   case Kind::List: return conformList(pattern, proposal);

@@ -117,6 +117,7 @@ void Generator::resolve(const Pattern& pattern, const sema::MatchClause* clause)
 void Generator::clause(const sema::MatchClause& match, const Constraint& constraint) {
   if (llvm::is_contained(startedClauses_, &match)) return;
   startedClauses_.push_back(&match);
+  const llvm::SaveAndRestore outermost(scope_, &graph());
   const Choices::Scope scope(choices, match.span.begin);
   const auto make = [&](size_t) { results_.push_back(value(*match.pattern, constraint)); };
   if (!match.siblings) return make(0);
@@ -151,7 +152,7 @@ Value* Generator::value(const Pattern& pattern, Constraint constraint) {
   case Kind::Typed: constrainType(pattern, constraint); break;
   case Kind::Shared:
   case Kind::Guarded: break;
-  default: return leaf(constraint);
+  default: return madeOperands_.contains(&pattern) ? madeOperands_[&pattern] : leaf(constraint);
   }
   Value* made = value(*pattern.children[0], std::move(constraint));
   if (made && pattern.kind == Kind::Typed) observe(pattern, made);
@@ -175,15 +176,20 @@ Value* Generator::named(const Pattern& pattern, Constraint constraint) {
   return hasFailed_ ? nullptr : bound;
 }
 
-Value* Generator::node(const Pattern& pattern, const Constraint& constraint) {
-  const llvm::SaveAndRestore place(current_, pattern.span);
-  if (const sema::DeclaredOperator* declared = pattern.node.op.declared) {
+std::span<Value* const> Generator::namedNode(const sema::NodePattern& node, const Constraint& constraint) {
+  if (const sema::DeclaredOperator* declared = node.op.declared) {
     graph().importOpset(declared->schema.domain, declared->schema.sinceVersion);
     match::addShapeFunctions(*instance_.model, subject_.alone.index().tables);
   }
-  Site site(*this, pattern.node, constraint);
+  Site site(*this, node, constraint);
   if (!hasFailed_) cook(site);
-  const std::span<Value* const> outputs = site.build();
+  return site.build();
+}
+
+Value* Generator::node(const Pattern& pattern, const Constraint& constraint) {
+  const llvm::SaveAndRestore place(current_, pattern.span);
+  const std::span<Value* const> outputs =
+      pattern.node.op.any ? anyNode(pattern.node, constraint) : namedNode(pattern.node, constraint);
   if (outputs.empty()) return nullptr;
   ++outcome_.progress;
 

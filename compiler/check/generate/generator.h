@@ -26,6 +26,17 @@ using ConstraintForNext = FunctionRef<Constraint(std::span<Value* const> earlier
 /// Operands are made in this order, so that the free ones can adapt to the others.
 enum class Freedom : uint8_t { Existing, Computed, Constrained, Free, Constant, Literal };
 
+/// What an operator gives its subgraph, and wants of it.
+struct Signature {
+  /// Each has a shape, and one element type.
+  std::span<const Constraint> inputs;
+  std::span<const Constraint> results;
+  /// Makes a result of which the pattern says nothing.
+  FunctionRef<Value*(size_t index, std::span<Value* const> inputs)> freeResult;
+  /// So many inputs are a Loop's counter and condition.
+  size_t controls = 0;
+};
+
 class Generator {
 public:
   Generator(const Subject& subject, const Tape& tape);
@@ -51,6 +62,12 @@ public:
   ElementType typeOf(const Value* value);
   /// A list, or unknown.
   Binding contentsOf(const Value* value);
+
+  // Subgraphs; subgraphs.cpp.
+  /// One that `written` matches, if that is not null. Null after a failure.
+  Graph* subgraph(const sema::Pattern* written, std::string_view name, const Signature& signature);
+  /// The `graph(…) { … }` under names and alternatives, or null.
+  const sema::Pattern* graphPatternIn(const sema::Pattern& pattern) const;
 
   // Attributes, dims and elements; conform.cpp.
   /// What is closest to `proposal` among the things that `pattern` matches. Its names are bound to that.
@@ -90,6 +107,7 @@ private:
   void define(sema::VariableId variable, const Constraint& constraint);
   Value* named(const sema::Pattern& pattern, Constraint constraint);
   Value* node(const sema::Pattern& pattern, const Constraint& constraint);
+  std::span<Value* const> namedNode(const sema::NodePattern& node, const Constraint& constraint);
   std::optional<size_t> knownCount(const sema::Pattern& run) const;
   void repeat(const sema::Pattern& body, std::span<const sema::Capture> captures, size_t count,
               FunctionRef<void(size_t)> make);
@@ -106,6 +124,16 @@ private:
   Value* twin(ElementType type, const Shape& shape);
   ElementType typeFor(const Constraint& constraint);
   Value* constant(const Tensor& tensor, std::string_view name = {});
+
+  // subgraphs.cpp
+  void addInputs(Graph& body, const Signature& signature);
+  std::vector<Value*> resultsOf(const sema::Pattern* list, const Signature& signature);
+
+  // any_operator.cpp
+  std::span<Value* const> anyNode(const sema::NodePattern& node, const Constraint& constraint);
+  const OpSchema* chooseOperator(const sema::NodePattern& node);
+  std::vector<const sema::Pattern*> spellOut(const sema::Pattern& list, std::span<const size_t> counts,
+                                             const Constraint& constraint);
 
   // conform.cpp
   Binding conformList(const sema::Pattern& pattern, Binding proposal);
@@ -129,6 +157,13 @@ private:
   rewrite::Transaction transaction_;
   match::Attempt attempt_;
   Bindings bindings_;
+  /// Where nodes are appended.
+  Graph* scope_ = &graph();
+  /// What the names of subgraphs are bound to.
+  std::deque<Attribute> graphAttributes_;
+  /// The operands of any operator that have no pattern of their own, and the values of some.
+  std::deque<sema::Pattern> madeUpPatterns_;
+  llvm::DenseMap<const sema::Pattern*, Value*> madeOperands_;
 
   llvm::DenseMap<const sema::Pattern*, const sema::Pattern*> branches_;
   std::vector<Definition> definitions_;

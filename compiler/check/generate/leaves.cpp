@@ -135,8 +135,9 @@ Value* Generator::list(const sema::Pattern& pattern, const Constraint& constrain
 
 std::span<Value* const> Generator::append(const OperatorName& name, std::span<Value* const> inputs,
                                           std::vector<Attribute> attributes, size_t outputCount) {
+  if (llvm::any_of(inputs, [&](const Value* input) { return input && !input->graph().encloses(*scope_); })) fail();
   if (hasFailed_) return {};
-  Node& node = graph().createNode(name, inputs, std::move(attributes), outputCount);
+  Node& node = scope_->createNode(name, inputs, std::move(attributes), outputCount);
   const auto isTooLarge = [&](const Value* output) { return shapeOf(output).count() > maxElements; };
   const auto isEmpty = [&](const Value* value) { return shapeOf(value).count() == 0; };
   const bool mayDie =
@@ -146,7 +147,7 @@ std::span<Value* const> Generator::append(const OperatorName& name, std::span<Va
     fail(inputs);
     return {};
   }
-  graph().append(node);
+  scope_->append(node);
   for (const Value* output : node.outputs())
     madeAt_[output] = choices.made().size();
   return node.outputs();

@@ -144,33 +144,6 @@ void quantization(Site& site) {
     site.integer(name, 0);
 }
 
-Recipe recipeFor(Op op) {
-  for (const auto family : {layoutRecipe, indexingRecipe, networkRecipe})
-    if (const Recipe recipe = family(op)) return recipe;
-  switch (op) {
-  case Op::Clip: return clip;
-  case Op::Cast:
-  case Op::CastLike: return cast;
-  case Op::Dropout: return dropout;
-  case Op::PRelu: return parametricRelu;
-  case Op::ArgMax:
-  case Op::ArgMin: return indexOfExtreme;
-  case Op::Hardmax:
-  case Op::LogSoftmax:
-  case Op::LpNormalization:
-  case Op::Softmax: return alongOneAxis;
-  case Op::CumProd:
-  case Op::CumSum: return cumulative;
-  case Op::TopK: return topK;
-  case Op::DequantizeLinear:
-  case Op::QuantizeLinear: return quantization;
-  default: break;
-  }
-  if (hasTrait(op, Trait::Broadcasting)) return broadcasting;
-  if (hasTrait(op, Trait::Reduction)) return reduction;
-  return hasTrait(op, Trait::Unary) ? unary : nullptr;
-}
-
 /// Inputs that are like the first suit most operators.
 void guessInput(Site& site, ParameterIndex position) {
   const OperandSchema& operand = site.schema().inputs[position];
@@ -232,6 +205,33 @@ void guessAttribute(Site& site, const AttributeSchema& attribute) {
 }
 
 } // namespace
+
+Recipe recipeFor(Op op) {
+  for (const auto family : {layoutRecipe, indexingRecipe, networkRecipe, controlFlowRecipe})
+    if (const Recipe recipe = family(op)) return recipe;
+  switch (op) {
+  case Op::Clip: return clip;
+  case Op::Cast:
+  case Op::CastLike: return cast;
+  case Op::Dropout: return dropout;
+  case Op::PRelu: return parametricRelu;
+  case Op::ArgMax:
+  case Op::ArgMin: return indexOfExtreme;
+  case Op::Hardmax:
+  case Op::LogSoftmax:
+  case Op::LpNormalization:
+  case Op::Softmax: return alongOneAxis;
+  case Op::CumProd:
+  case Op::CumSum: return cumulative;
+  case Op::TopK: return topK;
+  case Op::DequantizeLinear:
+  case Op::QuantizeLinear: return quantization;
+  default: break;
+  }
+  if (hasTrait(op, Trait::Broadcasting)) return broadcasting;
+  if (hasTrait(op, Trait::Reduction)) return reduction;
+  return hasTrait(op, Trait::Unary) ? unary : nullptr;
+}
 
 Constraint likeResult(const Site& site, int64_t minRank, int64_t maxRank) {
   const std::optional<Shape>& shape = site.constraint.shape;

@@ -11,6 +11,9 @@ void cook(Site& site);
 
 using Recipe = void (*)(Site&);
 
+/// Null if the operator has none.
+Recipe recipeFor(Op op);
+
 // Each is null for an operator of another family.
 /// Operators that move elements, and sequences.
 Recipe layoutRecipe(Op op);
@@ -18,6 +21,8 @@ Recipe layoutRecipe(Op op);
 Recipe indexingRecipe(Op op);
 /// Products, convolutions, pools, normalizations, recurrences and attention.
 Recipe networkRecipe(Op op);
+/// Operators with subgraphs.
+Recipe controlFlowRecipe(Op op);
 
 /// For an operand that has the shape of the node's result, which has at least `minRank` axes.
 Constraint likeResult(const Site& site, int64_t minRank = 0, int64_t maxRank = 5);

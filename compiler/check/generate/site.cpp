@@ -279,6 +279,22 @@ std::string_view Site::text(std::string_view name, std::initializer_list<std::st
   return textOf(parameter(name, choices.pick(options)));
 }
 
+const Graph* Site::subgraph(std::string_view name, const Signature& signature) {
+  const ParameterIndex parameter = *findParameter(written_, name);
+  settled_ |= uint64_t{1} << parameter;
+  const Choices::Scope scope(choices, name);
+  const sema::Slot* slot = slotOf(parameter);
+  Graph* graph = generator.subgraph(slot ? slot->pattern : nullptr, name, signature);
+  if (graph) attributes_.emplace_back(name, graph);
+  return graph;
+}
+
+std::optional<size_t> Site::lengthIn(std::string_view graph, size_t part) const {
+  const sema::Slot* slot = slotOf(*findParameter(written_, graph));
+  const sema::Pattern* pattern = slot ? generator.graphPatternIn(*slot->pattern) : nullptr;
+  return pattern ? generator.lengthOf(*pattern->children[part]) : std::nullopt;
+}
+
 std::vector<ParameterIndex> Site::inputOrder(size_t count) const {
   std::vector<ParameterIndex> order(count);
   std::iota(order.begin(), order.end(), 0);
@@ -341,10 +357,11 @@ size_t Site::fittingOutputCount(size_t wanted) const {
                             actual_->maxOutputs);
 }
 
-std::span<Value* const> Site::build() {
+std::span<Value* const> Site::build(bool keepsOrder) {
   if (generator.hasFailed()) return {};
   const Choices::Scope scope(choices, "node");
-  if (hasTrait(op(), Trait::Commutative)) choices.shuffle(nodeInputs_);
+  if (hasTrait(op(), Trait::Commutative) && !keepsOrder) choices.shuffle(nodeInputs_);
+  if (std::ssize(nodeInputs_) < actual_->minInputs) nodeInputs_.resize(actual_->minInputs);
   if (outputCount_ == 0) outputCount_ = fittingOutputCount(choices.between(1, std::ssize(pattern_.outputs)));
   return generator.append(OperatorName(written_.domain, written_.name), nodeInputs_, std::move(attributes_),
                           outputCount_);

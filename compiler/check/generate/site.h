@@ -44,6 +44,12 @@ public:
   }
   std::string_view text(std::string_view name, std::initializer_list<std::string_view> options);
 
+  /// Gives an attribute a subgraph, and returns that. Null after a failure.
+  const Graph* subgraph(std::string_view name, const Signature& signature);
+  /// How many the pattern prescribes for a subgraph.
+  std::optional<size_t> inputCount(std::string_view graph) const { return lengthIn(graph, 0); }
+  std::optional<size_t> resultCount(std::string_view graph) const { return lengthIn(graph, 1); }
+
   /// Whether the pattern lets the node have the parameter, and whether it demands that.
   bool allows(std::string_view name) const;
   bool demands(std::string_view name) const;
@@ -58,8 +64,8 @@ public:
   size_t fittingOutputCount(size_t wanted) const;
   void setOutputCount(size_t count) { outputCount_ = count; }
 
-  /// The outputs, or none after a failure.
-  std::span<Value* const> build();
+  /// The outputs, or none after a failure. Commutative operands are shuffled unless it `keepsOrder`.
+  std::span<Value* const> build(bool keepsOrder = false);
 
   Generator& generator;
   Choices& choices;
@@ -74,6 +80,7 @@ private:
   ParameterSite siteOf(ParameterIndex parameter) const {
     return locateParameter(written_, parameter, *actual_);
   }
+  std::optional<size_t> lengthIn(std::string_view graph, size_t part) const;
   bool isRequired(ParameterIndex parameter) const;
   Presence choosePresence(ParameterIndex parameter, Binding usual);
   Binding settle(ParameterIndex parameter, Binding proposal, Binding usual, Constraint constraint);

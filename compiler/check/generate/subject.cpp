@@ -45,7 +45,7 @@ bool isTransparent(const Expr& expr) {
   if (expr.kind == Expr::Kind::Convert) return true;
   if (expr.kind != Expr::Kind::Builtin) return false;
   if (expr.builtin == Builtin::Index) return expr.operands[0]->builtin == Builtin::Floats;
-  return llvm::is_contained({Builtin::Axis, Builtin::Sorted, Builtin::Coalesce}, expr.builtin);
+  return llvm::is_contained({Builtin::Axis, Builtin::Sorted, Builtin::Coalesce, Builtin::OperatorName}, expr.builtin);
 }
 
 std::vector<int64_t> opsetsOfInterest(const sema::Rule& rule, const std::vector<Op>& ops) {
@@ -76,7 +76,7 @@ void addNeeds(const sema::Rule& rule, const Expr& expr, const Frame* frame, Need
   needs.isProvisional |= expr.kind == Expr::Kind::Call || expr.kind == Expr::Kind::Build;
   if (expr.kind == Expr::Kind::Builtin)
     needs.isProvisional |= llvm::is_contained({Builtin::IsStatic, Builtin::IsConst, Builtin::Proven,
-                                               Builtin::Uses, Builtin::Producer, Builtin::Users},
+                                               Builtin::Uses, Builtin::Producer, Builtin::Users, Builtin::Inline},
                                               expr.builtin);
   for (const Expr* child : expr.children())
     addNeeds(rule, *child, frame, needs);
@@ -127,6 +127,8 @@ Subject::Subject(const sema::Rule& rule, const RuleSet& alone, const interpret::
   std::vector<Op> ops;
   const auto addOperator = [&](const sema::Operator& op) {
     if (op.schema && op.schema->op != Op::Unknown) ops.push_back(op.schema->op);
+    for (size_t index = 1; op.any && index < opCount; ++index)
+      ops.push_back(static_cast<Op>(index));
   };
   const auto addLandmark = [&](const sema::Literal& literal) {
     const auto* integer = std::get_if<int64_t>(&literal);

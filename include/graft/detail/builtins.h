@@ -23,6 +23,8 @@ Function shape, rank, dtype, numel, isConst, uses, opset, ints, floats, scalar, 
 Function producer, users, broadcastsInto, isStatic, isFloat, isInteger, isSigned, bitWidth, lossless;
 Function magnitudes, isPositive;
 
+Function inlineGraph, operatorName;
+
 /// Conversions. The first two reach into lists; the third makes `none` unknown.
 Function toInt, toFloat, required;
 

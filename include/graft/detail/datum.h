@@ -12,6 +12,7 @@ struct Attribute;
 
 namespace graft::match {
 
+struct GraphClosure;
 struct MatchedOperator;
 
 /// Whatever a rule can name or compute. It owns nothing: lists and strings last as long as the attempt.
@@ -30,9 +31,11 @@ public:
     Value,
     /// Tuples too, and what `**rest` binds.
     List,
-    /// An attribute that rules have no type for.
+    /// An attribute as it is: a subgraph, or one that rules have no type for.
     Opaque,
     Operator,
+    /// A subgraph that is yet to be built.
+    Closure,
   };
 
   /// A variable that is not bound yet. It reads as `none`.
@@ -52,6 +55,7 @@ public:
   constexpr explicit Datum(std::span<const Datum> items) : Datum(Kind::List, items.data(), items.size()) {}
   constexpr explicit Datum(const Dim* symbolic) : Datum(Kind::Symbolic, symbolic, 0) {}
   constexpr explicit Datum(const Attribute* opaque) : Datum(Kind::Opaque, opaque, 0) {}
+  constexpr explicit Datum(const GraphClosure* closure) : Datum(Kind::Closure, closure, 0) {}
   constexpr Datum(const MatchedOperator* op, bool swapped) : Datum(Kind::Operator, op, swapped) {}
 
   static constexpr Datum none() { return {Kind::None, nullptr, 0}; }
@@ -76,6 +80,7 @@ public:
   std::string_view text() const { return {static_cast<const char*>(pointer_), size_}; }
   const Attribute* opaque() const { return static_cast<const Attribute*>(pointer_); }
   const MatchedOperator& op() const { return *static_cast<const MatchedOperator*>(pointer_); }
+  const GraphClosure& closure() const { return *static_cast<const GraphClosure*>(pointer_); }
   bool isSwapped() const { return size_ != 0; }
 
   // These may be asked of any kind. Of the wrong one they give null, Undefined, Dim::unknown() and nothing.

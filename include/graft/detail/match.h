@@ -75,6 +75,21 @@ enum NodeFlags : uint8_t {
   /// The pattern says what goes for each output. Otherwise it stands for the first, and the others are
   /// unused.
   NamesOutputs = 2,
+  /// The pattern is part of a `graph(…) { … }`, so the node may lie in a subgraph.
+  InSubgraph = 4,
+};
+
+/// `graph(a, b) { r, s }` in an expression. It is built only once its inputs are known.
+struct GraphClosure {
+  /// Gives the list of results.
+  Datum (*body)(Match& match, const GraphClosure& self, Datums inputs);
+  unsigned inputCount;
+  /// Which input is `*xs`, and so a list of any number; -1 if none is.
+  int run;
+  /// The variables that it reads from outside.
+  Datums captures;
+  /// For the interpreter.
+  const void* context = nullptr;
 };
 
 /// An argument of a new node.
@@ -98,6 +113,8 @@ public:
 
   // Operators.
   Datum node(Datum result, const Operator& op, unsigned flags = 0);
+  /// A node of any operator. Its one parameter is the list of its inputs, and its others are its attributes.
+  Datum anyNode(Datum result, unsigned flags = 0);
   Datum parameter(Datum node, unsigned parameter);
   Datum outputs(Datum node);
   /// Bit n of `mentioned` stands for parameter n.
@@ -108,6 +125,11 @@ public:
   bool claimRoot(Datum result);
   /// False if the rule has been tried on the users of `value`, and the model has not changed since.
   bool isFirstVisit(Datum value);
+
+  // Subgraphs.
+  Datum graphInputs(Datum graph);
+  /// Where a result is an Identity, what that copies.
+  Datum graphResults(Datum graph);
 
   // Values and attributes.
   /// Binds the variable, or if it is bound, compares.
@@ -128,6 +150,9 @@ public:
   Datum build(const Operator& op, Items<Named> arguments, Datum replaced = {});
   /// The same, giving the list of outputs.
   Datum buildAll(const Operator& op, Items<Named> arguments, Datum replaced = {});
+  /// The outputs of a new node with the operator of `node`, which anyNode() gave.
+  Datum buildLike(Datum node, Items<Named> arguments);
+  Datum graph(const GraphClosure& closure);
   bool replace(Datum target, Datum with);
   bool commit();
 

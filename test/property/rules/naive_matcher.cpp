@@ -12,6 +12,8 @@ using Kind = RandomPattern::Kind;
 struct Way {
   std::map<std::string, Value*> names;
   std::set<const Node*> matched, unshared;
+  /// What `Op` is bound to.
+  std::string anyOperator;
 };
 using Ways = std::vector<Way>;
 
@@ -42,11 +44,35 @@ Ways matchOperands(const RandomPattern& pattern, const Node& node, bool shared, 
   return all;
 }
 
+Ways matchBranch(const RandomPattern& pattern, const Graph& branch, bool shared, Way way) {
+  Value* result = branch.outputs()[0];
+  if (result->producer()->is(Op::Identity)) {
+    way.matched.insert(result->producer());
+    result = result->producer()->input(0);
+  }
+  return waysToMatch(pattern, *result, shared, std::move(way));
+}
+
+Ways matchBranches(const RandomPattern& pattern, const Node& node, bool shared, const Way& way) {
+  const auto branch = [&](std::string_view name) { return node.attribute(name)->graphs()[0]; };
+  Ways ways;
+  // Attributes are matched in the order of the schema.
+  for (const Way& partial : matchBranch(pattern.children[1], *branch("else_branch"), shared, way))
+    append(ways, matchBranch(pattern.children[0], *branch("then_branch"), shared, partial));
+  return ways;
+}
+
 Ways matchNode(const RandomPattern& pattern, const Node* node, bool shared, Way way) {
-  if (!node || node->operatorName().type != (pattern.kind == Kind::Operator ? pattern.text : "Concat"))
-    return {};
+  if (!node) return {};
+  if (pattern.kind == Kind::AnyOperator && way.anyOperator.empty()) way.anyOperator = node->operatorName().type;
+  const std::string wanted = pattern.kind == Kind::Operator      ? pattern.text
+                             : pattern.kind == Kind::AnyOperator ? way.anyOperator
+                             : pattern.kind == Kind::Branches    ? "If"
+                                                                 : "Concat";
+  if (node->operatorName().type != wanted) return {};
   way.matched.insert(node);
-  if (!shared) way.unshared.insert(node);
+  if (!shared && !node->graph().parent()) way.unshared.insert(node);
+  if (pattern.kind == Kind::Branches) return matchBranches(pattern, *node, shared, way);
   if (pattern.kind == Kind::Operator) return matchOperands(pattern, *node, shared, way);
   Ways ways;
   for (Value* input : node->inputs())
@@ -73,7 +99,7 @@ Ways waysToMatch(const RandomPattern& pattern, Value& value, bool shared, Way wa
 }
 
 unsigned sizeOf(const RandomPattern& pattern) {
-  unsigned size = pattern.kind == Kind::Operator || pattern.kind == Kind::AmongOperands ? 1 : 0;
+  unsigned size = pattern.kind >= Kind::Operator && pattern.kind <= Kind::Branches ? 1 : 0;
   for (const RandomPattern& child : pattern.children)
     size = pattern.kind == Kind::Either ? std::max(size, sizeOf(child)) : size + sizeOf(child);
   return size;
@@ -81,6 +107,8 @@ unsigned sizeOf(const RandomPattern& pattern) {
 
 bool isAllowed(const RandomRule& rule, const Way& way, const Node& root) {
   if (!rule.guarded.empty() && way.names.at(rule.guarded)->constant()) return false;
+  for (const std::string& name : rule.pattern.certainNames())
+    if (way.names.at(name)->graph().parent()) return false;
   for (const Node* inner : way.unshared)
     for (const Use& use : inner->output()->uses())
       if (inner != &root && !way.matched.contains(use.user())) return false;

@@ -25,6 +25,8 @@ private:
 
   RandomPattern node(unsigned depth) {
     if (below(8) == 0) return {Kind::AmongOperands, "", {depth > 0 ? node(depth - 1) : name()}};
+    if (below(12) == 0) return {Kind::AnyOperator, "", {depth > 0 ? node(depth - 1) : name()}};
+    if (depth > 0 && below(8) == 0) return {Kind::Branches, "", {operand(depth), operand(depth - 1)}};
     const RandomOperator& op = randomOperators[below(std::size(randomOperators))];
     RandomPattern pattern{Kind::Operator, op.name};
     for (unsigned count = 0; count < op.operands; ++count)
@@ -63,6 +65,10 @@ std::string textOf(const RandomPattern& pattern) {
   case Kind::ConstantName: return "const " + pattern.text;
   case Kind::Operator: return pattern.text + "(" + children + ")";
   case Kind::AmongOperands: return "Concat(*_, " + children + ", *_, axis = 0)";
+  case Kind::AnyOperator: return "Op(*_, " + children + ", *_, **_)";
+  case Kind::Branches:
+    return "If(_, then_branch = graph() { " + textOf(pattern.children[0]) + " }, else_branch = graph() { " +
+           textOf(pattern.children[1]) + " })";
   case Kind::Either: return "(" + children + ")";
   case Kind::Shared: return "shared " + children;
   default: return pattern.text;
@@ -70,8 +76,9 @@ std::string textOf(const RandomPattern& pattern) {
 }
 
 std::string textOf(const RandomRule& rule, size_t number) {
-  std::string text = "rule r" + std::to_string(number) + " (priority = " + std::to_string(rule.priority) +
-                     ") {\n  match " + textOf(rule.pattern) + "\n";
+  const std::string pattern = textOf(rule.pattern);
+  std::string text = "rule r" + std::to_string(number) + " (priority = " + std::to_string(rule.priority) + ")" +
+                     (pattern.find("Op(") == std::string::npos ? "" : " for Op in any") + " {\n  match " + pattern + "\n";
   if (!rule.guarded.empty()) text += "  where not is_const(" + rule.guarded + ")\n";
   // This always holds. It keeps the build free of warnings about unused names and shadowed rules.
   text += "  where opset() > 0";

@@ -22,6 +22,10 @@ struct RandomPattern {
     Operator,
     /// `Concat(*_, children[0], *_, axis = 0)`.
     AmongOperands,
+    /// `Op(*_, children[0], *_, **_)`, with `for Op in any`.
+    AnyOperator,
+    /// `If(_, then_branch = graph() { children[0] }, else_branch = graph() { children[1] })`.
+    Branches,
     /// `children[0] | children[1]`.
     Either,
     /// `shared children[0]`.

@@ -22,12 +22,13 @@ std::string textOf(const sema::Span& span) {
   return llvm::join(words, " ");
 }
 
-std::string titleOf(const sema::Operator& op) {
+std::string titleOf(const sema::Operator& op, const sema::Rule& rule) {
+  if (op.any) return rule.variables[*op.any].name;
   return concat(op.schema->domain, op.schema->domain.empty() ? "" : "::", op.schema->name);
 }
 
 bool holdsNode(const Pattern& pattern) {
-  return pattern.kind == Pattern::Kind::Node ||
+  return pattern.kind == Pattern::Kind::Node || pattern.kind == Pattern::Kind::Graph ||
          std::ranges::any_of(pattern.parts(), [](const Pattern* part) { return holdsNode(*part); });
 }
 
@@ -64,6 +65,12 @@ private:
     using Kind = Pattern::Kind;
     if (!holdsNode(pattern)) return drawLeaf(pattern);
     if (pattern.kind == Kind::Node) return drawNode(pattern.node);
+    if (pattern.kind == Kind::Graph) {
+      std::vector<Box> results;
+      for (const Pattern* result : pattern.children[1]->children)
+        results.push_back(draw(*result));
+      return addOperator(Style::Choice, {textOf(pattern.children[0]->span)}, results);
+    }
     if (pattern.kind == Kind::As) return variables_[pattern.variable] = draw(*pattern.children[0]);
     if (pattern.kind != Kind::Alternatives && pattern.kind != Kind::List) return draw(*pattern.children[0]);
     const Box group = picture_.add(Style::Choice, {pattern.kind == Kind::List ? "operands" : "either"});
@@ -84,11 +91,13 @@ private:
   }
 
   Box drawNode(const sema::NodePattern& node) {
-    std::vector<std::string> lines{titleOf(node.op)};
+    std::vector<std::string> lines{titleOf(node.op, rule_)};
     std::vector<Box> operands;
     for (const sema::ParameterPattern& parameter : node.parameters) {
       if (asInput(*node.op.schema, parameter.parameter))
         operands.push_back(draw(*parameter.pattern));
+      else if (parameter.pattern->type.is(sema::Type::Kind::Graph))
+        operands.push_back(labelled(draw(*parameter.pattern), parameterName(*node.op.schema, parameter.parameter)));
       else
         lines.push_back(concat(parameterName(*node.op.schema, parameter.parameter), " = ",
                                textOf(parameter.pattern->span)));
@@ -106,6 +115,11 @@ private:
     return box;
   }
 
+  /// Says which attribute holds a subgraph.
+  Box labelled(Box graph, std::string_view attribute) {
+    return addOperator(Style::Choice, {std::string(attribute)}, {&graph, 1});
+  }
+
   const Expr* definitionOf(const Expr& expr) const {
     return expr.kind == Expr::Kind::Variable ? rule_.variables[expr.variable].definition : nullptr;
   }
@@ -114,7 +128,8 @@ private:
     if (const auto known = buildsNode_.find(&expr); known != buildsNode_.end()) return known->second;
     const std::vector<const Expr*> parts =
         definitionOf(expr) ? std::vector{definitionOf(expr)} : expr.children();
-    const bool builds = expr.kind == Expr::Kind::Build ||
+    const bool builds = expr.kind == Expr::Kind::Build || expr.kind == Expr::Kind::Graph ||
+                        (expr.kind == Expr::Kind::Builtin && expr.builtin == sema::Builtin::Inline) ||
                         std::ranges::any_of(parts, [&](const Expr* part) { return buildsNode(*part); });
     return buildsNode_[&expr] = builds;
   }
@@ -123,10 +138,23 @@ private:
     using Kind = Expr::Kind;
     if (expr.kind == Kind::Convert || expr.kind == Kind::Spread) return draw(*expr.operands[0]);
     if (expr.kind == Kind::Build) return drawConstruction(expr.construction);
+    if (expr.kind == Kind::Graph) {
+      std::vector<Box> results;
+      for (const Expr* result : expr.operands[0]->operands)
+        results.push_back(draw(*result));
+      const std::string text = textOf(expr.span);
+      return addOperator(Style::Choice, {text.substr(0, text.find(')') + 1)}, results);
+    }
     if (expr.kind == Kind::Variable) {
       if (!buildsNode(expr)) return variable(expr.variable, rule_.variables[expr.variable].name);
       if (!variables_.contains(expr.variable)) variables_[expr.variable] = draw(*definitionOf(expr));
       return variables_[expr.variable];
+    }
+    if (expr.kind == Kind::Builtin && expr.builtin == sema::Builtin::Inline) {
+      std::vector<Box> operands{draw(*expr.operands[0])};
+      for (const Expr* input : expr.operands[1]->operands)
+        operands.push_back(draw(*input));
+      return addOperator(Style::Added, {"inline"}, operands);
     }
     if (!buildsNode(expr) && expr.kind != Kind::Call)
       return picture_.add(Style::Constant, {textOf(expr.span)});
@@ -143,11 +171,13 @@ private:
   }
 
   Box drawConstruction(const sema::Construction& call) {
-    std::vector<std::string> lines{titleOf(call.op)};
+    std::vector<std::string> lines{titleOf(call.op, rule_)};
     std::vector<Box> operands;
     for (const auto& [parameter, value] : call.arguments) {
       if (asInput(*call.op.schema, parameter))
         operands.push_back(draw(*value));
+      else if (value->type.is(sema::Type::Kind::Graph))
+        operands.push_back(labelled(draw(*value), parameterName(*call.op.schema, parameter)));
       else
         lines.push_back(concat(parameterName(*call.op.schema, parameter), " = ", textOf(value->span)));
     }
