@@ -11,6 +11,7 @@ namespace graft::emit {
 namespace {
 
 constexpr size_t lineLimit = 110;
+constexpr llvm::StringLiteral lineDirective = "#line";
 
 /// Keywords, common macros, and the names that generated code uses without a qualifier.
 constexpr std::string_view reservedWords =
@@ -73,6 +74,10 @@ void Code::wrap(std::string_view text) {
   const size_t own = std::min(text.find_first_not_of(' '), text.size());
   const size_t first = size_t{2} * depth_ + own;
   text.remove_prefix(own);
+  if (text.starts_with(lineDirective)) {
+    text_.append(text) += '\n';
+    return;
+  }
   for (size_t indent = first; !text.empty(); indent = first + 4) {
     const size_t width = lineLimit - std::min(indent, lineLimit / 3);
     const size_t point = text.size() > width ? breakPoint(text, width) : 0;
@@ -106,6 +111,38 @@ void Code::label(std::string_view text) {
   --depth_;
   line(text);
   ++depth_;
+}
+
+void Code::origin(std::string_view path, unsigned line) {
+  wrap(concat(std::string_view(lineDirective), ' ', line, ' ', stringLiteral(path)));
+}
+
+void Code::origin() { wrap(lineDirective); }
+
+std::string withLineDirectives(std::string_view text, std::string_view name) {
+  const std::string ownFile = stringLiteral(name);
+  std::string result;
+  // Where the next line is, and where the compiler would take it to be.
+  unsigned actual = 1, presumed = 1;
+  llvm::StringRef presumedFile = ownFile;
+  const auto add = [&](std::string_view line) {
+    result.append(line) += '\n';
+    ++actual;
+    ++presumed;
+  };
+  for (llvm::StringRef line : llvm::split(llvm::StringRef(text).rtrim('\n'), '\n')) {
+    if (!line.consume_front(lineDirective)) {
+      add(line);
+      continue;
+    }
+    unsigned number = actual + 1;
+    const llvm::StringRef file = line.consume_front(" ") && !line.consumeInteger(10, number) ? line.ltrim() : llvm::StringRef(ownFile);
+    if (file == presumedFile && (number == presumed || file == ownFile)) continue;
+    add(concat(std::string_view(lineDirective), ' ', number, file == presumedFile ? "" : " " + file.str()));
+    presumed = number;
+    presumedFile = file;
+  }
+  return result;
 }
 
 std::string identifierFor(std::string_view text) {

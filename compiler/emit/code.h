@@ -19,6 +19,10 @@ public:
   /// Without indenting.
   void label(std::string_view text);
 
+  /// What follows stands for that line of a rule file; or, without arguments, for itself again.
+  void origin(std::string_view path, unsigned line);
+  void origin();
+
   const std::string& text() const { return text_; }
 
 private:
@@ -27,6 +31,9 @@ private:
   std::string text_;
   unsigned depth_ = 0;
 };
+
+/// The text of the file `name`, with the marks of Code::origin() as the `#line`s that they need.
+std::string withLineDirectives(std::string_view text, std::string_view name);
 
 /// The identifiers of one scope.
 class Names {

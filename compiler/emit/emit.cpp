@@ -21,11 +21,21 @@ Status addNative(Layout& layout, const sema::Function& native) {
   return {};
 }
 
+/// With a label, no folder of the machine shows: a file is named from the folder of the one that imports it,
+/// or else by its own name.
+std::string labelOf(llvm::StringRef path, const sema::Program& program, const EmitOptions& options) {
+  namespace paths = llvm::sys::path;
+  const llvm::StringRef folder = paths::parent_path(program.file->path());
+  const bool isBeneath = folder.empty() ? paths::is_relative(path) : path.starts_with((folder + "/").str());
+  if (options.label.empty() || (!isBeneath && path.starts_with("std/"))) return path.str();
+  return concat(options.label, "/", (isBeneath ? path.substr(folder.size()).ltrim('/') : paths::filename(path)).str());
+}
+
 Status addUnit(Layout& layout, const sema::Program& program, const EmitOptions& options, Names& scopes) {
   const std::string& path = program.file->path();
-  Unit unit{&program,
-            options.label.empty() ? path : concat(options.label, "/", llvm::sys::path::filename(path).str()),
-            llvm::sys::path::stem(path).str()};
+  Unit unit{&program, labelOf(path, program, options), llvm::sys::path::stem(path).str()};
+  for (const SourceFile* source : program.sources)
+    unit.globals.labels[source] = labelOf(source->path(), program, options);
   if (std::ranges::find(layout.units, unit.stem, &Unit::stem) != layout.units.end())
     return failure(path, concat("another file is also called ", quote(unit.stem), "; rename one of them"));
   unit.scope = scopes.take(unit.stem + "_file");
@@ -68,15 +78,16 @@ std::string_view withoutScope(std::string_view name) { return name.substr(name.r
 
 void writeFunction(Code& code, const sema::Function& function, const Globals& globals) {
   Names names;
-  ExpressionWriter expressions(globals, function.variables, names);
+  ExpressionWriter expressions(code, globals, function.variables, names);
   code.comment(function.span.text());
   code.open(concat("static Datum ", withoutScope(globals.functions.lookup(&function)),
                    "(Match& match, Datums arguments)"));
   for (unsigned parameter = 0; parameter < function.parameterCount; ++parameter)
     code.line(concat("const Datum ", expressions.nameOf(parameter), " = arguments[", parameter, "];"));
   for (const sema::VariableId let : plan::letsNeededBy({&function.body, 1}, function.variables))
-    code.line(expressions.writeLet(let));
-  code.line(concat("return ", expressions.write(*function.body), ";"));
+    expressions.writeLet(let);
+  expressions.writeReturn(*function.body);
+  code.origin();
   code.close();
   code.line();
 }
@@ -195,7 +206,7 @@ Code startFile(std::span<const Unit> sources) {
   return code;
 }
 
-std::string sourceFile(const Layout& layout, std::span<const Unit> sources, const std::string& header,
+GeneratedFile sourceFile(const std::string& name, const Layout& layout, std::span<const Unit> sources, const std::string& header,
                        FunctionRef<void(Code&)> writeGenerated, bool hasEntryPoints) {
   Code code = startFile(sources);
   code.line(concat("#include \"", header, "\""));
@@ -213,7 +224,7 @@ std::string sourceFile(const Layout& layout, std::span<const Unit> sources, cons
     });
     if (hasEntryPoints) writeEntryPoints(code, layout);
   });
-  return code.text().substr(0, code.text().size() - 1);
+  return {name, withLineDirectives(code.text(), name)};
 }
 
 } // namespace
@@ -233,15 +244,14 @@ Result<std::vector<GeneratedFile>> emit(const plan::Plan& plan, const EmitOption
       writeNamespace(code, unit.scope, [&] { (isSplit ? writeDeclarations : writeDefinitions)(code, unit); });
     writeTables(code, layout);
   };
-  files.push_back(
-      {options.name + ".rules.cpp", sourceFile(layout, layout.units, headerName, writeMain, true)});
+  files.push_back(sourceFile(options.name + ".rules.cpp", layout, layout.units, headerName, writeMain, true));
   if (!isSplit) return files;
   for (const Unit& unit : layout.units) {
     const auto writeUnit = [&](Code& code) {
       writeNamespace(code, unit.scope, [&] { writeDefinitions(code, unit); });
     };
-    files.push_back({concat(options.name, ".", unit.stem, ".rules.cpp"),
-                     sourceFile(layout, {&unit, 1}, headerName, writeUnit, false)});
+    files.push_back(sourceFile(concat(options.name, ".", unit.stem, ".rules.cpp"), layout, {&unit, 1}, headerName,
+                               writeUnit, false));
   }
   return files;
 }

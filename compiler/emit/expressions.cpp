@@ -2,6 +2,7 @@
 
 #include "runtime/support/text.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/SaveAndRestore.h>
 
 #include <algorithm>
@@ -25,7 +26,39 @@ std::string convert(const Expr& expression, std::string text) {
 
 bool isSpread(const Expr* item) { return item->kind == Expr::Kind::Spread; }
 
+/// Whether it only hands on what its operands give.
+bool isPlumbing(const Expr& expression) {
+  using enum Expr::Kind;
+  return llvm::is_contained({Variable, List, Tuple, Spread, Field, Convert}, expression.kind) ||
+         (expression.kind == Builtin && expression.builtin == sema::Builtin::Index);
+}
+
+std::string stepNameOf(const Expr& expression) {
+  switch (expression.kind) {
+  case Expr::Kind::Build:
+    return expression.construction.op.any
+               ? "rebuilt"
+               : llvm::convertToSnakeFromCamelCase(llvm::StringRef(expression.construction.op.schema->name));
+  case Expr::Kind::Call: return expression.function->name;
+  case Expr::Kind::Builtin: return std::string(plan::functionNameOf(expression.builtin));
+  case Expr::Kind::Conditional: return "chosen";
+  case Expr::Kind::Graph: return "graph";
+  default: return "each";
+  }
+}
+
 } // namespace
+
+class ExpressionWriter::Block {
+public:
+  explicit Block(ExpressionWriter& writer) : outer_(writer.code_, &code), lets_(writer.pendingLets_, {}) {}
+
+  Code code;
+
+private:
+  llvm::SaveAndRestore<Code*> outer_;
+  llvm::SaveAndRestore<std::vector<sema::VariableId>> lets_;
+};
 
 std::string Globals::operatorFor(const sema::Operator& op) const {
   const OpSchema& schema = *op.schema;
@@ -35,14 +68,44 @@ std::string Globals::operatorFor(const sema::Operator& op) const {
                 schema.sinceVersion, ")");
 }
 
-ExpressionWriter::ExpressionWriter(const Globals& globals, std::span<const sema::Variable> variables,
+ExpressionWriter::ExpressionWriter(Code& code, const Globals& globals, std::span<const sema::Variable> variables,
                                    Names& names, const plan::ResultTargets* targets)
-    : globals_(globals), variables_(variables), names_(names), targets_(targets) {
+    : code_(&code), globals_(globals), variables_(variables), names_(names), targets_(targets) {
   for (const sema::Variable& variable : variables)
     variableNames_.push_back(names.take(variable.name));
 }
 
+bool ExpressionWriter::hasSteps(const Expr& expression, std::span<const sema::Variable> variables) {
+  if (const auto known = hasSteps_.find(&expression); known != hasSteps_.end()) return known->second;
+  const sema::Function* function = expression.kind == Expr::Kind::Call ? expression.function : nullptr;
+  const Expr* definition =
+      expression.kind == Expr::Kind::Variable ? variables[expression.variable].definition : nullptr;
+  const bool has =
+      expression.kind == Expr::Kind::Build || expression.kind == Expr::Kind::Graph ||
+      (expression.kind == Expr::Kind::Builtin && expression.builtin == sema::Builtin::Inline) ||
+      (function && (function->isNative() || hasSteps(*function->body, function->variables))) ||
+      (definition && hasSteps(*definition, variables)) ||
+      llvm::any_of(expression.children(), [&](const Expr* child) { return hasSteps(*child, variables); });
+  return hasSteps_[&expression] = has;
+}
+
+void ExpressionWriter::statement(const sema::Span& source, std::string_view text) {
+  pendingLets_.clear();
+  if (source.file) code_->origin(globals_.labels.lookup(source.file), source.file->locate(source.begin).line);
+  code_->line(text);
+}
+
 std::string ExpressionWriter::write(const Expr& expression) {
+  if (isPlumbing(expression) || !hasSteps(expression, variables_)) return spell(expression);
+  for (const sema::VariableId let : std::exchange(pendingLets_, {}))
+    statement(expression.span, nameOf(let) + "();");
+  const std::string text = spell(expression);
+  std::string name = names_.take(stepNameOf(expression));
+  statement(expression.span, concat("const Datum ", name, " = ", text, ";"));
+  return name;
+}
+
+std::string ExpressionWriter::spell(const Expr& expression) {
   const std::vector<const Expr*>& operands = expression.operands;
   switch (expression.kind) {
   case Expr::Kind::Literal: return datumLiteral(expression.literal);
@@ -75,8 +138,13 @@ std::string ExpressionWriter::writeDatum(const Expr& expression) {
                                                 : write(expression);
 }
 
-std::string ExpressionWriter::writeLet(sema::VariableId variable) {
-  return concat("Lazy ", nameOf(variable), "(", later(*variables_[variable].definition), ");");
+void ExpressionWriter::writeLet(sema::VariableId variable) {
+  statement(variables_[variable].span,
+            concat("Lazy ", nameOf(variable), "(", later(*variables_[variable].definition), ");"));
+}
+
+void ExpressionWriter::writeReturn(const Expr& expression) {
+  statement(expression.span, concat("return ", spell(expression), ";"));
 }
 
 std::string ExpressionWriter::writeAll(std::span<const Expr* const> expressions) {
@@ -84,7 +152,12 @@ std::string ExpressionWriter::writeAll(std::span<const Expr* const> expressions)
 }
 
 std::string ExpressionWriter::later(const Expr& expression) {
-  return concat("[&] { return ", writeDatum(expression), "; }");
+  Block block(*this);
+  if (expression.kind == Expr::Kind::Variable || !hasSteps(expression, variables_))
+    return concat("[&] { return ", writeDatum(expression), "; }");
+  block.code.open("[&]");
+  writeReturn(expression);
+  return block.code.text() + "}";
 }
 
 std::string ExpressionWriter::list(const Expr& expression) {
@@ -98,7 +171,8 @@ std::string ExpressionWriter::list(const Expr& expression) {
 
 std::string ExpressionWriter::comprehension(const Expr& expression) {
   const std::string items = names_.take("items");
-  Code code;
+  Block block(*this);
+  Code& code = block.code;
   code.open("[&]");
   code.line(concat("ListBuilder ", items, "(match);"));
   for (const sema::Generator& generator : expression.generators) {
@@ -130,21 +204,24 @@ std::string ExpressionWriter::call(const Expr& expression) {
                                          : concat(function, "(match, {", arguments, "})");
 }
 
-std::string ExpressionWriter::read(sema::VariableId variable) const {
-  return concat(nameOf(variable), variables_[variable].definition && !isInGraph_ ? "()" : "");
+std::string ExpressionWriter::read(sema::VariableId variable) {
+  const Expr* definition = isInGraph_ ? nullptr : variables_[variable].definition;
+  if (definition && hasSteps(*definition, variables_)) pendingLets_.push_back(variable);
+  return concat(nameOf(variable), definition ? "()" : "");
 }
 
 std::string ExpressionWriter::graph(const Expr& expression) {
   const sema::Subgraph& subgraph = expression.subgraph;
   const std::string captures = join(subgraph.captures, ", ", [&](sema::VariableId id) { return read(id); });
   const llvm::SaveAndRestore inside(isInGraph_, true);
-  Code code;
+  Block block(*this);
+  Code& code = block.code;
   code.open("match.graph({[](Match& match, const GraphClosure& closure, Datums arguments) -> Datum");
   for (size_t index = 0; index < subgraph.captures.size(); ++index)
     code.line(concat("const Datum ", nameOf(subgraph.captures[index]), " = closure.captures[", index, "];"));
   for (size_t index = 0; index < subgraph.inputs.size(); ++index)
     code.line(concat("const Datum ", nameOf(subgraph.inputs[index]), " = arguments[", index, "];"));
-  code.line(concat("return ", write(*expression.operands[0]), ";"));
+  writeReturn(*expression.operands[0]);
   return concat(code.text(), "}, ", subgraph.inputs.size(), ", ", subgraph.run, ", {", captures, "}})");
 }
 

@@ -16,7 +16,7 @@ public:
         plan_(plan),
         globals_(globals),
         root_(names_.take("root")),
-        expressions_(globals, plan.rule->variables, names_, &plan.targets),
+        expressions_(code, globals, plan.rule->variables, names_, &plan.targets),
         spellings_(plan.registers.size()),
         reads_(plan.registers.size()) {
     for (plan::Register variable = 0; variable < plan.root; ++variable)
@@ -56,8 +56,8 @@ private:
            });
   }
 
-  void failIf(std::string_view condition) {
-    code_.line(concat("if (", condition, loops_ == 0 ? ") return false;" : ") continue;"));
+  void failIf(std::string_view condition, const sema::Span& source = {}) {
+    expressions_.statement(source, concat("if (", condition, loops_ == 0 ? ") return false;" : ") continue;"));
   }
 
   void openLoop(std::string_view head) {
@@ -74,6 +74,7 @@ private:
   void writeSteps(std::span<const Step> steps, std::string_view last) {
     const unsigned outerLoops = loops_;
     for (const Step& step : steps) {
+      if (step.kind < Kind::Let) code_.origin();
       if (step.isChoice())
         writeChoice(step);
       else if (step.kind == Kind::Parameter || step.kind == Kind::Outputs)
@@ -81,6 +82,7 @@ private:
       else
         writeStep(step);
     }
+    code_.origin();
     if (!last.empty()) code_.line(last);
     while (loops_ > outerLoops)
       closeLoop();
@@ -153,10 +155,10 @@ private:
     case Kind::ClaimRoot: return failIf(concat("!match.claimRoot(", subject, ")"));
     case Kind::IsFirstVisit: return failIf(concat("!match.isFirstVisit(", subject, ")"));
     case Kind::Optional: return writeOptional(step, subject);
-    case Kind::Let: return code_.line(expressions_.writeLet(step.result));
-    case Kind::Guard: return failIf(concat("!", expressions_.writeDatum(*step.expression), ".isTrue()"));
+    case Kind::Let: return expressions_.writeLet(step.result);
+    case Kind::Guard: return failIf(concat("!", expressions_.writeDatum(*step.expression), ".isTrue()"), step.span);
     case Kind::Replace: return writeReplace(*step.replacement);
-    case Kind::Commit: return code_.line("if (match.commit()) return true;");
+    case Kind::Commit: return expressions_.statement(step.span, "if (match.commit()) return true;");
     default: return;
     }
   }
@@ -173,8 +175,9 @@ private:
   void writeReplace(const sema::Replacement& replacement) {
     const std::string target = expressions_.writeDatum(*replacement.target);
     const bool mayBeNone = replacement.target->type.is(sema::Type::Kind::Optional);
-    failIf(concat(mayBeNone ? concat("!", target, ".isNone() && ") : "", "!match.replace(", target, ", ",
-                  expressions_.write(*replacement.with), ")"));
+    if (mayBeNone) code_.open(concat("if (!", target, ".isNone())"));
+    failIf(concat("!match.replace(", target, ", ", expressions_.write(*replacement.with), ")"), replacement.span);
+    if (mayBeNone) code_.close();
   }
 
   void writeChoice(const Step& step) {
