@@ -1,7 +1,9 @@
+find_package(miniz REQUIRED CONFIG)
+
 # Linking libonnx costs more than optimizing a large model, so what needs it is loaded on first use.
 add_library(graft_libonnx_module MODULE module.cpp)
 set_target_properties(graft_libonnx_module PROPERTIES OUTPUT_NAME graft-onnx)
-target_link_libraries(graft_libonnx_module PRIVATE graft_options graft_schema graft_libonnx)
+target_link_libraries(graft_libonnx_module PRIVATE graft_options graft_schema graft_libonnx miniz::miniz)
 # Its time is spent inside libonnx.
 target_compile_options(graft_libonnx_module PRIVATE -O0)
 target_link_options(graft_libonnx_module PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,6 +1,5 @@
 #include "runtime/onnx/libonnx.h"
 
-#include "runtime/onnx/module_interface.h"
 #include "runtime/support/installation.h"
 #include "runtime/support/text.h"
 
@@ -70,6 +69,11 @@ Result<std::vector<std::string>> inferNode(std::string_view node, int64_t opset,
       [&](std::string_view message) { status = failure("", std::string(message)); });
   GRAFT_TRY(status);
   return types;
+}
+
+Result<bool> unzip(std::string_view archive, MemberReceiver member) {
+  GRAFT_ASSIGN(const Module* entries, loadedModule());
+  return entries->unzip(archive, member);
 }
 
 } // namespace graft::libonnx

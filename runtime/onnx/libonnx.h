@@ -3,6 +3,7 @@
 #pragma once
 
 #include "graft/result.h"
+#include "runtime/onnx/module_interface.h"
 
 #include <cstdint>
 #include <span>
@@ -35,5 +36,9 @@ struct InferenceInput {
 /// for each output, empty where nothing is inferred. Fails if the operator is unknown or refuses its inputs.
 Result<std::vector<std::string>> inferNode(std::string_view node, int64_t opset,
                                            std::span<const InferenceInput> inputs);
+
+/// Hands over each member of a ZIP archive; false if it is none. It is in the module so that a host needs no
+/// further shared library.
+Result<bool> unzip(std::string_view archive, MemberReceiver member);
 
 } // namespace graft::libonnx

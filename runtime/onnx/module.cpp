@@ -8,6 +8,7 @@
 #include <onnx/shape_inference/implementation.h>
 
 #include <clocale>
+#include <miniz.h>
 
 namespace graft::libonnx {
 namespace {
@@ -148,8 +149,24 @@ void inferNode(std::string_view node, int64_t opset, std::span<const InputView> 
   }
 }
 
+bool unzip(std::string_view archive, MemberReceiver member) {
+  mz_zip_archive zip{};
+  if (!mz_zip_reader_init_mem(&zip, archive.data(), archive.size(), 0)) return false;
+  for (mz_uint index = 0; index < mz_zip_reader_get_num_files(&zip); ++index) {
+    std::vector<char> name(mz_zip_reader_get_filename(&zip, index, nullptr, 0) + 1);
+    mz_zip_reader_get_filename(&zip, index, name.data(), name.size());
+    size_t size = 0;
+    void* bytes = mz_zip_reader_extract_to_heap(&zip, index, &size, 0);
+    member(name.data(), {static_cast<const char*>(bytes), size},
+           bytes ? nullptr : mz_zip_get_error_string(mz_zip_get_last_error(&zip)));
+    mz_free(bytes);
+  }
+  mz_zip_reader_end(&zip);
+  return true;
+}
+
 } // namespace
 } // namespace graft::libonnx
 
 const graft::libonnx::Module graftLibonnxModule = {graft::libonnx::parseText, graft::libonnx::checkModel,
-                                                   graft::libonnx::inferNode};
+                                                   graft::libonnx::inferNode, graft::libonnx::unzip};

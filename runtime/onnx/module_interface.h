@@ -1,4 +1,5 @@
-// The boundary between the runtime and the module that links libonnx. Neither frees what the other allocated.
+// The boundary between the runtime and the module that links libonnx and miniz. Neither frees what the other
+// allocated.
 #pragma once
 
 #include "graft/function_ref.h"
@@ -12,6 +13,9 @@ namespace graft::libonnx {
 /// Takes bytes that live only for the call.
 using Receiver = FunctionRef<void(std::string_view)>;
 
+/// Takes a member of an archive: its name, and its bytes or else what is wrong with them.
+using MemberReceiver = FunctionRef<void(std::string_view name, std::string_view bytes, const char* damage)>;
+
 struct InputView {
   std::string_view name, type, data;
 };
@@ -23,6 +27,8 @@ struct Module {
   void (*checkModel)(std::string_view model, bool full, Receiver error);
   void (*inferNode)(std::string_view node, int64_t opset, std::span<const InputView> inputs, Receiver result,
                     Receiver error);
+  /// Returns false if the bytes are no ZIP archive.
+  bool (*unzip)(std::string_view archive, MemberReceiver member);
 };
 
 } // namespace graft::libonnx

@@ -1,13 +1,11 @@
 #include "runtime/verify/npz.h"
 
+#include "runtime/onnx/libonnx.h"
 #include "runtime/support/text.h"
 
-#include <llvm/ADT/ScopeExit.h>
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Support/ConvertUTF.h>
 #include <llvm/Support/MemoryBuffer.h>
-
-#include <miniz.h>
 
 namespace graft::verification {
 namespace {
@@ -95,35 +93,25 @@ Result<Tensor> decodeArray(StringRef npy) {
   return Tensor(type, dims, Bytes::copyOf(std::as_bytes(std::span(data.data(), data.size()))));
 }
 
-Result<Tensor> arrayAt(mz_zip_archive& zip, mz_uint index) {
-  size_t size = 0;
-  const std::unique_ptr<void, void (*)(void*)> contents(mz_zip_reader_extract_to_heap(&zip, index, &size, 0),
-                                                        mz_free);
-  if (!contents)
-    return failure("", concat("its data is damaged: ", mz_zip_get_error_string(mz_zip_get_last_error(&zip))));
-  return decodeArray({static_cast<const char*>(contents.get()), size});
-}
-
 } // namespace
 
 Result<std::vector<NamedDatum>> loadNpz(const std::string& path) {
   const auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
   if (!file) return failure(path, concat("cannot read it: ", file.getError().message()));
-  mz_zip_archive zip{};
-  if (!mz_zip_reader_init_mem(&zip, (*file)->getBufferStart(), (*file)->getBufferSize(), 0))
-    return failure(path, "this is not an .npz file");
-  const llvm::scope_exit close([&] { mz_zip_reader_end(&zip); });
-
   std::vector<NamedDatum> arrays;
-  for (mz_uint index = 0; index < mz_zip_reader_get_num_files(&zip); ++index) {
-    std::string name(mz_zip_reader_get_filename(&zip, index, nullptr, 0), '\0');
-    mz_zip_reader_get_filename(&zip, index, name.data(), name.size());
-    StringRef key = name.c_str();
+  Status status;
+  const auto read = [&](std::string_view name, std::string_view bytes, const char* damage) {
+    StringRef key = name;
     key.consume_back(".npy");
-    Result<Tensor> array = arrayAt(zip, index);
-    if (!array) return array.status().within(concat(path, ": array ", quote(key)));
-    arrays.push_back({key.str(), *std::move(array)});
-  }
+    Result<Tensor> array = damage ? failure("", concat("its data is damaged: ", damage)) : decodeArray(bytes);
+    if (array)
+      arrays.push_back({key.str(), *std::move(array)});
+    else if (status)
+      status = array.status().within(concat(path, ": array ", quote(key)));
+  };
+  GRAFT_ASSIGN(const bool isArchive, libonnx::unzip((*file)->getBuffer(), read));
+  if (!isArchive) return failure(path, "this is not an .npz file");
+  GRAFT_TRY(status);
   return arrays;
 }
 
