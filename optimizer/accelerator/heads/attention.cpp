@@ -24,7 +24,8 @@ bool mayAdjustScores(const Node& node) {
 }
 
 bool multipliesActivations(const Node& node) {
-  return node.is(Op::MatMul) && !node.input(0)->constant() && !node.input(1)->constant();
+  return hasTrait(node.op(), Trait::Contraction) && node.inputs().size() == 2 && !node.input(0)->constant() &&
+         !node.input(1)->constant();
 }
 
 const Node* productBefore(const Node& softmax) {
@@ -38,7 +39,7 @@ const Node* productBefore(const Node& softmax) {
   return nullptr;
 }
 
-/// Where the weights that `softmax` gives enter a MatMul.
+/// Where the weights that `softmax` gives enter a product.
 const Use* productAfter(const Node& softmax) {
   llvm::SmallSetVector<const Value*, 16> reached;
   reached.insert(softmax.output());
@@ -64,14 +65,22 @@ Node* soleReader(const Value& value) {
   return reader;
 }
 
-/// Whether `cut` of the result of `chain` takes whole matrices from the stack that the chain starts from.
-bool takesWholeMatrices(std::span<const Node* const> chain, const Cut& cut, int64_t stackRank,
+/// Whether the matrices that `product` gives are stacked along this axis.
+bool isStackAxis(const Value& product, int64_t axis, Shapes& shapes) {
+  if (std::cmp_less(axis + 2, *shapes.rank(product))) return true;
+  const std::optional<AxisMap> map = ops::axisMapOf(*product.producer(), shapes);
+  return map && map->inputs[0]->axisOf(map->result()[axis]) && map->inputs[1]->axisOf(map->result()[axis]) &&
+         hasTrait(product.producer()->op(), Trait::Contraction);
+}
+
+/// Whether `cut` of the result of `chain` takes whole matrices from `product`, which the chain starts from.
+bool takesWholeMatrices(std::span<const Node* const> chain, const Cut& cut, const Value& product,
                         Shapes& shapes) {
-  if (chain.empty()) return cut.axis < stackRank;
+  if (chain.empty()) return isStackAxis(product, cut.axis, shapes);
   const std::optional<Cuts> cuts =
       changesLayout(*chain.back()) ? cutsBefore(*chain.back(), cut, shapes) : Cuts{cut};
   return cuts && llvm::all_of(*cuts, [&](const Cut& each) {
-           return takesWholeMatrices(chain.first(chain.size() - 1), each, stackRank, shapes);
+           return takesWholeMatrices(chain.first(chain.size() - 1), each, product, shapes);
          });
 }
 
@@ -88,7 +97,7 @@ bool findMergedHeads(AttentionBlock& block, Dims shape, Shapes& shapes) {
     const int64_t width = merged.empty() ? 0 : merged.back().asStatic().value_or(0);
     const Cut firstHead{std::ssize(merged) - 1, width, 0, headSize};
     if (width <= headSize || width % headSize != 0 ||
-        !takesWholeMatrices(chain, firstHead, std::ssize(shape) - 2, shapes))
+        !takesWholeMatrices(chain, firstHead, *block.result, shapes))
       continue;
     block.result = node->output();
     block.axis = firstHead.axis;

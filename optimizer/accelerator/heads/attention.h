@@ -1,4 +1,4 @@
-// Finds attention by its dataflow: a Softmax between two MatMuls, or the fused operator.
+// Finds attention by its dataflow: a Softmax between two products, or the fused operator.
 #pragma once
 
 #include "graft/shapes.h"
