@@ -153,10 +153,12 @@ std::string ExpressionWriter::writeAll(std::span<const Expr* const> expressions)
 
 std::string ExpressionWriter::later(const Expr& expression) {
   Block block(*this);
-  if (expression.kind == Expr::Kind::Variable || !hasSteps(expression, variables_))
-    return concat("[&] { return ", writeDatum(expression), "; }");
+  if (!hasSteps(expression, variables_)) return concat("[&] { return ", writeDatum(expression), "; }");
   block.code.open("[&]");
-  writeReturn(expression);
+  const size_t emptySize = block.code.text().size();
+  const std::string result = spell(expression);
+  if (isPlumbing(expression) && block.code.text().size() == emptySize) return concat("[&] { return ", result, "; }");
+  statement(expression.span, concat("return ", result, ";"));
   return block.code.text() + "}";
 }
 

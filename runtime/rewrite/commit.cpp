@@ -6,6 +6,7 @@
 #include "runtime/io/placement.h"
 #include "runtime/ir/draft_body.h"
 #include "runtime/ir/identity.h"
+#include "runtime/ir/node_names.h"
 #include "runtime/rewrite/inheritance.h"
 #include "runtime/rewrite/subgraphs.h"
 #include "runtime/schema/traits.h"
@@ -210,10 +211,14 @@ private:
     for (const auto& [node, isShared] : matched_) {
       for (Value* input : node->inputs()) {
         if (!input || !(input->constant() || matched_.contains(input->producer())) ||
-            model.allowsAbsorbing(*input))
+            model.allowsAbsorbing(*input) || rewrite_.subgraphs.wasCopied(*input))
           continue;
         if (!input->constant() || !(needed_.contains(input) || feedsDraft(input))) return loses(*input);
       }
+      if (&node->graph() == &graph_) continue;
+      for (const Value* output : node->outputs())
+        if (output && !model.allowsAbsorbing(*output) && !rewrite_.subgraphs.wasCopied(*output))
+          return loses(*output);
     }
     return true;
   }
@@ -235,7 +240,7 @@ private:
       for (Node* inner : draftBodyOf(*subgraph).nodes) {
         prepare(*inner);
         subgraph->append(*inner);
-        if (inner->name().empty() && inner->notes.empty()) nested_.push_back(inner);
+        nested_.push_back(inner);
       }
     }
   }
@@ -293,6 +298,12 @@ private:
       eraseIfDead(*with);
     built.insert(built.begin(), nested_.begin(), nested_.end());
     llvm::erase_if(built, [](const Node* node) { return node->isErased(); });
+    // A copy has the notes of its original, and outside the original's graph is named after it.
+    llvm::erase_if(built, [&](Node* node) {
+      const Node* original = rewrite_.subgraphs.originalOf(*node);
+      if (original && node->name().empty()) nameAfter(*node, *original);
+      return original != nullptr;
+    });
     inherit(built, llvm::to_vector<16>(llvm::make_first_range(matched_)), successions);
   }
 
@@ -306,7 +317,7 @@ private:
   /// The earliest node that has a result replaced.
   Node* first_ = nullptr;
   llvm::SmallVector<Node*, 8> schedule_;
-  /// The new nodes in subgraphs that have no name or notes of their own.
+  /// The new nodes in subgraphs.
   llvm::SmallVector<Node*, 0> nested_;
   /// The replacements, and the operands of the schedule.
   llvm::SmallPtrSet<const Value*, 16> needed_;

@@ -158,10 +158,12 @@ private:
     }
     for (Node* node : built_) {
       if (isNamed(node)) continue;
-      if (const Node* predecessor = predecessors_.lookup(node); isNamed(predecessor))
+      const Node* predecessor = predecessors_.lookup(node);
+      // A name from a subgraph may be taken outside it.
+      if (isNamed(predecessor) && predecessor->graph().encloses(node->graph()))
         node->setName(predecessor->name());
       else
-        nameAfter(*node, *main);
+        nameAfter(*node, isNamed(predecessor) ? *predecessor : *main);
     }
   }
 

@@ -80,7 +80,7 @@ bool dividesByZero(const Node& draft) {
 
 } // namespace
 
-Refusal validateDraft(const Node& draft, Shapes& shapes) {
+Refusal validateDraft(const Node& draft, Shapes& shapes, bool isCopy) {
   const OpSchema* schema = draft.schema();
   if (const Attribute* foreign = foreignAttribute(draft))
     return {Refusal::Kind::Illegal,
@@ -100,7 +100,7 @@ Refusal validateDraft(const Node& draft, Shapes& shapes) {
     Refusal refusal;
     for (size_t position = 0; schema && position < values.size() && refusal.kind == Refusal::Kind::None;
          ++position)
-      if (values[position])
+      if (values[position] && (!isCopy || isKnown(shapes.elementType(*values[position]))))
         refusal = checkType(draft, *values[position],
                             *(areInputs ? schema->inputAt(position) : schema->outputAt(position)), areInputs,
                             shapes);

@@ -109,6 +109,7 @@ public:
       else
         draft.omitOutput(position);
     }
+    draft.notes = node.notes;
     return &draft;
   }
 
@@ -132,7 +133,6 @@ public:
       Node* draft = copy(node);
       if (!draft) return nullptr;
       draft->setName(node.name());
-      draft->notes = node.notes;
     }
     const std::optional<std::vector<Value*>> results = counterparts(original.outputs());
     if (!results) return nullptr;
@@ -165,6 +165,7 @@ private:
 void Subgraphs::clear() {
   handedOn_.clear();
   originals_.clear();
+  copied_.clear();
   constants_.clear();
 }
 
@@ -175,7 +176,14 @@ std::nullptr_t Subgraphs::refuse(Kind kind, std::string reason) {
 
 void Subgraphs::derive(Value& copy, const Value& original) {
   originals_[&copy] = &original;
+  copied_.insert(&original);
   graph_->model().markDerived(copy, const_cast<Value&>(original));
+}
+
+const Node* Subgraphs::originalOf(const Node& copy) const {
+  for (const Value* output : copy.outputs())
+    if (const Value* original = output ? originalOf(*output) : nullptr) return original->producer();
+  return nullptr;
 }
 
 Value* Subgraphs::reach(Value& value) {

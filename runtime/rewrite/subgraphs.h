@@ -5,6 +5,7 @@
 #include "runtime/rewrite/transaction.h"
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
 
 namespace graft {
 struct Facts;
@@ -37,7 +38,9 @@ public:
   Value* reach(Value& value);
 
   std::span<const GraphCopy> handedOn() const { return handedOn_; }
-  /// For a value that was copied, the original.
+  bool wasCopied(const Value& original) const { return copied_.contains(&original); }
+  /// Null unless it is a copy.
+  const Node* originalOf(const Node& copy) const;
   const Value* originalOf(const Value& copy) const { return originals_.lookup(&copy); }
 
 private:
@@ -61,6 +64,7 @@ private:
   Refusal& refusal_;
   std::vector<GraphCopy> handedOn_;
   llvm::DenseMap<const Value*, const Value*> originals_;
+  llvm::DenseSet<const Value*> copied_;
   llvm::DenseMap<std::pair<const Value*, const Graph*>, Value*> constants_;
 };
 

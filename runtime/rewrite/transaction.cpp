@@ -33,7 +33,7 @@ public:
     if (isOverConstants && folds && !draft.hasSubgraphs())
       if (const auto tensors = fold::foldNode(draft, settings))
         if (const auto constants = standInFor(draft, *tensors); !constants.empty()) return constants;
-    refusal = needsSchema || draft.schema() ? validateDraft(draft, shapes) : Refusal();
+    refusal = needsSchema || draft.schema() ? validateDraft(draft, shapes, subgraphs.originalOf(draft) != nullptr) : Refusal();
     return refusal.kind == Refusal::Kind::None ? draft.outputs() : std::span<Value* const>();
   }
 
