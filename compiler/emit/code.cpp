@@ -136,7 +136,8 @@ std::string withLineDirectives(std::string_view text, std::string_view name) {
       continue;
     }
     unsigned number = actual + 1;
-    const llvm::StringRef file = line.consume_front(" ") && !line.consumeInteger(10, number) ? line.ltrim() : llvm::StringRef(ownFile);
+    const llvm::StringRef file =
+        line.consume_front(" ") && !line.consumeInteger(10, number) ? line.ltrim() : llvm::StringRef(ownFile);
     if (file == presumedFile && (number == presumed || file == ownFile)) continue;
     add(concat(std::string_view(lineDirective), ' ', number, file == presumedFile ? "" : " " + file.str()));
     presumed = number;

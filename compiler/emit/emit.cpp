@@ -28,7 +28,8 @@ std::string labelOf(llvm::StringRef path, const sema::Program& program, const Em
   const llvm::StringRef folder = paths::parent_path(program.file->path());
   const bool isBeneath = folder.empty() ? paths::is_relative(path) : path.starts_with((folder + "/").str());
   if (options.label.empty() || (!isBeneath && path.starts_with("std/"))) return path.str();
-  return concat(options.label, "/", (isBeneath ? path.substr(folder.size()).ltrim('/') : paths::filename(path)).str());
+  return concat(options.label, "/",
+                (isBeneath ? path.substr(folder.size()).ltrim('/') : paths::filename(path)).str());
 }
 
 Status addUnit(Layout& layout, const sema::Program& program, const EmitOptions& options, Names& scopes) {
@@ -206,8 +207,9 @@ Code startFile(std::span<const Unit> sources) {
   return code;
 }
 
-GeneratedFile sourceFile(const std::string& name, const Layout& layout, std::span<const Unit> sources, const std::string& header,
-                       FunctionRef<void(Code&)> writeGenerated, bool hasEntryPoints) {
+GeneratedFile sourceFile(const std::string& name, const Layout& layout, std::span<const Unit> sources,
+                         const std::string& header, FunctionRef<void(Code&)> writeGenerated,
+                         bool hasEntryPoints) {
   Code code = startFile(sources);
   code.line(concat("#include \"", header, "\""));
   code.line();
@@ -250,8 +252,8 @@ Result<std::vector<GeneratedFile>> emit(const plan::Plan& plan, const EmitOption
     const auto writeUnit = [&](Code& code) {
       writeNamespace(code, unit.scope, [&] { writeDefinitions(code, unit); });
     };
-    files.push_back(sourceFile(concat(options.name, ".", unit.stem, ".rules.cpp"), layout, {&unit, 1}, headerName,
-                               writeUnit, false));
+    files.push_back(sourceFile(concat(options.name, ".", unit.stem, ".rules.cpp"), layout, {&unit, 1},
+                               headerName, writeUnit, false));
   }
   return files;
 }

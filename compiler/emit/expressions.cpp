@@ -68,8 +68,9 @@ std::string Globals::operatorFor(const sema::Operator& op) const {
                 schema.sinceVersion, ")");
 }
 
-ExpressionWriter::ExpressionWriter(Code& code, const Globals& globals, std::span<const sema::Variable> variables,
-                                   Names& names, const plan::ResultTargets* targets)
+ExpressionWriter::ExpressionWriter(Code& code, const Globals& globals,
+                                   std::span<const sema::Variable> variables, Names& names,
+                                   const plan::ResultTargets* targets)
     : code_(&code), globals_(globals), variables_(variables), names_(names), targets_(targets) {
   for (const sema::Variable& variable : variables)
     variableNames_.push_back(names.take(variable.name));
@@ -157,7 +158,8 @@ std::string ExpressionWriter::later(const Expr& expression) {
   block.code.open("[&]");
   const size_t emptySize = block.code.text().size();
   const std::string result = spell(expression);
-  if (isPlumbing(expression) && block.code.text().size() == emptySize) return concat("[&] { return ", result, "; }");
+  if (isPlumbing(expression) && block.code.text().size() == emptySize)
+    return concat("[&] { return ", result, "; }");
   statement(expression.span, concat("return ", result, ";"));
   return block.code.text() + "}";
 }

@@ -22,8 +22,8 @@ struct Globals {
 class ExpressionWriter {
 public:
   /// Names the variables, in `names`.
-  ExpressionWriter(Code& code, const Globals& globals, std::span<const sema::Variable> variables, Names& names,
-                   const plan::ResultTargets* targets = nullptr);
+  ExpressionWriter(Code& code, const Globals& globals, std::span<const sema::Variable> variables,
+                   Names& names, const plan::ResultTargets* targets = nullptr);
 
   const std::string& nameOf(sema::VariableId variable) const { return variableNames_[variable]; }
 

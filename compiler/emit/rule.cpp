@@ -57,7 +57,8 @@ private:
   }
 
   void failIf(std::string_view condition, const sema::Span& source = {}) {
-    expressions_.statement(source, concat("if (", condition, loops_ == 0 ? ") return false;" : ") continue;"));
+    expressions_.statement(source,
+                           concat("if (", condition, loops_ == 0 ? ") return false;" : ") continue;"));
   }
 
   void openLoop(std::string_view head) {
@@ -156,7 +157,8 @@ private:
     case Kind::IsFirstVisit: return failIf(concat("!match.isFirstVisit(", subject, ")"));
     case Kind::Optional: return writeOptional(step, subject);
     case Kind::Let: return expressions_.writeLet(step.result);
-    case Kind::Guard: return failIf(concat("!", expressions_.writeDatum(*step.expression), ".isTrue()"), step.span);
+    case Kind::Guard:
+      return failIf(concat("!", expressions_.writeDatum(*step.expression), ".isTrue()"), step.span);
     case Kind::Replace: return writeReplace(*step.replacement);
     case Kind::Commit: return expressions_.statement(step.span, "if (match.commit()) return true;");
     default: return;
@@ -176,7 +178,8 @@ private:
     const std::string target = expressions_.writeDatum(*replacement.target);
     const bool mayBeNone = replacement.target->type.is(sema::Type::Kind::Optional);
     if (mayBeNone) code_.open(concat("if (!", target, ".isNone())"));
-    failIf(concat("!match.replace(", target, ", ", expressions_.write(*replacement.with), ")"), replacement.span);
+    failIf(concat("!match.replace(", target, ", ", expressions_.write(*replacement.with), ")"),
+           replacement.span);
     if (mayBeNone) code_.close();
   }
 

@@ -171,7 +171,8 @@ void Layout::startLine(size_t at, size_t indent, size_t commentIndent) {
     text_ += comment.text;
     keepsBlank = betweenStatements;
   }
-  if (word.afterBlankLine && keepsBlank && !word.token.closesBlock() && word.token.kind != syntax::Token::Kind::End)
+  if (word.afterBlankLine && keepsBlank && !word.token.closesBlock() &&
+      word.token.kind != syntax::Token::Kind::End)
     blankLine();
   newLine(indent);
 }

@@ -46,7 +46,8 @@ std::vector<Statement> findStatements(const syntax::File& file, const std::vecto
   for (size_t at = 0; at + 1 < words.size(); ++at) {
     const Token& token = words[at].token;
     const bool startsItem = items.contains(token.span.begin);
-    if (startsItem || others.contains(token.span.begin) || token.closesBlock() || words[at - 1].token.opensBlock())
+    if (startsItem || others.contains(token.span.begin) || token.closesBlock() ||
+        words[at - 1].token.opensBlock())
       statements.push_back({at, at, startsItem});
     ++statements.back().end;
   }

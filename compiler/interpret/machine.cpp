@@ -43,9 +43,9 @@ bool Machine::passes(const Step& step) {
   case Kind::Outputs: return fill(step, match_.outputs(subject));
   case Kind::Node: {
     const sema::NodePattern& node = step.pattern->node;
-    const unsigned flags =
-        (step.isShared ? match::Shared : 0) | (node.outputs.empty() ? 0 : match::NamesOutputs) |
-        (step.isInSubgraph ? match::InSubgraph : 0);
+    const unsigned flags = (step.isShared ? match::Shared : 0) |
+                           (node.outputs.empty() ? 0 : match::NamesOutputs) |
+                           (step.isInSubgraph ? match::InSubgraph : 0);
     if (node.op.any) return fill(step, match_.anyNode(subject, flags));
     return fill(step, match_.node(subject, registers_.linkage().operatorOf(node.op), flags));
   }

@@ -44,7 +44,8 @@ public:
   std::vector<Completion> run() {
     const bool inBraces =
         std::any_of(&tokens_[item_], &tokens_[at_], [](const Token& t) { return t.opensBlock(); });
-    if (at_ == 0 || before().closesBlock() || (!inBraces && !bracket_ && startsLine() && before().endsOperand())) {
+    if (at_ == 0 || before().closesBlock() ||
+        (!inBraces && !bracket_ && startsLine() && before().endsOperand())) {
       addWords(Kind::Keyword, syntax::itemWords());
     } else if (before().is("::")) {
       addInDomain();

@@ -3,8 +3,9 @@
 #include "compiler/sema/definitions.h"
 #include "runtime/support/text.h"
 
-#include <algorithm>
 #include <climits>
+
+#include <algorithm>
 
 namespace graft::sema {
 namespace {
@@ -54,7 +55,8 @@ bool addNames(Body& body, const Scope& scope, const Node& written, std::vector<c
 const OpSchema& anySchema() {
   static constexpr OperandSchema operands[] = {
       {"*", "T", OperandSchema::Arity::Variadic, false, true, (uint32_t{1} << elementTypeCount) - 2}};
-  static constexpr OpSchema schema{"", "any operator", Op::Unknown, 0, false, operands, operands, {}, 0, INT_MAX, 1, INT_MAX};
+  static constexpr OpSchema schema{"", "any operator", Op::Unknown, 0,      false, operands, operands, {},
+                                   0,  INT_MAX,        1,           INT_MAX};
   return schema;
 }
 

@@ -18,7 +18,11 @@ struct BuiltinFunction {
 
 /// For editors. It only looks like a built-in.
 inline constexpr BuiltinFunction graphForm{
-    "graph", {}, "", "(a, b) { r, s }", "A subgraph with these inputs and results. It may use values from outside."};
+    "graph",
+    {},
+    "",
+    "(a, b) { r, s }",
+    "A subgraph with these inputs and results. It may use values from outside."};
 
 std::span<const BuiltinFunction> builtinFunctions();
 const BuiltinFunction* findBuiltin(std::string_view name);

@@ -58,10 +58,12 @@ private:
 
   const Expr* build(bool wantsAll, const Expr* count) {
     const bool countsItself = isGiven("split") || isGiven("num_outputs");
-    const bool hasGraph = schema_.op != Op::Unknown &&
-                          std::ranges::count(schema_.attributes, AttributeKind::Graph, &AttributeSchema::kind) != 0;
-    const bool mayCountItself = schema_.outputs.back().arity == OperandSchema::Arity::Variadic &&
-                                (countsItself || hasGraph || construction_.op.any || !construction_.rests.empty());
+    const bool hasGraph =
+        schema_.op != Op::Unknown &&
+        std::ranges::count(schema_.attributes, AttributeKind::Graph, &AttributeSchema::kind) != 0;
+    const bool mayCountItself =
+        schema_.outputs.back().arity == OperandSchema::Arity::Variadic &&
+        (countsItself || hasGraph || construction_.op.any || !construction_.rests.empty());
     if (wantsAll && !count && !mayCountItself && schema_.minOutputs != schema_.maxOutputs)
       return body_.refuse(
           call_.span, concat("cannot tell how many outputs this ", schema_.name, " has; add 'outputs = n'"));
@@ -157,8 +159,9 @@ private:
       parts.push_back(
           variadicPart(checker_.checkElement(*written), "an operand of " + std::string(schema_.name)));
     // Among the operands of any operator, a `none` holds the place of an omitted one.
-    const Expr* list = construction_.op.any ? listOfOperands(body_, parts, call_.span, what, /*keepsNones=*/true)
-                                            : body_.list(std::move(parts), call_.span);
+    const Expr* list = construction_.op.any
+                           ? listOfOperands(body_, parts, call_.span, what, /*keepsNones=*/true)
+                           : body_.list(std::move(parts), call_.span);
     sound_ &= list != nullptr;
     construction_.arguments.push_back({parameter, list});
   }

@@ -109,8 +109,9 @@ private:
     const Type& type = written->withoutOptional();
     const std::optional<AttributeKind> kind = attributeKindFor(type);
     if (!kind || parameter.variadic) {
-      body_.error(parameter.type.span,
-                  "an attribute is an int, float or string, a list of them, a bool, a dtype, a value or a graph");
+      body_.error(
+          parameter.type.span,
+          "an attribute is an int, float or string, a list of them, a bool, a dtype, a value or a graph");
       return;
     }
     const bool hasDefault =

@@ -51,8 +51,8 @@ const Pattern* withoutIdentity(const Pattern* result) {
 
 } // namespace
 
-const Expr* listOfOperands(Body& body, std::span<const Expr* const> elements, Span span, std::string_view what,
-                           bool keepsNones) {
+const Expr* listOfOperands(Body& body, std::span<const Expr* const> elements, Span span,
+                           std::string_view what, bool keepsNones) {
   const Type operand = keepsNones ? Type::optionalOf(Operand) : Operand;
   const Type type = Type::listOf(operand);
   std::vector<const Expr*> converted;
@@ -102,7 +102,8 @@ Pattern* PatternChecker::graph(const Node& node, const Subject& subject, Scope& 
   std::string why = whyNoGraph(node[0], scope);
   if (why.empty() && !subject.type.is(Graph)) why = concat("a graph cannot match ", describe(subject.type));
   for (const Node& input : node[0].children)
-    if (input.is(Node::Kind::Keyword) || input.is(Node::Kind::DoubleStar)) why = "a graph's inputs go by position";
+    if (input.is(Node::Kind::Keyword) || input.is(Node::Kind::DoubleStar))
+      why = "a graph's inputs go by position";
   if (!why.empty()) {
     refuse(node[0], subject, scope, why);
     return refuse(node[1], subject, scope, "");

@@ -96,7 +96,8 @@ private:
   }
 
   bool coversNode(const NodePattern& general, const NodePattern& special) {
-    if (general.op.schema != special.op.schema || general.op.any || !general.outputs.empty() || !special.outputs.empty())
+    if (general.op.schema != special.op.schema || general.op.any || !general.outputs.empty() ||
+        !special.outputs.empty())
       return false;
     if (general.others == NodePattern::Others::Bound && !names_.bind(general.rest, std::nullopt))
       return false;
@@ -196,7 +197,8 @@ private:
   }
 
   bool matchesNode(const NodePattern& node, const Construction& built) {
-    if (node.op.schema != built.op.schema || node.op.any != built.op.any || !node.outputs.empty()) return false;
+    if (node.op.schema != built.op.schema || node.op.any != built.op.any || !node.outputs.empty())
+      return false;
     if (node.others == NodePattern::Others::MustBeDefault &&
         (!built.rests.empty() || built.arguments.size() != node.parameters.size()))
       return false;

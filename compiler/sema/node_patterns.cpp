@@ -84,7 +84,8 @@ Pattern* PatternChecker::operatorCall(const Operator& op, const Node& node, Scop
       checkSlot(parameter, *written,
                 {.type = parameterType(op, index), .integral = input && allowsOnlyIntegers(*input)}, scope);
     }
-    if (op.any && !parameter.pattern) parameter.pattern = make(Pattern::Kind::List, Type::listOf(Value), node.span);
+    if (op.any && !parameter.pattern)
+      parameter.pattern = make(Pattern::Kind::List, Type::listOf(Value), node.span);
     if (parameter.pattern) pattern->node.parameters.push_back(std::move(parameter));
   }
   checkOthers(pattern->node, arguments.rests, scope);

@@ -55,7 +55,8 @@ bool readsUsers(const Expr& expr) {
 }
 bool makesValue(const Expr& expr) {
   return expr.kind == Expr::Kind::Build || callsBuilder(expr) ||
-         (expr.kind == Expr::Kind::Builtin && (expr.builtin == Builtin::Tensor || expr.builtin == Builtin::Inline));
+         (expr.kind == Expr::Kind::Builtin &&
+          (expr.builtin == Builtin::Tensor || expr.builtin == Builtin::Inline));
 }
 
 /// Checks one row.

@@ -30,8 +30,8 @@ size_t findResult(std::span<const Token> tokens, size_t open) {
   size_t certain = 0;
   size_t possible = 0;
   size_t at = open + 1;
-  for (int depth = 0; tokens[at].kind != Token::Kind::End && !tokens[at].closesBlock() && !tokens[at].opensBlock();
-       ++at) {
+  for (int depth = 0;
+       tokens[at].kind != Token::Kind::End && !tokens[at].closesBlock() && !tokens[at].opensBlock(); ++at) {
     const Token& token = tokens[at];
     if (depth == 0 && token.is("let")) {
       certain = possible = 0;
@@ -77,7 +77,8 @@ void markGraphBraces(std::span<Token> tokens) {
     if (token.kind == Token::Kind::Comment) continue;
     // `rule graph (once) {` is none.
     if (token.is("("))
-      parentheses.push_back(previous && previous->is("graph") && !(beforePrevious && beforePrevious->is("rule")));
+      parentheses.push_back(previous && previous->is("graph") &&
+                            !(beforePrevious && beforePrevious->is("rule")));
     if (token.is("{")) braces.push_back(token.isOfGraph = followsInputs);
     if (token.is("}")) token.isOfGraph = pop(braces);
     // A graph holds no clause, so one that was left open ends there.

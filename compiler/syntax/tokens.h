@@ -38,7 +38,9 @@ struct Token {
   bool opens() const { return is("(") || is("[") || is("{"); }
   bool closes() const { return is(")") || is("]") || is("}"); }
   /// After such a token `-` and `*` are binary, and `[` is a subscript.
-  bool endsOperand() const { return kind == Kind::Name || kind == Kind::Literal || is(")") || is("]") || (is("}") && isOfGraph); }
+  bool endsOperand() const {
+    return kind == Kind::Name || kind == Kind::Literal || is(")") || is("]") || (is("}") && isOfGraph);
+  }
 };
 
 /// The words that cannot name a variable.

@@ -123,7 +123,8 @@ Datum rebuild(Attempt& attempt, const Node& original, std::span<const Named> arg
     if (named.datum.isUnknown()) return Datum::unknown();
     if (named.name == operandsName)
       inputs = inputsFrom(attempt, original, named.datum);
-    else if (original.schema() && !original.schema()->attribute(named.name) && !original.attribute(named.name))
+    else if (original.schema() && !original.schema()->attribute(named.name) &&
+             !original.attribute(named.name))
       return refuse(attempt, original, "has no attribute " + quote(named.name));
     else if (isGraph(named.datum))
       graphs.push_back(graphArgument(attempt, named));

@@ -101,7 +101,9 @@ Datum Match::parameter(Datum node, unsigned parameter) {
 
 Datum Match::outputs(Datum node) { return Attempt::of(*this).listOf(node.op().node->outputs()); }
 
-bool Match::othersAreIgnorable(Datum node) { return !node.op().written || viewOf(node).foreignParameter().empty(); }
+bool Match::othersAreIgnorable(Datum node) {
+  return !node.op().written || viewOf(node).foreignParameter().empty();
+}
 
 bool Match::othersAreDefault(Datum node, uint64_t mentioned) {
   if (!node.op().written) return !firstStatedAttribute(*node.op().node);

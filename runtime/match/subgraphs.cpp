@@ -39,7 +39,8 @@ std::optional<Values> call(Attempt& attempt, const GraphClosure& closure, std::s
   if (closure.run >= 0) {
     const size_t length = inputs.size() - singles;
     auto* const first = arguments.begin() + closure.run;
-    arguments.insert(arguments.erase(first, first + length), attempt.listOf(inputs.subspan(closure.run, length)));
+    arguments.insert(arguments.erase(first, first + length),
+                     attempt.listOf(inputs.subspan(closure.run, length)));
   }
   return valuesOf(attempt, closure.body(attempt, closure, Datums(arguments)), resultTypes);
 }
@@ -53,7 +54,8 @@ std::optional<Values> inlineExisting(Attempt& attempt, const Graph& graph, Datum
     const Type* declared = input->type();
     const bool isList = operand.isNumber() && declared && declared->shape && declared->shape->size() == 1;
     const Datum contents = isList ? Datum(std::span(&operand, 1)) : operand;
-    if (!inputs.emplace_back(valueOf(attempt, contents, attempt.facts(*input).elementType))) return std::nullopt;
+    if (!inputs.emplace_back(valueOf(attempt, contents, attempt.facts(*input).elementType)))
+      return std::nullopt;
   }
   return attempt.transaction().inlineGraph(graph, inputs);
 }
@@ -73,8 +75,9 @@ rewrite::GraphArgument graphArgument(Attempt& attempt, const Named& graph) {
 
 Datum firstOutputs(Attempt& attempt, std::span<Value* const> outputs, std::optional<size_t> count) {
   if (count <= outputs.size()) return attempt.listOf(outputs.first(count.value_or(outputs.size())));
-  attempt.transaction().refuse(concat("the new node has ", counted(outputs.size(), "output"), ", not ", *count),
-                               rewrite::Refusal::Kind::Contradiction);
+  attempt.transaction().refuse(
+      concat("the new node has ", counted(outputs.size(), "output"), ", not ", *count),
+      rewrite::Refusal::Kind::Contradiction);
   attempt.noteRefusal();
   return Datum::unknown();
 }

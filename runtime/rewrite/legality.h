@@ -8,8 +8,8 @@ class Shapes;
 
 namespace graft::rewrite {
 
-/// Infers a draft, and holds its element types against its schema. Kind::None if it is sound. The copy of a node
-/// is as legal as that for types that are not known, as in a function.
+/// Infers a draft, and holds its element types against its schema. Kind::None if it is sound. The copy of a
+/// node is as legal as that for types that are not known, as in a function.
 Refusal validateDraft(const Node& draft, Shapes& shapes, bool isCopy = false);
 
 } // namespace graft::rewrite

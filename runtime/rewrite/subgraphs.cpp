@@ -225,7 +225,8 @@ Subgraphs::Signature Subgraphs::signatureIn(const Node& holder, size_t inputCoun
     for (size_t position = hasBatch ? 1 : 0; position < count; ++position)
       signature.inputs.push_back(hasBatch ? &store.typeOf(*operand(position)) : operand(position));
     const int64_t size = std::ssize(signature.inputs);
-    signature.carried = size - std::clamp<int64_t>(holder.intAttribute("num_scan_inputs").value_or(0), 0, size);
+    signature.carried =
+        size - std::clamp<int64_t>(holder.intAttribute("num_scan_inputs").value_or(0), 0, size);
     const auto axes = holder.intsAttribute("scan_input_axes").value_or(std::span<const int64_t>());
     for (const auto [index, input] : llvm::enumerate(llvm::drop_begin(signature.inputs, signature.carried))) {
       std::vector<Dim> dims(input->dims.begin(), input->dims.end());
@@ -252,8 +253,9 @@ Graph* Subgraphs::buildOnce(const GraphArgument& argument, const Signature& sign
   graph.name = argument.name;
   shape::Solver& solver = shapes_.tracker().solver();
   for (const Facts* facts : signature.inputs)
-    solver.assign(graph.addInput(graph.model().uniqueName(concat(argument.name, "_input")), declarationOf(*facts)),
-                  &solver.store().nameUnknowns(*facts));
+    solver.assign(
+        graph.addInput(graph.model().uniqueName(concat(argument.name, "_input")), declarationOf(*facts)),
+        &solver.store().nameUnknowns(*facts));
   const std::optional<std::vector<Value*>> results = argument.build(graph.inputs(), resultTypes);
   if (!results) return nullptr;
   for (Value* result : *results) {
@@ -311,13 +313,15 @@ bool Subgraphs::fits(const Node& holder, const Graph& graph) {
     return false;
   };
   if (graph.inputs().size() != signature.inputs.size())
-    return misfit(" has ", counted(graph.inputs().size(), "input"), ", but is given ", signature.inputs.size());
+    return misfit(" has ", counted(graph.inputs().size(), "input"), ", but is given ",
+                  signature.inputs.size());
   const size_t least = std::max<size_t>(signature.carried, holder.is(Op::Loop) ? 2 : 1);
   if (graph.outputs().size() < least)
     return misfit(" has ", counted(graph.outputs().size(), "result"), ", but needs ", least);
   for (const auto [given, input] : llvm::zip(signature.inputs, graph.inputs()))
     if (input->type() && input->type()->isTensor() && differ(given->elementType, input->type()->elementType))
-      return misfit(" takes ", nameOf(input->type()->elementType), ", but is given ", nameOf(given->elementType));
+      return misfit(" takes ", nameOf(input->type()->elementType), ", but is given ",
+                    nameOf(given->elementType));
   for (size_t index = 0; index < signature.carried; ++index) {
     const ElementType before = signature.inputs[signature.firstCarried + index]->elementType,
                       after = shapes_.elementType(*graph.outputs()[index]);
@@ -331,7 +335,8 @@ bool Subgraphs::agree(const Graph& branch, const Graph& other) {
     return !differ(shapes_.elementType(*a), shapes_.elementType(*b));
   };
   if (std::ranges::equal(branch.outputs(), other.outputs(), agrees)) return true;
-  refuse(Kind::Contradiction, "the branches of the new If differ in the number or the types of their results");
+  refuse(Kind::Contradiction,
+         "the branches of the new If differ in the number or the types of their results");
   return false;
 }
 
@@ -341,7 +346,8 @@ Node* Subgraphs::attach(const Node& draft, std::span<const GraphArgument> graphs
   if (draft.is(Op::If)) resultTypes = {resultType};
   const Graph* last = nullptr;
   for (const GraphArgument& argument : graphs) {
-    Graph* graph = argument.existing ? handOn(draft, *argument.existing) : build(draft, argument, resultTypes);
+    Graph* graph =
+        argument.existing ? handOn(draft, *argument.existing) : build(draft, argument, resultTypes);
     if (!graph || (draft.schema() && !fits(draft, *graph))) return nullptr;
     attributes.emplace_back(argument.name, graph);
     if (draft.is(Op::If)) {

@@ -15,7 +15,9 @@ namespace graft::rewrite {
 class Transaction::State {
 public:
   State(Transaction& transaction, Model& model, PassContext& context)
-      : shapes(Shapes::of(model)), settings(context.settings), subgraphs(transaction, graph, shapes, refusal) {}
+      : shapes(Shapes::of(model)),
+        settings(context.settings),
+        subgraphs(transaction, graph, shapes, refusal) {}
 
   /// The draft's outputs, or the constants that it folds to. Empty if it is refused.
   std::span<Value* const> admit(Node& draft, bool folds = true, bool needsSchema = true) {
@@ -33,7 +35,9 @@ public:
     if (isOverConstants && folds && !draft.hasSubgraphs())
       if (const auto tensors = fold::foldNode(draft, settings))
         if (const auto constants = standInFor(draft, *tensors); !constants.empty()) return constants;
-    refusal = needsSchema || draft.schema() ? validateDraft(draft, shapes, subgraphs.originalOf(draft) != nullptr) : Refusal();
+    refusal = needsSchema || draft.schema()
+                  ? validateDraft(draft, shapes, subgraphs.originalOf(draft) != nullptr)
+                  : Refusal();
     return refusal.kind == Refusal::Kind::None ? draft.outputs() : std::span<Value* const>();
   }
 
@@ -71,7 +75,9 @@ void Transaction::begin(Graph& graph) {
 }
 
 Graph& Transaction::graph() const { return *state_->graph; }
-void Transaction::refuse(std::string reason, Refusal::Kind kind) { state_->refusal = {kind, std::move(reason)}; }
+void Transaction::refuse(std::string reason, Refusal::Kind kind) {
+  state_->refusal = {kind, std::move(reason)};
+}
 const Refusal& Transaction::refusal() const { return state_->refusal; }
 Value& Transaction::constant(Tensor tensor) { return graph().constant(std::move(tensor)); }
 
@@ -115,7 +121,8 @@ std::optional<std::vector<Value*>> Transaction::inlineGraph(const Graph& source,
 
 bool Transaction::commit(std::span<const MatchedNode> matched, std::span<const Replacement> replacements) {
   state_->refusal = rewrite::commit(
-      {graph(), matched, replacements, state_->drafts, state_->declaredOperators, state_->subgraphs}, state_->shapes);
+      {graph(), matched, replacements, state_->drafts, state_->declaredOperators, state_->subgraphs},
+      state_->shapes);
   return state_->refusal.kind == Refusal::Kind::None;
 }
 

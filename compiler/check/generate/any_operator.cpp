@@ -9,7 +9,9 @@ namespace {
 using sema::Pattern;
 using Kind = Pattern::Kind;
 
-bool isVariadic(const OpSchema& schema) { return schema.inputs.back().arity == OperandSchema::Arity::Variadic; }
+bool isVariadic(const OpSchema& schema) {
+  return schema.inputs.back().arity == OperandSchema::Arity::Variadic;
+}
 bool isRepeated(const Pattern* pattern) { return pattern->kind == Kind::Run || pattern->kind == Kind::Each; }
 
 } // namespace
@@ -25,8 +27,10 @@ const OpSchema* Generator::chooseOperator(const sema::NodePattern& node) {
   const int64_t singles = llvm::count_if(operands, std::not_fn(isRepeated));
   std::vector<const OpSchema*> candidates;
   for (size_t index = 0; index < opCount; ++index) {
-    const OpSchema* schema = recipeFor(static_cast<Op>(index)) ? findSchema(static_cast<Op>(index), opset) : nullptr;
-    if (schema && schema->maxInputs >= singles && (singles < std::ssize(operands) || schema->minInputs <= singles))
+    const OpSchema* schema =
+        recipeFor(static_cast<Op>(index)) ? findSchema(static_cast<Op>(index), opset) : nullptr;
+    if (schema && schema->maxInputs >= singles &&
+        (singles < std::ssize(operands) || schema->minInputs <= singles))
       candidates.push_back(schema);
   }
   return choices.pickFrom<const OpSchema*>(candidates, nullptr);

@@ -135,7 +135,8 @@ Value* Generator::list(const sema::Pattern& pattern, const Constraint& constrain
 
 std::span<Value* const> Generator::append(const OperatorName& name, std::span<Value* const> inputs,
                                           std::vector<Attribute> attributes, size_t outputCount) {
-  if (llvm::any_of(inputs, [&](const Value* input) { return input && !input->graph().encloses(*scope_); })) fail();
+  if (llvm::any_of(inputs, [&](const Value* input) { return input && !input->graph().encloses(*scope_); }))
+    fail();
   if (hasFailed_) return {};
   Node& node = scope_->createNode(name, inputs, std::move(attributes), outputCount);
   const auto isTooLarge = [&](const Value* output) { return shapeOf(output).count() > maxElements; };

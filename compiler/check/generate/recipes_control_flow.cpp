@@ -7,8 +7,8 @@ namespace graft::check {
 namespace {
 
 /// Those that ONNX Runtime can compute with.
-constexpr TypeSet arithmeticTypes =
-    only(ElementType::Float) | only(ElementType::Double) | only(ElementType::Int32) | only(ElementType::Int64);
+constexpr TypeSet arithmeticTypes = only(ElementType::Float) | only(ElementType::Double) |
+                                    only(ElementType::Int32) | only(ElementType::Int64);
 
 Constraint like(Generator& generator, const Value* value) {
   return {.shape = generator.shapeOf(value), .types = only(generator.typeOf(value))};
@@ -29,7 +29,8 @@ Value* apply(Generator& generator, Op op, std::initializer_list<Value*> operands
 
 /// Something of the type of `a` that tells its operands, and their order, apart.
 Value* combine(Generator& generator, Value* a, Value* b) {
-  if ((only(generator.typeOf(a)) & arithmeticTypes) == 0 || generator.typeOf(a) != generator.typeOf(b)) return a;
+  if ((only(generator.typeOf(a)) & arithmeticTypes) == 0 || generator.typeOf(a) != generator.typeOf(b))
+    return a;
   if (generator.choices.chance(0.5)) std::swap(a, b);
   return apply(generator, generator.choices.pick({Op::Sub, Op::Add, Op::Mul}), {a, b});
 }
@@ -115,7 +116,8 @@ void loop(Site& site) {
     }
     Value* first = states.empty() ? generator.leaf(results[index]) : given[2 + (index - 1) % states.size()];
     Value* next = step(generator, first, given);
-    return next && site.choices.chance(0.5) ? combine(generator, next, counterAs(generator.typeOf(next))) : next;
+    return next && site.choices.chance(0.5) ? combine(generator, next, counterAs(generator.typeOf(next)))
+                                            : next;
   };
   site.subgraph("body", {inputs, results, freeResult, /*controls=*/2});
   site.setOutputCount(results.size() - 1);
@@ -126,7 +128,8 @@ void scan(Site& site) {
   // The first version had a batch axis, and lengths.
   if (site.opset() < 9 || site.schema().sinceVersion < 9) return generator.fail();
   const int64_t count = site.countOperands(site.inputCount("body").value_or(site.choices.between(1, 3)));
-  const int64_t scanned = site.integer("num_scan_inputs", site.choices.between(1, std::max<int64_t>(count - 1, 1)));
+  const int64_t scanned =
+      site.integer("num_scan_inputs", site.choices.between(1, std::max<int64_t>(count - 1, 1)));
   const std::vector<Value*> operands = site.operands([&](std::span<Value* const> earlier) {
     return earlier.empty() ? computable({.minRank = 1, .maxRank = 3}) : like(generator, earlier[0]);
   });
@@ -165,8 +168,11 @@ void sequenceMap(Site& site) {
       inputs.push_back(like(generator, operand));
   }
   site.omit("additional_inputs");
-  const std::vector<Constraint> results(site.resultCount("body").value_or(site.fittingOutputCount(1)), inputs[0]);
-  const auto freeResult = [&](size_t, std::span<Value* const> given) { return step(generator, given[0], given); };
+  const std::vector<Constraint> results(site.resultCount("body").value_or(site.fittingOutputCount(1)),
+                                        inputs[0]);
+  const auto freeResult = [&](size_t, std::span<Value* const> given) {
+    return step(generator, given[0], given);
+  };
   site.subgraph("body", {inputs, results, freeResult});
   site.setOutputCount(results.size());
 }

@@ -45,7 +45,8 @@ bool isTransparent(const Expr& expr) {
   if (expr.kind == Expr::Kind::Convert) return true;
   if (expr.kind != Expr::Kind::Builtin) return false;
   if (expr.builtin == Builtin::Index) return expr.operands[0]->builtin == Builtin::Floats;
-  return llvm::is_contained({Builtin::Axis, Builtin::Sorted, Builtin::Coalesce, Builtin::OperatorName}, expr.builtin);
+  return llvm::is_contained({Builtin::Axis, Builtin::Sorted, Builtin::Coalesce, Builtin::OperatorName},
+                            expr.builtin);
 }
 
 std::vector<int64_t> opsetsOfInterest(const sema::Rule& rule, const std::vector<Op>& ops) {
@@ -75,9 +76,10 @@ void addNeeds(const sema::Rule& rule, const Expr& expr, const Frame* frame, Need
   }
   needs.isProvisional |= expr.kind == Expr::Kind::Call || expr.kind == Expr::Kind::Build;
   if (expr.kind == Expr::Kind::Builtin)
-    needs.isProvisional |= llvm::is_contained({Builtin::IsStatic, Builtin::IsConst, Builtin::Proven,
-                                               Builtin::Uses, Builtin::Producer, Builtin::Users, Builtin::Inline},
-                                              expr.builtin);
+    needs.isProvisional |=
+        llvm::is_contained({Builtin::IsStatic, Builtin::IsConst, Builtin::Proven, Builtin::Uses,
+                            Builtin::Producer, Builtin::Users, Builtin::Inline},
+                           expr.builtin);
   for (const Expr* child : expr.children())
     addNeeds(rule, *child, frame, needs);
 }

@@ -15,8 +15,9 @@ namespace {
 
 /// Its constants are scalars, two of each number.
 std::unique_ptr<Model> randomGraph(unsigned seed) {
-  auto model = modelFrom("g (float[N] a, float[N] b, bool c) => () <float k0 = {0}, float k1 = {1}, float k2 = {2}, "
-                         "float l0 = {0}, float l1 = {1}, float l2 = {2}> {}");
+  auto model =
+      modelFrom("g (float[N] a, float[N] b, bool c) => () <float k0 = {0}, float k1 = {1}, float k2 = {2}, "
+                "float l0 = {0}, float l1 = {1}, float l2 = {2}> {}");
   Graph& graph = model->graph();
   const std::vector<Value*> constants = graph.initializers();
   std::vector<Value*> values(graph.inputs().begin(), graph.inputs().end() - 1);

@@ -64,7 +64,8 @@ Ways matchBranches(const RandomPattern& pattern, const Node& node, bool shared, 
 
 Ways matchNode(const RandomPattern& pattern, const Node* node, bool shared, Way way) {
   if (!node) return {};
-  if (pattern.kind == Kind::AnyOperator && way.anyOperator.empty()) way.anyOperator = node->operatorName().type;
+  if (pattern.kind == Kind::AnyOperator && way.anyOperator.empty())
+    way.anyOperator = node->operatorName().type;
   const std::string wanted = pattern.kind == Kind::Operator      ? pattern.text
                              : pattern.kind == Kind::AnyOperator ? way.anyOperator
                              : pattern.kind == Kind::Branches    ? "If"

@@ -77,8 +77,9 @@ std::string textOf(const RandomPattern& pattern) {
 
 std::string textOf(const RandomRule& rule, size_t number) {
   const std::string pattern = textOf(rule.pattern);
-  std::string text = "rule r" + std::to_string(number) + " (priority = " + std::to_string(rule.priority) + ")" +
-                     (pattern.find("Op(") == std::string::npos ? "" : " for Op in any") + " {\n  match " + pattern + "\n";
+  std::string text = "rule r" + std::to_string(number) + " (priority = " + std::to_string(rule.priority) +
+                     ")" + (pattern.find("Op(") == std::string::npos ? "" : " for Op in any") +
+                     " {\n  match " + pattern + "\n";
   if (!rule.guarded.empty()) text += "  where not is_const(" + rule.guarded + ")\n";
   // This always holds. It keeps the build free of warnings about unused names and shadowed rules.
   text += "  where opset() > 0";

@@ -97,7 +97,8 @@ private:
       if (asInput(*node.op.schema, parameter.parameter))
         operands.push_back(draw(*parameter.pattern));
       else if (parameter.pattern->type.is(sema::Type::Kind::Graph))
-        operands.push_back(labelled(draw(*parameter.pattern), parameterName(*node.op.schema, parameter.parameter)));
+        operands.push_back(
+            labelled(draw(*parameter.pattern), parameterName(*node.op.schema, parameter.parameter)));
       else
         lines.push_back(concat(parameterName(*node.op.schema, parameter.parameter), " = ",
                                textOf(parameter.pattern->span)));
