@@ -27,6 +27,13 @@ bool isHidden(const Value& value) {
 }
 
 void hide(Value& value) {
+  // Of a Squeeze with an empty list even the rank is in dispute, and a Shape of the wrong length fails at run
+  // time. The graph contradicts "no axes", so the list can only mean "all", as no list does.
+  if (Node& node = *value.producer(); node.is(Op::Squeeze)) {
+    node.removeAttribute("axes");
+    node.resizeInputs(1);
+    return;
+  }
   const Builder builder = Builder::after(*value.producer());
   Node& shape = builder.node(Op::Shape, {&value});
   Node& reshape = builder.node(Op::Reshape, {&value, shape.output()});
