@@ -2,6 +2,7 @@
 #include "graft/shapes.h"
 #include "runtime/match/attempt.h"
 #include "runtime/match/magnitudes.h"
+#include "runtime/support/axis.h"
 
 #include <algorithm>
 
@@ -134,9 +135,8 @@ Datum dims(Match& match, Datums operands) {
 Datum axis(Match& match, Datums operands) {
   const Datum count = rank(match, {operands[1]});
   if (!operands[0].isIntegral() || count.isUnknown()) return unknown;
-  const int64_t written = operands[0].integer();
-  if (written < -count.integer() || written >= count.integer()) return unknown;
-  return written < 0 ? written + count.integer() : written;
+  const std::optional<int64_t> found = fromFront(operands[0].integer(), count.integer());
+  return found ? Datum(*found) : unknown;
 }
 
 Datum tensor(Match& match, Datums operands) {

@@ -1,5 +1,7 @@
 #include "runtime/quant/encoding.h"
 
+#include "runtime/support/axis.h"
+
 #include <algorithm>
 #include <numeric>
 
@@ -123,7 +125,7 @@ std::vector<Cell> Encoding::cellsOn(const Grid& finer) const {
 
 std::optional<Encoding> sliced(const Encoding& encoding, int64_t axis, int64_t begin, int64_t end) {
   if (encoding.isPerTensor()) return encoding;
-  const std::optional<size_t> along = axisWithin(axis, encoding.grid.size());
+  const std::optional<size_t> along = fromFront(axis, std::ssize(encoding.grid));
   if (!along || begin < 0 || begin >= end) return std::nullopt;
   const auto [size, block] = encoding.grid[*along];
   if (block != 0 && end > size) return std::nullopt;
@@ -183,7 +185,7 @@ std::optional<Encoding> concatenated(std::span<const Part> parts, int64_t axis) 
     return first;
   if (std::ranges::any_of(parts, [&](const Part& part) { return part.encoding->format != first.format; }))
     return std::nullopt;
-  const std::optional<size_t> along = axisWithin(axis, parts[0].sizes.size());
+  const std::optional<size_t> along = fromFront(axis, std::ssize(parts[0].sizes));
   const std::optional<Grid> grid = along ? commonGrid(parts, *along) : std::nullopt;
   if (!along || !grid) return std::nullopt;
 
@@ -199,11 +201,6 @@ std::vector<Cell> transposedCells(std::span<const Cell> cells, int64_t rows) {
   const int64_t columns = std::ssize(cells) / rows;
   return sample({{columns, 1}, {rows, 1}},
                 [&](const Sizes& index) { return cells[index[1] * columns + index[0]]; });
-}
-
-std::optional<size_t> axisWithin(int64_t axis, size_t rank) {
-  if (axis < 0) axis += static_cast<int64_t>(rank);
-  return axis >= 0 && std::cmp_less(axis, rank) ? std::optional<size_t>(axis) : std::nullopt;
 }
 
 } // namespace graft::quant

@@ -99,7 +99,4 @@ std::optional<Encoding> concatenated(std::span<const Part> parts, int64_t axis);
 /// The cells of a matrix-shaped grid, column by column.
 std::vector<Cell> transposedCells(std::span<const Cell> cells, int64_t rows);
 
-/// `axis` counted from the front, if it is one of `rank`.
-std::optional<size_t> axisWithin(int64_t axis, size_t rank);
-
 } // namespace graft::quant

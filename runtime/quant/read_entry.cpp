@@ -1,5 +1,6 @@
 // One entry of a file, in each version, to an Encoding.
 #include "runtime/quant/document.h"
+#include "runtime/support/axis.h"
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/StringRef.h>
@@ -242,7 +243,7 @@ Result<Grid> nestedGrid(const Fields& fields, const Numbers& scales, const std::
   GRAFT_ASSIGN(const int stated, fields.has("axis") ? fields.integer("axis", -rank, rank - 1) : 1);
   GRAFT_ASSIGN(const int block, fields.has("block_size") ? fields.integer("block_size", 0, INT32_MAX) : 0);
   if (block == 0 && scales.flat.size() == 1) return Grid();
-  const std::optional<size_t> axis = axisWithin(stated, rank);
+  const std::optional<size_t> axis = fromFront(stated, static_cast<int64_t>(rank));
   if (!axis) return fields.expected("axis", "one of its axes");
 
   Sizes counts = scales.shape;
@@ -271,7 +272,7 @@ Result<Encoding> readChannelScales(const Fields& fields, const Numbers& multipli
   const int rank = static_cast<int>(multipliers.shape.size());
   GRAFT_ASSIGN(const int axis, fields.has("axis") ? fields.integer("axis", -rank, rank - 1) : 1);
   Sizes counts = multipliers.shape;
-  if (const std::optional<size_t> along = axisWithin(axis, grid.size())) {
+  if (const std::optional<size_t> along = fromFront(axis, std::ssize(grid))) {
     grid[*along].block = 0;
     counts[*along] = 1;
   }

@@ -4,6 +4,7 @@
 #include "runtime/ir/numbers.h"
 #include "runtime/rewrite/node_view.h"
 #include "runtime/schema/traits.h"
+#include "runtime/support/axis.h"
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/SmallVector.h>
@@ -237,11 +238,10 @@ private:
     const auto shape = shapeOfData();
     const int64_t rank = shape ? std::ssize(*shape) : 0;
     const Attribute* given = attribute("axis");
-    const int64_t axis = given ? *given->get<int64_t>() : 0;
+    const std::optional<int64_t> axis = fromFront(given ? *given->get<int64_t>() : 0, rank);
     const auto count = static_cast<int64_t>(outputCount_);
-    if (axis < -rank || axis >= rank)
-      return refuse("needs a known size along its axis at opset ", graph_.opset());
-    const Dim size = (*shape)[axis < 0 ? axis + rank : axis];
+    if (!axis) return refuse("needs a known size along its axis at opset ", graph_.opset());
+    const Dim size = (*shape)[*axis];
     if (proveEqual(floorMod(size, count), 0) == Truth::True) return true;
     const Dim part = ceilDiv(size, count);
     if (!size.isStatic() || part.value() * (count - 1) >= size.value())

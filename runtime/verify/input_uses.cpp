@@ -1,6 +1,7 @@
 #include "runtime/verify/input_uses.h"
 
 #include "runtime/schema/traits.h"
+#include "runtime/support/axis.h"
 
 #include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/SetVector.h>
@@ -56,9 +57,9 @@ std::optional<int64_t> indexedSize(const Node& node, const Lookup& lookup, Shape
   const Value* table = node.input(lookup.table);
   const std::optional<Dims> dims = table ? shapes.shape(*table) : std::nullopt;
   if (!dims) return std::nullopt;
-  const int64_t axis = node.intAttribute(lookup.axis).value_or(0);
-  const auto index = static_cast<size_t>(axis < 0 ? axis + std::ssize(*dims) : axis);
-  return index < dims->size() ? (*dims)[index].asStatic() : std::nullopt;
+  const std::optional<int64_t> axis =
+      fromFront(node.intAttribute(lookup.axis).value_or(0), std::ssize(*dims));
+  return axis ? (*dims)[*axis].asStatic() : std::nullopt;
 }
 
 bool readsAsData(const Use& use) {
@@ -89,8 +90,7 @@ bool growsAlong(const Value& input, size_t axis, size_t rank) {
     const Node* user = use.user();
     if (user && user->is(Attention) && use.index() >= pastKey && axis == pastLengthAxis) return true;
     if (!user || !user->is(Concat) || !user->inputs().back() || !user->inputs().back()->producer()) continue;
-    const int64_t joined = user->intAttribute("axis").value_or(0);
-    if (axis == static_cast<size_t>(joined < 0 ? joined + rank : joined)) return true;
+    if (fromFront(user->intAttribute("axis").value_or(0), rank) == static_cast<int64_t>(axis)) return true;
   }
   return false;
 }

@@ -1,6 +1,7 @@
 #include "compiler/check/generate/misfits.h"
 
 #include "graft/shapes.h"
+#include "runtime/support/axis.h"
 
 #include <algorithm>
 
@@ -14,8 +15,8 @@ public:
   /// A negative axis counts from the end.
   std::optional<int64_t> size(size_t position, int64_t axis) const {
     const Dims dims = shape(position).value_or(Dims{});
-    if (axis < 0) axis += std::ssize(dims);
-    return axis >= 0 && axis < std::ssize(dims) ? dims[axis].asStatic() : std::nullopt;
+    const std::optional<int64_t> found = fromFront(axis, std::ssize(dims));
+    return found ? dims[*found].asStatic() : std::nullopt;
   }
 
   /// True unless the operand is known not to be a list of this length.

@@ -1,6 +1,6 @@
 #include "optimizer/accelerator/heads/cache.h"
 
-#include "graft/builder.h"
+#include "graft/pass_context.h"
 #include "optimizer/accelerator/emitter.h"
 #include "optimizer/accelerator/heads/attention.h"
 #include "runtime/ops/derivation.h"
@@ -96,21 +96,21 @@ Type permutedType(const Value& value) {
   return type;
 }
 
-Value& transposed(const Builder& builder, Value& value) {
-  Value& result = *builder.value(Op::Transpose, {&value}, {{"perm", headsFirst()}});
+Value& transposed(const Emitter& emit, Value& value) {
+  Value& result = *emit.transpose(&value, headsFirst());
   value.graph().model().markDerived(result, value, ops::permutedBy(headsFirst()));
   return result;
 }
 
-void permuteInput(Value& input) {
-  Value& restored = transposed(Builder::before(*input.graph().firstNode()), input);
+void permuteInput(rewrite::Transaction& transaction, Value& input) {
+  Value& restored = transposed({transaction, *input.graph().firstNode()}, input);
   input.setType(permutedType(input));
   for (Use& use : input.uses())
     if (use.user() && use.user() != restored.producer()) use.set(&restored);
 }
 
-void permuteOutput(Value& output) {
-  Value& permuted = transposed(Builder::after(*output.producer()), output);
+void permuteOutput(rewrite::Transaction& transaction, Value& output) {
+  Value& permuted = transposed({transaction, output.graph(), output.producer()->next()}, output);
   permuted.setType(permutedType(output));
   permuted.takeName(output);
   permuted.notes = output.notes;
@@ -138,8 +138,10 @@ Result<size_t> permuteCaches(Model& model) {
           return failure("", concat("cannot permute the input ", quote(cache->name()),
                                     ": its encoding is not per tensor"));
 
+  PassContext context;
+  rewrite::Transaction transaction(model, context);
   for (Value* cache : caches)
-    (cache->isGraphInput() ? permuteInput : permuteOutput)(*cache);
+    (cache->isGraphInput() ? permuteInput : permuteOutput)(transaction, *cache);
   return caches.size();
 }
 
