@@ -1,4 +1,8 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB driver CONFIGURE_DEPENDS driver/*.cpp)
+list(REMOVE_ITEM sources ${driver})
+# The driver reads .rules files, so it is no part of libgraft.
+graft_part(driver SOURCES ${driver} DEPENDS graft_interpret graft_runtime graft_std)
 graft_part(std SOURCES ${sources} DEPENDS graft_runtime)
 set_property(GLOBAL APPEND PROPERTY GRAFT_PUBLIC_PARTS graft_std)
 

@@ -4,7 +4,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind REQUIRED CONFIG)
 
 nanobind_add_module(graft_python NB_DOMAIN graft NB_SUPPRESS_WARNINGS module.cpp node_pass.cpp)
-target_link_libraries(graft_python PRIVATE graft_check)
+target_link_libraries(graft_python PRIVATE graft_check graft_driver)
 graft_export_interface(graft_python)
 
 # This folder of the build is a package root that PYTHONPATH can name.

@@ -2,13 +2,8 @@
 #include "compiler/check/check.h"
 #include "graft/clone.h"
 #include "graft/encodings.h"
-#include "graft/io.h"
-#include "graft/pipeline.h"
-#include "graft/shape_inference.h"
-#include "graft/verify.h"
-#include "optimizer/assembly.h"
+#include "optimizer/driver/driver.h"
 #include "python/binding.h"
-#include "runtime/verify/alignment.h"
 
 #include <algorithm>
 #include <mutex>
@@ -16,6 +11,7 @@
 namespace graft::python {
 namespace {
 
+using driver::Driver;
 using Strings = std::vector<std::string>;
 using Warn = std::function<void(const Diagnostic&)>;
 
@@ -34,53 +30,50 @@ nb::object toPython(const Diagnostic& diagnostic) {
                                           nb::tuple(notes), readable(diagnostic.str()));
 }
 
-/// Runs `work` without the GIL, and then issues its warnings and raises its failure.
+/// Runs `work` without the GIL, and then issues its warnings and raises its failure. If it has reported
+/// errors, the first is raised instead, with the others as notes.
 template <class T>
 T released(FunctionRef<Result<T>(const Warn&)> work) {
-  std::vector<Diagnostic> warnings;
+  std::vector<Diagnostic> reported;
   Result<T> result = [&] {
     const nb::gil_scoped_release release;
-    return work([&](const Diagnostic& warning) { warnings.push_back(warning); });
+    return work([&](const Diagnostic& diagnostic) { reported.push_back(diagnostic); });
   }();
-  for (const Diagnostic& warning : warnings)
-    diagnostics().attr("warn")(toPython(warning));
-  return valueOf(std::move(result));
-}
-
-Result<interpret::LoadedRules> loadRules(const Strings& files, const interpret::LoadOptions& options,
-                                         const Warn& warn) {
-  if (files.empty()) return interpret::LoadedRules{.ok = true};
-  interpret::LoadedRules loaded = interpret::loadRules(files, options);
   std::optional<Diagnostic> error;
-  for (const Diagnostic& diagnostic : loaded.diagnostics) {
-    if (diagnostic.severity != Severity::Error)
-      warn(diagnostic);
+  for (const Diagnostic& diagnostic : reported) {
+    if (result || diagnostic.severity != Severity::Error)
+      diagnostics().attr("warn")(toPython(diagnostic));
     else if (error)
       error->notes.push_back(diagnostic);
     else
       error = diagnostic;
   }
-  if (error) return Status(*error);
-  return loaded;
+  if (error) raise(*error);
+  return valueOf(std::move(result));
 }
 
-/// The standard passes, with those of plugins and of .rules files.
-struct Library {
-  Status load(const Strings& files, Strings plugins, const Strings& enabled, const Warn& warn) {
-    std::ranges::move(defaultPluginPaths(), std::back_inserter(plugins));
-    GRAFT_ASSIGN(Plugins brought, loadPlugins(plugins));
-    loadOptions.natives = std::move(brought.natives);
-    shapeFunctions = std::move(brought.shapeFunctions);
-    GRAFT_ASSIGN(rules, loadRules(files, loadOptions, warn));
-    GRAFT_ASSIGN(optimizer, standard::assemble(enabled, brought, rules.sets));
-    return {};
+/// `keywords` are those of the driver's settings.
+Driver loadDriver(const nb::kwargs& keywords) {
+  Driver driver;
+  const std::vector<driver::Setting> settings = driver::settingsOf(driver.options);
+  const nb::object textsOf = nb::module_::import_("graft._arguments").attr("texts_of");
+  for (const auto [key, value] : keywords) {
+    const auto keyword = nb::cast<std::string>(key);
+    const auto setting = std::ranges::find(settings, keyword, &driver::Setting::keyword);
+    if (setting == settings.end()) throw nb::type_error(("unexpected keyword argument '" + keyword + "'").c_str());
+    const driver::Field& field = setting->field;
+    if (field.isOn) *field.isOn = static_cast<bool>(nb::bool_(value));
+    if (field.isOn || value.is_none()) continue;
+    for (const nb::handle text : textsOf(value, field.kind == driver::Field::Kind::List))
+      if (const Status status = field.set(keyword, nb::cast<nb::bytes>(text).c_str()); !status) raise(status);
   }
-
-  Optimizer optimizer;
-  interpret::LoadOptions loadOptions;
-  interpret::LoadedRules rules;
-  ShapeRegistry shapeFunctions;
-};
+  return released<Driver>([&](const Warn& warn) -> Result<Driver> {
+    driver.options.settings.onDiagnostic = warn;
+    GRAFT_TRY(driver.load());
+    driver.options.settings.onDiagnostic = nullptr;
+    return std::move(driver);
+  });
+}
 
 /// A model that no longer changes: passes run on a clone, so a failure loses nothing and copies are free.
 class Snapshot {
@@ -119,13 +112,9 @@ Strings save(const Snapshot& snapshot, const std::string& path, bool externalDat
   return released<Strings>([&](const Warn& warn) {
     return snapshot.read([&](const Model& model) -> Result<Strings> {
       SaveOptions options{.externalData = externalData, .warn = warn};
-      const std::string encodings = hasEncodings(model) ? encodingsPathFor(path) : "";
-      if (!encodings.empty()) {
-        GRAFT_ASSIGN(std::string json, serializeEncodings(model));
-        options.companions.push_back({encodings, std::move(json)});
-      }
+      GRAFT_TRY(driver::addEncodingsFile(model, path, options));
       GRAFT_ASSIGN(const SavedModel saved, saveModel(model, path, options));
-      return Strings{saved.dataPath, encodings};
+      return Strings{saved.dataPath, hasEncodings(model) ? encodingsPathFor(path) : ""};
     });
   });
 }
@@ -149,36 +138,24 @@ Strings operatorsOf(const Snapshot& snapshot) {
 
 using Outcome = std::pair<Snapshot, size_t>;
 
-/// `passes` is a list of passes, or the name of `visit`.
-Outcome applyPasses(const Snapshot& snapshot, const Library& library, const std::string& passes,
-                    const std::optional<nb::callable>& visit, const Strings& skip, bool fastMath,
-                    bool trustDimNames, const Strings& inputShapes, const Strings& dims) {
+/// With `visit`, the pass of that `name` offers each node to it.
+Outcome applyPasses(Driver& driver, const Snapshot& snapshot, const std::string& name,
+                    const std::optional<nb::callable>& visit) {
   return released<Outcome>([&](const Warn& warn) -> Result<Outcome> {
-    GRAFT_ASSIGN(const PassPtr pass, visit ? Result<PassPtr>(createNodePass(passes, *visit))
-                                           : library.optimizer.pipeline(passes));
-    GRAFT_TRY(standard::checkNames(library.optimizer, skip).within("skip"));
+    GRAFT_TRY(driver.choosePasses(visit ? createNodePass(name, *visit) : nullptr));
+    // The types of a visitor's nodes are checked as it makes them.
+    driver.maySave = !visit;
     GRAFT_ASSIGN(std::unique_ptr<Model> model, snapshot.thaw());
-    Shapes::of(*model).setRegistry(library.shapeFunctions);
-    PassContext context(
-        {.fastMath = fastMath, .skip = skip, .onDiagnostic = warn, .trustDimNames = trustDimNames});
-    GRAFT_TRY(specializeInputs(*model, inputShapes, dims, context.settings));
-    GRAFT_ASSIGN(const size_t changes, runPass(*pass, model, context));
+    PassContext context(driver.options.settings);
+    context.settings.onDiagnostic = warn;
+    GRAFT_ASSIGN(const size_t changes, driver.run(model, context));
     return Outcome(Snapshot(std::move(model)), changes);
   });
 }
 
-Result<std::unique_ptr<Model>> runnable(const Snapshot& snapshot, const Library& library,
-                                        FunctionRef<Status(Model&)> align) {
-  GRAFT_ASSIGN(std::unique_ptr<Model> model, snapshot.thaw());
-  GRAFT_TRY(addDeclaredFunctions(*model, library.optimizer.ruleSets()));
-  GRAFT_TRY(align(*model));
-  GRAFT_TRY(insertFakeQuantization(*model));
-  return model;
-}
-
 /// Why the results differ, if they do, and each output's largest error. With `isResult`, passes made
 /// `second` from `first`.
-nb::tuple compare(const Library& library, const Snapshot& first, const Snapshot& second,
+nb::tuple compare(const Driver& driver, const Snapshot& first, const Snapshot& second,
                   const std::vector<std::vector<std::pair<std::string, Tensor>>>& feeds, uint64_t seed,
                   std::optional<double> relative, std::optional<double> absolute, bool isResult) {
   CompareOptions options{.seed = seed, .tolerance = {relative, absolute}};
@@ -190,12 +167,9 @@ nb::tuple compare(const Library& library, const Snapshot& first, const Snapshot&
   const auto comparison = released<Comparison>([&](const Warn&) -> Result<Comparison> {
     GRAFT_ASSIGN(const auto original, first.thaw());
     GRAFT_ASSIGN(const auto result, second.thaw());
-    const auto align = [&](Model& model) {
-      return isResult ? verification::align(model, *original, *result) : Status();
-    };
-    GRAFT_ASSIGN(const auto reference, runnable(first, library, align));
-    GRAFT_ASSIGN(const auto candidate, runnable(second, library, align));
-    return compareModels(*reference, *candidate, options);
+    GRAFT_ASSIGN(verification::Finding finding,
+                 driver.compare(*original, *result, {.options = options, .isResult = isResult}));
+    return std::move(finding.comparison);
   });
   if (comparison.verdict == Comparison::Verdict::NotRun)
     raise(failure("", "cannot verify: " + comparison.reason));
@@ -206,7 +180,8 @@ nb::tuple compare(const Library& library, const Snapshot& first, const Snapshot&
   return nb::make_tuple(toPython({.message = "the results differ: " + comparison.reason}), errors);
 }
 
-nb::list checkRules(const Library& library, Strings only, std::optional<uint64_t> trials, uint64_t seed) {
+nb::list checkRules(const Driver& driver, Strings only, std::optional<uint64_t> trials, uint64_t seed) {
+  const driver::Library& library = driver.library();
   using Reports = std::vector<check::Report>;
   const check::Options options{
       .seed = seed, .trials = trials, .only = std::move(only), .load = library.loadOptions};
@@ -221,15 +196,6 @@ nb::list checkRules(const Library& library, Strings only, std::optional<uint64_t
     rows.append(nb::make_tuple(report.set, report.rule, readable(report.place), nameOf(report.status),
                                report.tested, readable(report.message), readable(report.counterexample)));
   return rows;
-}
-
-Library loadLibrary(const Strings& files, const Strings& importPaths, const Strings& plugins,
-                    const Strings& enabled) {
-  return released<Library>([&](const Warn& warn) -> Result<Library> {
-    Library library{.loadOptions = {.importPaths = importPaths}};
-    GRAFT_TRY(library.load(files, plugins, enabled, warn));
-    return library;
-  });
 }
 
 void defineModels(nb::module_& module) {
@@ -254,16 +220,16 @@ void defineModels(nb::module_& module) {
   module.def("parse", [](std::string_view text) {
     return load([&](const LoadOptions& options) { return parseModel(text, options); });
   });
-  module.def("load_library", &loadLibrary);
+  module.def("load_driver", &loadDriver);
 
-  nb::class_<Library>(module, "Library")
+  nb::class_<Driver>(module, "Driver")
+      .def("apply", &applyPasses, given, given, optional)
       .def("check", &checkRules, given, optional, given)
       .def("compare", &compare, given, given, given, given, optional, optional, given);
   nb::class_<Snapshot>(module, "Snapshot")
       .def("save", &save)
       .def("serialize", &serialize)
-      .def("operators", &operatorsOf)
-      .def("apply", &applyPasses, given, given, optional, given, given, given, given, given);
+      .def("operators", &operatorsOf);
 }
 
 } // namespace

@@ -1,3 +1,2 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 graft_part(check SOURCES ${sources} DEPENDS graft_interpret)
-set_property(GLOBAL APPEND PROPERTY GRAFT_TOOL_PARTS graft_check)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TypeAlias
 
 import numpy as np
@@ -20,7 +20,7 @@ DTYPES = {name: np.dtype(name) for name in _SAME_NAMES.split()} | {"float": np.d
 _ELEMENT_TYPES = {dtype.name: name for name, dtype in DTYPES.items()}
 
 
-def path_of(path: StrPath) -> str:
+def path_of(path: StrPath | bytes) -> str:
     text = os.fsdecode(path)
     if "\0" in text:
         raise ValueError(f"the path {text!r} holds a null character")
@@ -35,8 +35,24 @@ def names_of(names: Names) -> list[str]:
     return [name.strip() for name in names.split(",") if name.strip()] if isinstance(names, str) else list(names)
 
 
-def library_of(rules: Paths = (), include: Paths = (), plugins: Paths = (), enable: Names = ()) -> _native.Library:
-    return _native.load_library(paths_of(rules), paths_of(include), paths_of(plugins), names_of(enable))
+def texts_of(value: object, is_list: bool) -> list[bytes]:
+    """A setting's value as the arguments that its flag would take: {"x": [1, 3]} is "x=1,3"."""
+    items: Iterable[object]
+    if isinstance(value, Mapping):
+        items = [f"{name}={_joined(each)}" for name, each in value.items()]
+    elif isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        items = names_of(value) if is_list and isinstance(value, str) else [value]
+    else:
+        items = value
+    return [os.fsencode(path_of(item) if isinstance(item, bytes | os.PathLike) else path_of(str(item))) for item in items]
+
+
+def _joined(value: object) -> str:
+    return ",".join(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else str(value)
+
+
+def passes_of(passes: Names) -> str:
+    return passes if isinstance(passes, str) else ",".join(passes)
 
 
 def tensor_of(data: ArrayLike) -> _native.Tensor:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias
 
 from graft import _native
-from graft._arguments import Names, Paths, StrPath, library_of, names_of, path_of
+from graft._arguments import Names, Paths, StrPath, passes_of, path_of
 from graft._nodes import NodePass, visitor_for
 
 if TYPE_CHECKING:
@@ -94,32 +93,25 @@ class Model:
         skip: Names = (),
         fast_math: bool = False,
         trust_dim_names: bool = False,
+        **settings: object,
     ) -> int:
         """Runs passes, or offers each node to a function, and returns the number of changes.
 
         After an exception the model is as it was. The keywords are those of `optimize`.
         """
-        return self._run(passes, library_of(rules, include, plugins, enable), skip, fast_math, trust_dim_names)
-
-    def _run(
-        self,
-        passes: Names | NodePass,
-        library: _native.Library,
-        skip: Names = (),
-        fast_math: bool = False,
-        trust_dim_names: bool = False,
-        input_shapes: Mapping[str, Sequence[int | str]] | None = None,
-        dims: Mapping[str, int] | None = None,
-    ) -> int:
-        if callable(passes):
-            name, visit = getattr(passes, "__name__", "python"), visitor_for(passes)
-        else:
-            name, visit = passes if isinstance(passes, str) else ",".join(passes), None
-        shapes = [f"{value}={','.join(map(str, shape))}" for value, shape in (input_shapes or {}).items()]
-        sizes = [f"{dim}={size}" for dim, size in (dims or {}).items()]
-        self._snapshot, changes = self._snapshot.apply(
-            library, name, visit, names_of(skip), bool(fast_math), bool(trust_dim_names), shapes, sizes
+        driver = _native.load_driver(
+            passes=None if callable(passes) else passes_of(passes),
+            rules=rules,
+            include=include,
+            plugins=plugins,
+            enable=enable,
+            skip=skip,
+            fast_math=fast_math,
+            trust_dim_names=trust_dim_names,
+            **settings,
         )
+        visit = visitor_for(passes) if callable(passes) else None
+        self._snapshot, changes = driver.apply(self._snapshot, getattr(passes, "__name__", "python"), visit)
         return changes
 
     def operators(self) -> Counter[str]:

@@ -14,7 +14,7 @@ from typing import Literal, TypeAlias
 from numpy.typing import ArrayLike
 
 from graft import _native
-from graft._arguments import Names, Paths, library_of, names_of, paths_of, tensor_of
+from graft._arguments import Names, Paths, names_of, passes_of, paths_of, tensor_of
 from graft._diagnostics import MismatchError
 from graft._model import Model, Source
 
@@ -46,20 +46,31 @@ def optimize(
     dims: Mapping[str, int] | None = None,
     trust_dim_names: bool = False,
     verify: bool = False,
+    **settings: object,
 ) -> Model:
     """The model after the default pipeline, or after `passes`, such as "inline,cse{size-limit=10}".
 
     The sets in the files `rules` join the default pipeline, and `passes` can name them. `include` holds the folders
-    of their imports. The other keywords are the flags of `graft opt`.
+    of their imports. The other keywords are the flags of `graft opt`, such as `max_fold_growth="unlimited"`.
     """
-    library = library_of(rules, include, plugins, enable)
+    driver = _native.load_driver(
+        passes=None if passes == "default" else passes_of(passes),
+        rules=rules,
+        include=include,
+        plugins=plugins,
+        enable=enable,
+        skip=skip,
+        fast_math=fast_math,
+        opset=opset,
+        input_shapes=input_shapes,
+        dims=dims,
+        trust_dim_names=trust_dim_names,
+        **settings,
+    )
     original = Model(model)
-    result = original.copy()
-    steps = [] if opset is None else [f"upgrade-opset{{to={opset}}}"]
-    steps += [passes] if isinstance(passes, str) else passes
-    result._run(steps, library, skip, fast_math, trust_dim_names, input_shapes, dims)
+    result = Model._of(driver.apply(original._snapshot, "", None)[0])
     if verify:
-        _compare(library, original, result, is_result=True)
+        _compare(driver, original, result, is_result=True)
     return result
 
 
@@ -75,6 +86,7 @@ def infer_shapes(
     return optimize(
         model,
         passes="infer-shapes",
+        skip="check-types",
         input_shapes=input_shapes,
         dims=dims,
         trust_dim_names=trust_dim_names,
@@ -102,11 +114,12 @@ def verify(
     if any(bound is not None and not bound >= 0 for bound in (rtol, atol)):
         raise ValueError("a tolerance must be zero or more")
     feeds = [inputs] if isinstance(inputs, Mapping) else inputs
-    return _compare(library_of(rules, include, plugins), Model(first), Model(second), feeds, seed, rtol, atol)
+    driver = _native.load_driver(rules=rules, include=include, plugins=plugins)
+    return _compare(driver, Model(first), Model(second), feeds, seed, rtol, atol)
 
 
 def _compare(
-    library: _native.Library,
+    driver: _native.Driver,
     first: Model,
     second: Model,
     feeds: Iterable[Feed] = (),
@@ -117,7 +130,7 @@ def _compare(
 ) -> dict[str, float]:
     _offer_onnxruntime()
     tensors = [[(name, tensor_of(data)) for name, data in feed.items()] for feed in feeds]
-    mismatch, errors = library.compare(first._snapshot, second._snapshot, tensors, seed, rtol, atol, is_result)
+    mismatch, errors = driver.compare(first._snapshot, second._snapshot, tensors, seed, rtol, atol, is_result)
     if mismatch:
         raise MismatchError(mismatch)
     return errors
@@ -158,4 +171,5 @@ def check(
     if trials is not None and not 1 <= trials <= 10**9:
         raise ValueError("trials must be from 1 to a billion")
     _offer_onnxruntime()
-    return [RuleReport(*row) for row in library_of(files, include, plugins).check(names_of(only), trials, seed)]
+    driver = _native.load_driver(rules=files, include=include, plugins=plugins)
+    return [RuleReport(*row) for row in driver.check(names_of(only), trials, seed)]

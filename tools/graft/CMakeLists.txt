@@ -18,8 +18,8 @@ endforeach()
 file(CONFIGURE OUTPUT ${GRAFT_GENERATED_DIR}/commands.inc CONTENT "${table}")
 
 add_executable(graft ${shared} ${commands})
-get_property(parts GLOBAL PROPERTY GRAFT_TOOL_PARTS)
-target_link_libraries(graft PRIVATE ${parts} CLI11::CLI11)
+target_link_libraries(graft PRIVATE
+  graft_check graft_driver graft_emit graft_format graft_interpret graft_library graft_lsp graft_sema CLI11::CLI11)
 graft_export_interface(graft)
 
 # Where to look for Graphviz when it is not on PATH.

@@ -4,6 +4,7 @@
 #include "runtime/support/text.h"
 
 #include <CLI/CLI.hpp>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/StringExtras.h>
 
 #include <cstdio>
@@ -39,23 +40,6 @@ std::string exampleSection(std::string_view examples) {
   for (const llvm::StringRef line : llvm::split(examples, '\n'))
     if (!line.empty()) text += "\n  " + line.str();
   return text;
-}
-
-template <class Number>
-void addNumber(CLI::App& app, std::string names, std::string placeholder, std::optional<Number>& target,
-               std::string help, const char* expected) {
-  const auto parse = [&target, names, expected](const std::string& text) {
-    Number number{};
-    bool parsed = false;
-    if constexpr (std::is_integral_v<Number>)
-      parsed = llvm::to_integer(text, number, 10);
-    else
-      parsed = llvm::to_float(text, number);
-    if (!parsed) throw CLI::ValidationError(concat(names, " needs ", expected, ", not ", quote(text)));
-    target = number;
-  };
-  app.add_option_function<std::string>(std::move(names), parse, std::move(help))
-      ->type_name(std::move(placeholder));
 }
 
 /// The complaint about the first argument that nothing took, with what it may have meant.
@@ -96,32 +80,27 @@ void Command::flag(std::string names, bool& target, std::string help) {
   app_->add_flag(std::move(names), target, std::move(help));
 }
 
-void Command::option(std::string names, std::string placeholder, std::string& target, std::string help) {
-  app_->add_option(std::move(names), target, std::move(help))->type_name(std::move(placeholder));
-}
-
-void Command::option(std::string names, std::string placeholder, std::optional<int64_t>& target,
-                     std::string help) {
-  addNumber(*app_, std::move(names), std::move(placeholder), target, std::move(help), "a whole number");
-}
-
-void Command::option(std::string names, std::string placeholder, std::optional<uint64_t>& target,
-                     std::string help) {
-  addNumber(*app_, std::move(names), std::move(placeholder), target, std::move(help),
-            "a whole number that is not negative");
-}
-
-void Command::option(std::string names, std::string placeholder, std::optional<double>& target,
-                     std::string help) {
-  addNumber(*app_, std::move(names), std::move(placeholder), target, std::move(help), "a number");
-}
-
-void Command::option(std::string names, std::string placeholder, std::vector<std::string>& target,
-                     std::string help) {
-  const auto append = [&target](const std::string& text) { target.push_back(text); };
-  app_->add_option_function<std::string>(std::move(names), append, std::move(help))
+void Command::option(std::string names, std::string placeholder, driver::Field target, std::string help) {
+  using enum driver::Field::Kind;
+  if (target.kind == Switch) return flag(std::move(names), *target.isOn, std::move(help));
+  const auto set = [names, target](const std::string& text) {
+    if (const Status status = target.set(names, text); !status) throw CLI::ValidationError(status.error().message);
+  };
+  const auto parse = [set, isList = target.kind == List](const std::string& text) {
+    if (!isList) return set(text);
+    for (const llvm::StringRef item : llvm::split(text, ','))
+      if (!item.trim().empty()) set(item.trim().str());
+  };
+  app_->add_option_function<std::string>(std::move(names), parse, std::move(help))
       ->type_name(std::move(placeholder))
-      ->trigger_on_parse();
+      ->trigger_on_parse(target.kind != Single);
+}
+
+void Command::settings(driver::Options& target, std::initializer_list<Group> groups) {
+  target.settings.onDiagnostic = print;
+  for (const driver::Setting& setting : driver::settingsOf(target))
+    if (llvm::is_contained(groups, setting.group))
+      option(setting.flag, setting.placeholder, setting.field, setting.help);
 }
 
 void Command::formatFlag(const std::string& name, std::string& target, std::string help) {

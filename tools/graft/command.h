@@ -1,10 +1,8 @@
 // A subcommand's flags. CLI11 takes ten seconds to compile, so one file hides it behind this.
 #pragma once
 
-#include "graft/result.h"
+#include "optimizer/driver/options.h"
 
-#include <cstdint>
-#include <functional>
 #include <span>
 
 // NOLINTNEXTLINE(readability-identifier-naming)
@@ -15,6 +13,9 @@ class App;
 namespace graft::cli {
 
 enum ExitStatus : int { Done = 0, Failed = 1, BadUsage = 2 };
+
+using driver::commaList;
+using Group = driver::Setting::Group;
 
 class Command {
 public:
@@ -37,12 +38,9 @@ public:
 
   /// `names` is "-o,--output". `placeholder` stands for the value in the help.
   void flag(std::string names, bool& target, std::string help);
-  void option(std::string names, std::string placeholder, std::string& target, std::string help);
-  void option(std::string names, std::string placeholder, std::optional<int64_t>& target, std::string help);
-  void option(std::string names, std::string placeholder, std::optional<uint64_t>& target, std::string help);
-  void option(std::string names, std::string placeholder, std::optional<double>& target, std::string help);
-  /// May be repeated.
-  void option(std::string names, std::string placeholder, std::vector<std::string>& target, std::string help);
+  void option(std::string names, std::string placeholder, driver::Field target, std::string help);
+  /// The flags of the driver's settings in these groups.
+  void settings(driver::Options& target, std::initializer_list<Group> groups);
   /// `--name` sets `target` to "text", and `--name=json` to "json".
   void formatFlag(const std::string& name, std::string& target, std::string help);
 

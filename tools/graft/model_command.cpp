@@ -54,15 +54,23 @@ void ModelCommand::addPassFlags(Command& command) {
                      "Print changes and time for each pass and rule; --stats=json as JSON");
   command.option("--report", "FILE.html", report_,
                  "Write a page with the counts, the times and sample rewrites");
-  command.flag("--verify-each", settings.verifyEach, "Check the IR's invariants after each pass");
-  command.option("--dump-dir", "DIR", settings.dumpDirectory,
-                 "Save the model before and after each pass that changes it");
+  command.settings(driver.options, {Group::Passes});
   command.option("--log-level", "LEVEL", logLevel_,
                  "error, warning (default), info or debug; also from GRAFT_LOG");
   command.flag("-q,--quiet", quiet_, "Leave out the table of operators");
 }
 
+ExitStatus ModelCommand::runPasses(PassPtr own) {
+  if (const Status chosen = driver.choosePasses(std::move(own)); !chosen) {
+    print(chosen.error());
+    return BadUsage;
+  }
+  driver.maySave = !output.empty();
+  return run([&](std::unique_ptr<Model>& model, PassContext& context) { return driver.run(model, context).status(); });
+}
+
 ExitStatus ModelCommand::run(const Transform& transform) {
+  Settings& settings = driver.options.settings;
   if (isStandardStream(output) && printsModel && (externalData_ || !encodings_.empty() || !trace_.empty()))
     return badUsage(
         "--external-data, --encodings and --trace write files along with the model, so they need -o FILE");
@@ -96,7 +104,7 @@ Status ModelCommand::execute(const Transform& transform) {
 
   draw::Samples samples;
   if (!report_.empty()) model->attach(std::make_unique<draw::Sampler>(samples));
-  PassContext context(settings);
+  PassContext context(driver.options.settings);
   context.observers = observers;
   GRAFT_TRY(transform(model, context));
   if (original) GRAFT_TRY(compare(*original, *model, transform));
@@ -127,22 +135,15 @@ Result<std::unique_ptr<Model>> ModelCommand::load() const {
   return model;
 }
 
-Result<std::unique_ptr<Model>> ModelCommand::runnableCopy(const Model& model) const {
-  GRAFT_ASSIGN(std::unique_ptr<Model> copy, clone(model));
-  if (makeRunnable) GRAFT_TRY(makeRunnable(*copy));
-  return copy;
-}
-
 Status ModelCommand::compare(const Model& original, const Model& result, const Transform& transform) const {
-  GRAFT_ASSIGN(std::unique_ptr<Model> reference, runnableCopy(original));
+  GRAFT_ASSIGN(std::unique_ptr<Model> reference, clone(original));
   if (adaptReference) GRAFT_TRY(adaptReference(reference));
-  GRAFT_ASSIGN(const std::unique_ptr<Model> candidate, runnableCopy(result));
   const auto redo = [&](PassContext& context) -> Result<std::unique_ptr<Model>> {
     GRAFT_ASSIGN(std::unique_ptr<Model> model, clone(original));
     GRAFT_TRY(transform(model, context));
     return model;
   };
-  return verifyResult(verifyFlags_, *reference, *candidate, settings, redo);
+  return verifyResult(verifyFlags_, driver, *reference, result, redo);
 }
 
 Status ModelCommand::save(const Model& model) const {
@@ -153,10 +154,7 @@ Status ModelCommand::save(const Model& model) const {
     return {};
   }
   SaveOptions options{.externalData = externalData_, .warn = print};
-  if (hasEncodings(model)) {
-    GRAFT_ASSIGN(std::string json, serializeEncodings(model));
-    options.companions.push_back({encodingsPathFor(output), std::move(json)});
-  }
+  GRAFT_TRY(driver::addEncodingsFile(model, output, options));
   if (!trace_.empty()) options.companions.push_back({trace_, serializeTrace(model)});
   return saveWithProgress(model, output, std::move(options)).status();
 }

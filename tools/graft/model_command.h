@@ -1,9 +1,6 @@
 // What the commands that read a model, change it and write it have in common.
 #pragma once
 
-#include "graft/model.h"
-#include "graft/pass_context.h"
-#include "tools/graft/command.h"
 #include "tools/graft/verify_flags.h"
 
 namespace graft::cli {
@@ -19,23 +16,22 @@ public:
   /// Adds the input, `-o`, `--external-data`, `--encodings`, `--block-order`, `--trace` and the flags of
   /// `--verify`.
   static ModelCommand& addTo(Command& command);
-  /// For a command that runs passes: adds `--stats`, `--report`, `--verify-each`, `--dump-dir`, `--log-level`
-  /// and
-  /// `--quiet`, and turns on the table of operators.
+  /// For a command that runs passes: adds the driver's settings for those, `--stats`, `--report`,
+  /// `--log-level` and `--quiet`, and turns on the table of operators.
   void addPassFlags(Command& command);
 
   /// Loads, transforms, verifies if asked, and saves. Nothing is written after a failure.
   ExitStatus run(const Transform& transform);
+  /// The same with the driver's passes, or with `own` in their place.
+  ExitStatus runPasses(PassPtr own = nullptr);
 
   std::string input, output;
-  Settings settings;
+  driver::Driver driver;
   /// With false, and no `-o`, the model is not printed.
   bool printsModel = true;
   /// Makes a clone of the input fit to be compared with the result, for a command that changes what the model
   /// takes or gives.
   std::function<Status(std::unique_ptr<Model>&)> adaptReference;
-  /// Runs on a clone of the input and of the result before they are compared.
-  std::function<Status(Model&)> makeRunnable;
   /// Sees the passes that make the result, but not those that `--verify` runs again.
   std::vector<PassObserver*> observers;
   /// Runs once the result is known to be good, before it is saved.
@@ -44,7 +40,6 @@ public:
 private:
   Status execute(const Transform& transform);
   Result<std::unique_ptr<Model>> load() const;
-  Result<std::unique_ptr<Model>> runnableCopy(const Model& model) const;
   Status compare(const Model& original, const Model& result, const Transform& transform) const;
   Status save(const Model& model) const;
 

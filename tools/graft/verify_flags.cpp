@@ -1,11 +1,7 @@
 #include "tools/graft/verify_flags.h"
 
-#include "graft/clone.h"
-#include "graft/encodings.h"
 #include "runtime/ort/session.h"
 #include "runtime/support/text.h"
-#include "runtime/verify/alignment.h"
-#include "runtime/verify/compare.h"
 
 #include <llvm/Support/Format.h>
 #include <llvm/Support/raw_ostream.h>
@@ -14,16 +10,6 @@ namespace graft::cli {
 namespace {
 
 using Verdict = Comparison::Verdict;
-
-Result<CompareOptions> optionsFrom(const VerifyFlags& flags, const Model& model) {
-  CompareOptions options{.seed = flags.seed.value_or(0), .tolerance = flags.tolerance};
-  for (const std::optional<double>& bound : {flags.tolerance.relative, flags.tolerance.absolute})
-    if (bound && !(*bound >= 0)) return failure("", concat("a tolerance cannot be ", *bound));
-  if (!flags.inputs.empty()) {
-    GRAFT_ASSIGN(options.feeds, loadFeeds(flags.inputs, model));
-  }
-  return options;
-}
 
 void printErrors(const Comparison& comparison) {
   if (comparison.runs == 0) return;
@@ -60,29 +46,15 @@ void addVerifyFlags(Command& command, VerifyFlags& flags) {
   addComparisonFlags(command, flags);
 }
 
-Status verifyResult(const VerifyFlags& flags, const Model& original, const Model& result,
-                    const Settings& settings, Redo redo) {
+Status verifyResult(const VerifyFlags& flags, const driver::Driver& driver, const Model& original,
+                    const Model& result, verification::Redo redo) {
   GRAFT_TRY(ort::availability());
-  const auto runnableCopy = [&](const Model& model) -> Result<std::unique_ptr<Model>> {
-    GRAFT_ASSIGN(auto copy, clone(model));
-    GRAFT_TRY(verification::align(*copy, original, result));
-    GRAFT_TRY(insertFakeQuantization(*copy));
-    return copy;
-  };
-  GRAFT_ASSIGN(const auto first, runnableCopy(original));
-  GRAFT_ASSIGN(const auto second, runnableCopy(result));
-  GRAFT_ASSIGN(const CompareOptions options, optionsFrom(flags, *first));
-  const auto blame = [&](FunctionRef<bool(const Model&)> differs) -> std::optional<Diagnostic> {
-    if (!redo) return std::nullopt;
-    // The models on the way can be run only with the bodies of their declared operators.
-    Settings effective = settings;
-    effective.emitFunctions = true;
-    return verification::findCulprit(redo, effective, [&](const Model& model) {
-      const Result<std::unique_ptr<Model>> copy = runnableCopy(model);
-      return copy && differs(**copy);
-    });
-  };
-  const auto [comparison, place, culprit] = verification::compareAndBlame(*first, *second, options, blame);
+  for (const std::optional<double>& bound : {flags.tolerance.relative, flags.tolerance.absolute})
+    if (bound && !(*bound >= 0)) return failure("", concat("a tolerance cannot be ", *bound));
+  const CompareOptions options{.seed = flags.seed.value_or(0), .tolerance = flags.tolerance};
+  GRAFT_ASSIGN(const verification::Finding finding,
+               driver.compare(original, result, {.options = options, .inputs = flags.inputs, .redo = redo}));
+  const auto& [comparison, place, culprit] = finding;
   printErrors(comparison);
   if (comparison.verdict == Verdict::Same) return {};
   if (comparison.verdict == Verdict::NotRun) {

@@ -1,4 +1,3 @@
-#include "graft/pipeline.h"
 #include "optimizer/accelerator/experts/adapt.h"
 #include "tools/graft/model_command.h"
 
@@ -13,11 +12,7 @@ struct AdaptFlags {
 ExitStatus adapt(ModelCommand& command, const AdaptFlags& flags) {
   if (flags.expertsPerToken && *flags.expertsPerToken < 1)
     return badUsage("--experts-per-token must be at least 1");
-  const PassPtr pass =
-      llm::experts::createPass({.predicates = !flags.noPredicate, .expertsPerToken = flags.expertsPerToken});
-  return command.run([&](std::unique_ptr<Model>& model, PassContext& context) {
-    return runPass(*pass, model, context).status();
-  });
+  return command.runPasses(llm::experts::createPass({.predicates = !flags.noPredicate, .expertsPerToken = flags.expertsPerToken}));
 }
 
 } // namespace

@@ -1,8 +1,8 @@
 #include "compiler/check/check.h"
 
+#include "optimizer/driver/driver.h"
 #include "runtime/support/text.h"
 #include "tools/graft/command.h"
-#include "tools/graft/rule_flags.h"
 
 #include <llvm/Support/raw_ostream.h>
 
@@ -14,8 +14,8 @@ namespace {
 using check::Report;
 
 struct Flags {
-  std::vector<std::string> files, rules, plugins, policies;
-  interpret::LoadOptions load;
+  std::vector<std::string> rules, policies;
+  driver::Options sources;
   std::optional<uint64_t> seed, trials, jobs;
   std::optional<double> leastCaught;
   bool strict = false, json = false, mutants = false;
@@ -71,7 +71,7 @@ ExitStatus checkMutants(const interpret::LoadedRules& rules, const check::Option
   };
   if (const Status done = check::checkMutants(rules, options, onReport); !done) return exitWith(done);
   const uint64_t tested = tally.count(Failed) + tally.count(Passed);
-  const uint64_t percent = tested == 0 ? 100 : 100 * tally.count(Failed) / tested;
+  const uint64_t percent = tested == 0 ? 0 : 100 * tally.count(Failed) / tested;
   tally.finish(concat(tally.count(Failed), " of ", counted(tested, "mutant"), " caught (", percent, "%); ",
                       tally.count(Untested), " more are invalid, or did nothing that their rule does not"));
   return static_cast<double>(percent) >= flags.leastCaught.value_or(0) ? Done : ExitStatus::Failed;
@@ -80,23 +80,18 @@ ExitStatus checkMutants(const interpret::LoadedRules& rules, const check::Option
 ExitStatus run(const Flags& flags) {
   constexpr uint64_t mostTrials = 1'000'000'000, mostJobs = 1024;
   check::Options options{.seed = flags.seed.value_or(0),
-                         .only = splitAtCommas(flags.rules),
+                         .only = flags.rules,
                          .strict = flags.strict,
-                         .policies = splitAtCommas(flags.policies),
-                         .load = flags.load};
+                         .policies = flags.policies};
   if (flags.trials) options.trials = std::min(*flags.trials, mostTrials);
   options.jobs = std::min(flags.jobs.value_or(0), mostJobs);
   if (options.trials == 0U) return badUsage("--trials must be at least 1");
   if (flags.leastCaught && !flags.mutants) return badUsage("--min-caught needs --mutants");
 
-  const Result<Plugins> plugins = loadAllPlugins(flags.plugins);
-  if (!plugins) return exitWith(plugins.status());
-  options.load.natives = plugins->natives;
-  const interpret::LoadedRules rules = interpret::loadRules(flags.files, options.load);
-  for (const Diagnostic& diagnostic : rules.diagnostics)
-    print(diagnostic);
-  if (!rules.ok) return Failed;
-  return flags.mutants ? checkMutants(rules, options, flags) : checkRules(rules, options, flags);
+  const Result<driver::Library> library = driver::loadLibrary(flags.sources);
+  if (!library) return exitWith(library.status());
+  options.load = library->loadOptions;
+  return flags.mutants ? checkMutants(library->rules, options, flags) : checkRules(library->rules, options, flags);
 }
 
 } // namespace
@@ -107,10 +102,9 @@ void defineCheck(Command& command) {
                    "graft check my.rules --rule fold_scale --trials 5000 --seed 7\n"
                    "graft check my.rules --mutants");
   auto& flags = command.own<Flags>();
-  command.positional("RULES", flags.files, "The .rules files");
-  command.option("-I", "DIR", flags.load.importPaths, "Look for imported .rules files here too");
-  addPluginFlag(command, flags.plugins);
-  command.option("--rule", "NAME,...", flags.rules, "Check only these rules or sets");
+  command.positional("RULES", flags.sources.ruleFiles, "The .rules files");
+  command.settings(flags.sources, {Group::Loading});
+  command.option("--rule", "NAME,...", commaList(flags.rules), "Check only these rules or sets");
   command.option("--trials", "N", flags.trials,
                  "Instances to run for each rule (default: 400, and up to 3000 for a few rules)");
   command.option("--seed", "N", flags.seed, "Generate other instances");
@@ -121,7 +115,7 @@ void defineCheck(Command& command) {
   command.flag("--json", flags.json, "Print a list with an object for each rule");
   command.flag("--mutants", flags.mutants,
                "Drop each guard and change each number in turn, and list what still passes");
-  command.option("--policy", "FN,...", flags.policies,
+  command.option("--policy", "FN,...", commaList(flags.policies),
                  "With --mutants, leave alone the guards that call these functions");
   command.option("--min-caught", "PERCENT", flags.leastCaught, "With --mutants, fail if fewer are caught");
   command.onRun([&flags] { return run(flags); });

@@ -1,5 +1,6 @@
+#include "optimizer/driver/driver.h"
 #include "runtime/support/text.h"
-#include "tools/graft/rule_flags.h"
+#include "tools/graft/command.h"
 
 #include <algorithm>
 #include <cstdio>
@@ -29,10 +30,10 @@ void printSet(const RuleSet& set, bool isOn) {
     printLine(4, rule.name, concat(rule.summary, rule.precision == Precision::Fast ? " (--fast-math)" : ""));
 }
 
-Status list(RuleFlags& flags) {
-  GRAFT_ASSIGN(const Optimizer optimizer, flags.load());
-  GRAFT_ASSIGN(const PassRegistry registry, optimizer.registry());
-  const std::vector<RuleSetPtr> sets = optimizer.ruleSets();
+Status list(driver::Driver& driver) {
+  GRAFT_TRY(driver.load());
+  GRAFT_ASSIGN(const PassRegistry registry, driver.optimizer().registry());
+  const std::vector<RuleSetPtr> sets = driver.optimizer().ruleSets();
   std::puts("Passes");
   for (const PassRegistration& pass : registry.all())
     if (std::ranges::none_of(sets, [&](const RuleSetPtr& set) { return set->info().name == pass.info.name; }))
@@ -47,9 +48,9 @@ Status list(RuleFlags& flags) {
 
 void defineList(Command& command) {
   command.describe("List every pass, rule set and rule", "graft list\ngraft list --rules my.rules");
-  auto& flags = command.own<RuleFlags>();
-  flags.addTo(command);
-  command.onRun([&] { return exitWith(list(flags)); });
+  auto& driver = command.own<driver::Driver>();
+  command.settings(driver.options, {Group::Sets, Group::Loading});
+  command.onRun([&] { return exitWith(list(driver)); });
 }
 
 } // namespace graft::cli

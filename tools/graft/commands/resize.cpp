@@ -1,6 +1,5 @@
 #include "optimizer/accelerator/resize/resize.h"
 
-#include "graft/pipeline.h"
 #include "tools/graft/model_command.h"
 
 namespace graft::cli {
@@ -18,11 +17,7 @@ ExitStatus resize(ModelCommand& command, ResizeFlags& flags) {
     flags.options.seeds.push_back(*seed);
   }
   if (const Status status = flags.options.check(); !status) return badUsage(status.error().message);
-
-  const PassPtr pass = llm::resize::createPass(flags.options);
-  return command.run([&](std::unique_ptr<Model>& model, PassContext& context) {
-    return runPass(*pass, model, context).status();
-  });
+  return command.runPasses(llm::resize::createPass(flags.options));
 }
 
 } // namespace

@@ -94,7 +94,7 @@ void defineShapes(Command& command) {
   auto& flags = command.own<Flags>();
   command.option("--input-shape", "x=1,3,224,224", flags.inputShapes, "Give an input these sizes or names");
   command.option("--dim", "batch=1", flags.dims, "Give a named dim this size or name on every input");
-  command.flag("--trust-dim-names", modelCommand.settings.trustDimNames,
+  command.flag("--trust-dim-names", modelCommand.driver.options.settings.trustDimNames,
                "Believe an input dim's name that is a formula, such as 'past + 1'");
   command.flag("--use-value-info", flags.useValueInfo, "Let value_info name the dims that cannot be derived");
   command.formatFlag("--events", flags.eventFormat,
@@ -103,7 +103,7 @@ void defineShapes(Command& command) {
   auto& events = command.own<std::vector<ShapeEvent>>();
   modelCommand.adaptReference = [&](std::unique_ptr<Model>& model) {
     return specializeInputs(*model, flags.inputShapes, flags.dims,
-                            {.trustDimNames = modelCommand.settings.trustDimNames});
+                            {.trustDimNames = modelCommand.driver.options.settings.trustDimNames});
   };
   modelCommand.onResult = [&](const Model& model, const Statistics&) {
     printResults(model, events, flags, modelCommand.output);

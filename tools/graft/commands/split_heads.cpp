@@ -1,8 +1,6 @@
 #include "optimizer/accelerator/heads/split_heads.h"
 
-#include "graft/pipeline.h"
 #include "tools/graft/model_command.h"
-#include "tools/graft/rule_flags.h"
 
 namespace graft::cli {
 namespace {
@@ -13,12 +11,9 @@ struct SplitFlags {
 };
 
 ExitStatus splitHeads(ModelCommand& command, const SplitFlags& flags) {
-  const Result<llm::HeadMap> headMap = llm::HeadMap::parse(splitAtCommas(flags.headMap));
+  const Result<llm::HeadMap> headMap = llm::HeadMap::parse(flags.headMap);
   if (!headMap) return badUsage("--head-split: " + headMap.error().message);
-  const PassPtr pass = llm::createSplitHeadsPass({*headMap, flags.permuteCaches, !flags.noLayout});
-  return command.run([&](std::unique_ptr<Model>& model, PassContext& context) {
-    return runPass(*pass, model, context).status();
-  });
+  return command.runPasses(llm::createSplitHeadsPass({*headMap, flags.permuteCaches, !flags.noLayout}));
 }
 
 } // namespace
@@ -30,7 +25,7 @@ void defineSplitHeads(Command& command) {
                    "graft split-heads model.onnx -o out.onnx --head-split 32:8,-1:1");
   ModelCommand& model = ModelCommand::addTo(command);
   auto& flags = command.own<SplitFlags>();
-  command.option("--head-split", "HEADS:PER_PIECE,...", flags.headMap,
+  command.option("--head-split", "HEADS:PER_PIECE,...", commaList(flags.headMap),
                  "The heads in each piece, by head count; -1 is any count. The default is -1:1");
   command.flag("--permute-kv-cache", flags.permuteCaches,
                "Change cache inputs and outputs from [batch, heads, ...] to [heads, batch, ...]");

@@ -12,7 +12,7 @@ struct Flags {
 Status compareFiles(const Flags& flags) {
   GRAFT_ASSIGN(const auto first, loadModel(flags.first, {.memoryLimit = 0}));
   GRAFT_ASSIGN(const auto second, loadModel(flags.second, {.memoryLimit = 0}));
-  return verifyResult(flags.comparison, *first, *second);
+  return verifyResult(flags.comparison, driver::Driver(), *first, *second);
 }
 
 } // namespace

@@ -1,0 +1,122 @@
+#include "optimizer/driver/driver.h"
+
+#include "graft/clone.h"
+#include "graft/encodings.h"
+#include "graft/pipeline.h"
+#include "graft/shape_inference.h"
+#include "runtime/shape/check_types.h"
+#include "runtime/support/text.h"
+#include "runtime/verify/alignment.h"
+
+#include <algorithm>
+
+namespace graft::driver {
+namespace {
+
+/// Refuses a name that is no pass, set or rule.
+Status checkNames(const Optimizer& optimizer, std::span<const std::string> names) {
+  if (names.empty()) return {};
+  GRAFT_ASSIGN(const PassRegistry registry, optimizer.registry());
+  std::vector<std::string_view> known = registry.names();
+  std::vector<RuleInfo> rules;
+  for (const RuleSetPtr& set : optimizer.ruleSets())
+    rules.insert(rules.end(), set->rules().begin(), set->rules().end());
+  for (const RuleInfo& rule : rules)
+    known.push_back(rule.name);
+  for (const std::string& name : names)
+    if (!registry.find(name) &&
+        std::ranges::none_of(rules, [&](const RuleInfo& rule) { return rule.isNamed(name); }))
+      return failure("", concat("there is no pass or rule ", quote(name), didYouMean(name, known)));
+  return {};
+}
+
+} // namespace
+
+Result<Library> loadLibrary(const Options& options) {
+  Library library;
+  std::vector<std::string> paths = options.plugins;
+  std::ranges::move(defaultPluginPaths(), std::back_inserter(paths));
+  GRAFT_ASSIGN(library.plugins, loadPlugins(paths));
+  library.loadOptions = {.importPaths = options.importPaths, .natives = library.plugins.natives};
+  if (!options.ruleFiles.empty()) library.rules = interpret::loadRules(options.ruleFiles, library.loadOptions);
+  std::ranges::for_each(library.rules.diagnostics, options.settings.onDiagnostic);
+  if (library.rules.ok) return library;
+  const auto errors = std::ranges::count(library.rules.diagnostics, Severity::Error, &Diagnostic::severity);
+  return failure("", concat(counted(errors, "error"), " in the rules"));
+}
+
+Status Driver::load() {
+  GRAFT_ASSIGN(library_, loadLibrary(options));
+  for (const std::string& set : options.enabled)
+    GRAFT_TRY(optimizer_.enable(set));
+  // A file's set takes the place of the one that a plugin has compiled from it, so that it can be edited.
+  for (const RuleSetPtr& compiled : library_.plugins.ruleSets) {
+    const auto isNamesake = [&](const RuleSetPtr& set) { return set->info().name == compiled->info().name; };
+    if (std::ranges::none_of(library_.rules.sets, isNamesake)) GRAFT_TRY(optimizer_.add(compiled));
+  }
+  for (const PassRegistration& pass : library_.plugins.passes)
+    GRAFT_TRY(optimizer_.add(pass));
+  for (const RuleSetPtr& set : library_.rules.sets)
+    GRAFT_TRY(optimizer_.add(set));
+  loadedSets_ = optimizer_.ruleSets();
+  return {};
+}
+
+Status Driver::choosePasses(PassPtr own) {
+  GRAFT_TRY(checkNames(optimizer_, options.settings.skip).within("--skip"));
+  isDefaultPipeline_ = !own && options.passes.empty();
+  std::vector<std::string> steps = isDefaultPipeline_ ? std::vector<std::string>{"default"} : options.passes;
+  if (options.opset) {
+    std::erase(steps, "");
+    steps.insert(steps.begin(), concat("upgrade-opset{to=", *options.opset, "}"));
+  }
+  pipeline_ = own;
+  if (steps.empty()) return {};
+  GRAFT_ASSIGN(const PassPtr named, optimizer_.pipeline(join(steps, ",")));
+  pipeline_ = own ? sequence({named, std::move(own)}) : named;
+  return {};
+}
+
+Result<size_t> Driver::run(std::unique_ptr<Model>& model, PassContext& context) const {
+  Shapes::of(*model).setRegistry(library_.plugins.shapeFunctions);
+  GRAFT_TRY(specializeInputs(*model, options.inputShapes, options.dims, context.settings));
+  GRAFT_ASSIGN(const size_t changes, runPass(*pipeline_, model, context));
+  // The default pipeline has checked already.
+  if (maySave && !isDefaultPipeline_ && !context.isSkipped("check-types")) GRAFT_TRY(shape::checkTypes(*model));
+  return changes;
+}
+
+Result<verification::Finding> Driver::compare(const Model& first, const Model& second, Verification how) const {
+  const auto runnableCopy = [&](const Model& model) -> Result<std::unique_ptr<Model>> {
+    GRAFT_ASSIGN(std::unique_ptr<Model> copy, clone(model));
+    GRAFT_TRY(addDeclaredFunctions(*copy, loadedSets_));
+    if (how.isResult) GRAFT_TRY(verification::align(*copy, first, second));
+    GRAFT_TRY(insertFakeQuantization(*copy));
+    return copy;
+  };
+  GRAFT_ASSIGN(const auto reference, runnableCopy(first));
+  GRAFT_ASSIGN(const auto candidate, runnableCopy(second));
+  if (!how.inputs.empty()) {
+    GRAFT_ASSIGN(how.options.feeds, loadFeeds(how.inputs, *reference));
+  }
+  const auto blame = [&](FunctionRef<bool(const Model&)> differs) -> std::optional<Diagnostic> {
+    if (!how.redo) return std::nullopt;
+    // The models on the way can be run only with the bodies of their declared operators.
+    Settings settings = options.settings;
+    settings.emitFunctions = true;
+    return verification::findCulprit(how.redo, settings, [&](const Model& model) {
+      const Result<std::unique_ptr<Model>> copy = runnableCopy(model);
+      return copy && differs(**copy);
+    });
+  };
+  return verification::compareAndBlame(*reference, *candidate, how.options, blame);
+}
+
+Status addEncodingsFile(const Model& model, const std::string& path, SaveOptions& options) {
+  if (!hasEncodings(model)) return {};
+  GRAFT_ASSIGN(std::string json, serializeEncodings(model));
+  options.companions.push_back({encodingsPathFor(path), std::move(json)});
+  return {};
+}
+
+} // namespace graft::driver

@@ -1,0 +1,51 @@
+#include "optimizer/driver/options.h"
+
+#include <llvm/ADT/StringExtras.h>
+
+namespace graft::driver {
+namespace {
+
+Field byteLimit(std::optional<uint64_t>& limit) {
+  const auto read = [&limit](const std::string& text) {
+    if (text == "unlimited") limit.reset();
+    return text.empty() || text == "unlimited" || llvm::to_integer(text, limit.emplace(), 10);
+  };
+  return {read, "a number of bytes or 'unlimited'"};
+}
+
+} // namespace
+
+std::vector<Setting> settingsOf(Options& options) {
+  using enum Setting::Group;
+  Settings& settings = options.settings;
+  return {
+      {Sets, "--rules", "FILE", "rules", options.ruleFiles, "Add the sets of a .rules file, each at its stage"},
+      {Sets, "--enable", "SET,...", "enable", commaList(options.enabled), "Add standard sets that are off by default"},
+      {Loading, "-I", "DIR", "include", options.importPaths, "Look for imported .rules files here too"},
+      {Loading, "--plugin", "FILE", "plugins", options.plugins,
+       "Load a plugin, or a folder of them, before those on GRAFT_PLUGIN_PATH"},
+      {Pipeline, "--passes", "NAME,...", "passes", options.passes,
+       "Run only these passes and sets; `graft list` names them"},
+      {Pipeline, "--opset", "N", "opset", options.opset, "First upgrade the model to this opset"},
+      {Pipeline, "--input-shape", "NAME=DIMS", "input_shapes", options.inputShapes,
+       "Fix an input's shape, as in x=1,3,224,224"},
+      {Pipeline, "--dim", "NAME=SIZE", "dims", commaList(options.dims), "Fix a named dim, as in batch=1"},
+      {Pipeline, "--trust-dim-names", "", "trust_dim_names", settings.trustDimNames,
+       "Believe an input dim's name that is a formula, such as 'past + 1'"},
+      {Pipeline, "--fast-math", "", "fast_math", settings.fastMath,
+       "Also apply rules that may change results by more than rounding"},
+      {Pipeline, "--max-fold-growth", "BYTES", "max_fold_growth", byteLimit(settings.maxFoldGrowth),
+       "How much folding may add to the file, or 'unlimited'"},
+      {Pipeline, "--fold-with-ort", "", "fold_with_ort", settings.foldWithOrt,
+       "Fold with ONNX Runtime what Graft has no kernel for"},
+      {Pipeline, "--emit-functions", "", "emit_functions", settings.emitFunctions,
+       "Write the bodies of declared operators into the model"},
+      {Pipeline, "--max-rewrites", "N", "max_rewrites", settings.maxRewrites, "Stop applying rules after N rewrites"},
+      {Passes, "--skip", "NAME,...", "skip", commaList(settings.skip), "Leave out these passes, sets or rules"},
+      {Passes, "--verify-each", "", "verify_each", settings.verifyEach, "Check the IR's invariants after each pass"},
+      {Passes, "--dump-dir", "DIR", "dump_dir", settings.dumpDirectory,
+       "Save the model before and after each pass that changes it"},
+  };
+}
+
+} // namespace graft::driver
