@@ -1,14 +1,10 @@
 #include "graft/optimizer.h"
 
 #include "graft/passes.h"
-#include "graft/shape_inference.h"
-#include "optimizer/accelerator/passes.h"
+#include "optimizer/passes.h"
 #include "optimizer/pipeline.h"
 #include "optimizer/upgrade.h"
 #include "optional.rules.h"
-#include "runtime/fold/fold_constants.h"
-#include "runtime/shape/check_types.h"
-#include "runtime/shape/hide_disputed_shapes.h"
 #include "runtime/support/text.h"
 #include "standard.rules.h"
 
@@ -20,13 +16,9 @@ namespace {
 Result<PassRegistry> handWrittenPasses(std::span<const PassRegistration> added) {
   PassRegistry registry;
   GRAFT_TRY(registerStructuralPasses(registry));
-  GRAFT_TRY(registry.add(fold::createFoldConstantsPass()));
-  GRAFT_TRY(registry.add(shape::createCheckTypesPass()));
-  GRAFT_TRY(registry.add(shape::createHideDisputedShapesPass()));
-  GRAFT_TRY(registry.add(createInferShapesPass()));
-  GRAFT_TRY(registry.add(createRepairValueInfoPass()));
-  GRAFT_TRY(registry.add(createSimplifyShapesPass()));
-  GRAFT_TRY(llm::registerAcceleratorPasses(registry));
+  Status status;
+  std::apply([&](auto... create) { std::ignore = ((status = registry.add(create())) && ...); }, passFactories);
+  GRAFT_TRY(status);
   GRAFT_TRY(registry.add(standard::upgradeOpsetPass(optional::upgradeRules())));
   for (const PassRegistration& pass : added)
     GRAFT_TRY(registry.add(pass));

@@ -1,4 +1,4 @@
-#include "optimizer/accelerator/balance_chains.h"
+#include "optimizer/passes.h"
 
 #include "graft/builder.h"
 #include "graft/edit.h"

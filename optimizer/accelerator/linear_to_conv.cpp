@@ -1,4 +1,4 @@
-#include "optimizer/accelerator/linear_to_conv.h"
+#include "optimizer/passes.h"
 
 #include "graft/pipeline.h"
 #include "graft/shapes.h"

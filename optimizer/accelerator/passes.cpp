@@ -3,26 +3,10 @@
 #include "graft/passes.h"
 #include "graft/pipeline.h"
 #include "graft/shape_inference.h"
-#include "optimizer/accelerator/balance_chains.h"
-#include "optimizer/accelerator/experts/adapt.h"
-#include "optimizer/accelerator/heads/split_heads.h"
-#include "optimizer/accelerator/layout/optimize_layout.h"
-#include "optimizer/accelerator/linear_to_conv.h"
-#include "optimizer/accelerator/resize/resize.h"
 #include "runtime/fold/fold_constants.h"
 #include "runtime/support/text.h"
 
 namespace graft::llm {
-
-Status registerAcceleratorPasses(PassRegistry& registry) {
-  GRAFT_TRY(registry.add(resize::registration()));
-  GRAFT_TRY(registry.add(experts::registration()));
-  GRAFT_TRY(registry.add(splitHeadsRegistration()));
-  GRAFT_TRY(registry.add(balanceChainsRegistration()));
-  GRAFT_TRY(registry.add(createCanonicalizeGemmPass()));
-  GRAFT_TRY(registry.add(createLinearToConvPass()));
-  return registry.add(createOptimizeLayoutPass());
-}
 
 Result<size_t> canonicalize(Model& model, PassContext& context) {
   PassRegistry registry;

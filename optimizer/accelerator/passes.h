@@ -1,12 +1,9 @@
-// The passes that prepare models for accelerators, and the steps that they have in common.
+// The steps that the passes for accelerators have in common.
 #pragma once
 
 #include "graft/pass_registry.h"
 
 namespace graft::llm {
-
-/// Registers them all, none for a stage.
-Status registerAcceleratorPasses(PassRegistry& registry);
 
 /// Brings a model to the form that these passes start from, and leave: functions inlined, constants folded,
 /// shape arithmetic simplified, and neither duplicate nor dead nodes. No rule runs, so the exporter's

@@ -7,9 +7,9 @@ target_link_libraries(graft_libonnx_module PRIVATE graft_options graft_schema gr
 # Its time is spent inside libonnx.
 target_compile_options(graft_libonnx_module PRIVATE -O0)
 target_link_options(graft_libonnx_module PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-add_dependencies(graft_runtime graft_libonnx_module)
 
 graft_runtime_part(onnx SOURCES libonnx.cpp DEPENDS graft_support ${CMAKE_DL_LIBS})
+add_dependencies(graft_onnx graft_libonnx_module)
 target_compile_definitions(graft_onnx PRIVATE
   GRAFT_LIBONNX_MODULE="$<TARGET_FILE_NAME:graft_libonnx_module>"
   GRAFT_PROTOBUF_LIBRARY="$<TARGET_SONAME_FILE_NAME:protobuf::libprotobuf>")

@@ -9,4 +9,5 @@ add_custom_target(graft_pattern_ops DEPENDS ${builders})
 add_dependencies(generated-sources graft_pattern_ops)
 add_dependencies(graft_runtime graft_pattern_ops)
 
-graft_runtime_part(pattern SOURCES matcher.cpp passes.cpp term.cpp DEPENDS graft_rewrite)
+graft_runtime_part(pattern SOURCES matcher.cpp passes.cpp term.cpp
+  DEPENDS graft_ir graft_pass graft_rewrite graft_shape)

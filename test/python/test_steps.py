@@ -139,3 +139,25 @@ def test_a_size_of_zero_gets_a_warning():
     model = graft.Model.parse('<ir_version: 10, opset_import: ["" : 18]> g (float[n,m] x) => (y) { y = Neg(x) }')
     with pytest.warns(graft.GraftWarning, match="only empty tensors"):
         assert "float[n,0] x" in graft.optimize(model, input_shapes={"x": [-1, 0]}).to_text()
+
+
+def test_every_setting_is_a_keyword(tmp_path):
+    model = model_of("a = Neg(x) y = Neg(a)")
+    assert "Neg" not in graft.optimize(model, max_fold_growth="unlimited", dump_dir=tmp_path).operators()
+    assert list(tmp_path.iterdir())
+    assert graft.optimize(model, max_rewrites=0).operators() == {"Neg": 2}
+    assert graft.optimize(model, opset=23, passes=[]).operators() == {"Neg": 2}
+    with pytest.raises(graft.Error, match="max_rewrites needs a whole number"):
+        graft.optimize(model, max_rewrites=-1)
+    with pytest.raises(TypeError, match="fastmath"):
+        graft.optimize(model, fastmath=True)
+
+
+def test_the_result_of_passes_must_be_well_typed():
+    model = model_of("h = Cast<to = 10>(x) y = Mul(x, h)")
+    with pytest.raises(graft.Error, match="ill-typed"):
+        graft.optimize(model, passes="cse")
+    with pytest.raises(graft.Error, match="ill-typed"):
+        model.apply("cse")
+    assert model.apply("cse", skip="check-types") == 0
+    assert graft.infer_shapes(model).operators() == model.operators()

@@ -62,6 +62,7 @@ def scaling(bench: Bench) -> None:
             ("users of a value", synthetic.users, 100_000),
             ("subgraphs", synthetic.subgraphs, 10_000),
             ("functions", synthetic.functions, 10_000),
+            ("similar weights", synthetic.similar_weights, 10_000),
         ]:
             yield (
                 f"{size:,} {label} over a tenth",

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import numpy as np
 import onnx
-from onnx import TensorProto, helper
+from onnx import TensorProto, helper, numpy_helper
 from onnx.helper import make_node as node
 
 OPSETS = [helper.make_opsetid("", 18), helper.make_opsetid("local", 1)]
@@ -33,6 +34,16 @@ def users(count: int) -> onnx.ModelProto:
         nodes += [node("Neg", ["hub"], [f"n{i}"]), node("Sub", [f"v{i}", f"n{i}"], [f"s{i}"])]
         nodes += [node("Mul", [f"s{i}", "hub"], [f"v{i + 1}"])]
     return model_of(nodes)
+
+
+def similar_weights(count: int) -> onnx.ModelProto:
+    """The weights differ in one element, where no sample looks."""
+    model = model_of([node("Sum", ["v0", *(f"w{i}" for i in range(count))], ["y"])])
+    elements = np.zeros((512, 4), np.float32)
+    for i in range(count):
+        elements[425, 0] = i
+        model.graph.initializer.append(numpy_helper.from_array(elements, f"w{i}"))
+    return model
 
 
 def body(source: str, target: str, operator: str) -> list[onnx.NodeProto]:

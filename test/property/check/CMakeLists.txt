@@ -1,7 +1,10 @@
-file(GLOB library CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rules/*.rules ${PROJECT_SOURCE_DIR}/rules/optional/*.rules)
+file(GLOB_RECURSE library CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/rules/*.rules)
 
-# Fails if a standard rule fails or is untested.
-add_test(NAME standard-rules COMMAND graft check ${library} --strict --trials 200)
+# Fails if a rule fails or is untested. Each file is checked alone, since files may share the name of a set.
+foreach(file ${library})
+  cmake_path(RELATIVE_PATH file BASE_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE name)
+  add_test(NAME standard-${name} COMMAND graft check ${file} --strict --trials 200)
+endforeach()
 
 add_test(NAME standard-rule-mutants COMMAND python ${CMAKE_CURRENT_SOURCE_DIR}/mutants.py $<TARGET_FILE:graft> ${library})
 set_tests_properties(standard-rule-mutants PROPERTIES LABELS slow TIMEOUT 3600)

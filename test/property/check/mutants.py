@@ -5,13 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-# These say whether a rewrite pays, has a kernel, or keeps clear of overflow, none of which the check judges.
+# These say only whether a rewrite pays, which the check does not judge. A guard of results never belongs here.
 POLICIES = """
-adds_safely are_nested are_only_squeezed has_clip_kernel has_float_kernels has_gather_kernel has_integer_kernels
-has_kernel has_small_gain is_counted_right is_dequantized is_half is_moderate is_one_number is_only_sliced is_quick
-is_replaceable is_rounded_later is_worth_dividing joins_bias keeps_term magnitude magnitudes may_end_fusion
-meets_only_arithmetic multiplies_safely normalizes_safely scales_safely spans_several_axes suits_gather suits_gemm
-takes_factor takes_mask transposes_for_free
+are_nested are_only_squeezed is_dequantized is_only_sliced is_quick is_replaceable is_worth_dividing may_end_fusion
+meets_only_arithmetic transposes_for_free
 """
 
 
@@ -20,15 +17,19 @@ def right_mutants():
     return {line for section in sections if section.startswith("right:") for line in section.splitlines()[1:]}
 
 
-def main(graft, *files):
+def reports_of(graft, file):
     flags = ["--strict", "--mutants", "--json", "--trials", "400", "--policy", ",".join(POLICIES.split())]
-    reports = json.loads(subprocess.run([graft, "check", *files, *flags], stdout=subprocess.PIPE, check=True).stdout)
+    return json.loads(subprocess.run([graft, "check", file, *flags], stdout=subprocess.PIPE, check=True).stdout)
+
+
+def main(graft, *files):
+    reports = [report for file in files for report in reports_of(graft, file)]
     caught = sum(report["status"] == "failed" for report in reports)
     survivors = [f"{report['rule']} {report['message']}" for report in reports if report["status"] == "passed"]
     right = right_mutants()
     missed = [survivor for survivor in survivors if survivor not in right]
     print(*missed, f"{caught} caught, {len(missed)} missed, {len(survivors) - len(missed)} still right", sep="\n")
-    return 0 if caught >= 9 * len(missed) else 1
+    return 0 if caught > 0 and caught >= 9 * len(missed) else 1
 
 
 if __name__ == "__main__":

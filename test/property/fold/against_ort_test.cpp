@@ -8,12 +8,14 @@
 
 #include <gtest/gtest.h>
 
+#include <map>
+
 namespace graft::test {
 namespace {
 
 constexpr int oldestOpset = 7;
 /// For each version of each operator.
-constexpr int wantedFolds = 6, maxAttempts = 300;
+constexpr int wantedCases = 6, maxAttempts = 2000, maxRuns = 40;
 
 /// Far below zero, ONNX Runtime gets these from the difference of two numbers near 1.
 Tolerance toleranceFor(Op op) {
@@ -23,7 +25,7 @@ Tolerance toleranceFor(Op op) {
 /// Returns the number of nodes that both computed.
 int compareWithOrt(const OpSchema& schema, RandomNodes& nodes) {
   int folds = 0, compared = 0;
-  for (int attempt = 0; attempt < maxAttempts && folds < wantedFolds; ++attempt) {
+  for (int attempt = 0; attempt < maxAttempts && compared < wantedCases && folds < maxRuns; ++attempt) {
     Model model;
     model.graph().name = "random";
     model.setOpsets({{"", std::max(schema.sinceVersion, oldestOpset)}});
@@ -48,12 +50,14 @@ int compareWithOrt(const OpSchema& schema, RandomNodes& nodes) {
 TEST(Kernels, AgreeWithOnnxRuntime) {
   ASSERT_TRUE(ort::availability());
   RandomNodes nodes(testing::GTEST_FLAG(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 0);
-  int compared = 0;
+  std::map<std::string_view, int> compared;
   for (const OpSchema& schema : allSchemas()) {
     const bool isInForce = findSchema(schema.op, std::max(schema.sinceVersion, oldestOpset)) == &schema;
-    if (isInForce && ops::recordOf(schema.op).fold) compared += compareWithOrt(schema, nodes);
+    if (isInForce && ops::recordOf(schema.op).fold) compared[schema.name] += compareWithOrt(schema, nodes);
   }
-  EXPECT_GT(compared, 1000);
+  ASSERT_FALSE(compared.empty());
+  for (const auto& [name, count] : compared)
+    EXPECT_GE(count, wantedCases) << "too few cases of " << name << "; teach RandomNodes its operands";
 }
 
 } // namespace

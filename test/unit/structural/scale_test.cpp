@@ -1,4 +1,4 @@
-// Every pass on graphs that are extreme in one way. Work that grows with the square would take minutes.
+// Every pass on graphs that are extreme in one way. `./dev bench scaling` times such graphs.
 #include "graft/builder.h"
 #include "graft/edit.h"
 #include "runtime/support/text.h"
@@ -6,33 +6,19 @@
 
 #include <gtest/gtest.h>
 
-#include <cstdlib>
-#include <ctime>
-
 namespace graft::test {
 namespace {
 
 class Scale : public testing::Test {
 protected:
-  /// GRAFT_SCALE=10 makes every graph ten times as large.
-  static int scaled(int size) {
-    const char* factor = std::getenv("GRAFT_SCALE");
-    return factor ? size * static_cast<int>(std::strtol(factor, nullptr, 10)) : size;
-  }
-
   void runAllPassesOn(Value* result) {
     graph.addOutput(*result);
     for (const char* pass :
          {"sort", "unused-functions", "dead-code", "cse", "inline", "remove-dropout", "remove-identity",
           "lift-constants", "lift-subgraph-initializers", "dedup-initializers", "cse", "dead-code",
           "add-default-attributes", "clear-metadata", "fix-names", "fix-outputs", "unused-opsets",
-          "add-initializers-to-inputs", "remove-initializers-from-inputs"}) {
-      const std::clock_t start = std::clock();
+          "add-initializers-to-inputs", "remove-initializers-from-inputs"})
       runPasses(pass, *model, {});
-      const auto milliseconds = (std::clock() - start) * 1000 / CLOCKS_PER_SEC;
-      RecordProperty(pass, static_cast<int>(milliseconds));
-      EXPECT_LT(milliseconds, scaled(5000)) << pass;
-    }
     EXPECT_TRUE(verify(*model));
   }
 
@@ -49,14 +35,14 @@ protected:
 
 TEST_F(Scale, LongChain) {
   Value* last = x;
-  for (int i = 0; i < scaled(100'000); ++i)
+  for (int i = 0; i < 100'000; ++i)
     last = builder.value(i % 2 ? Op::Neg : Op::Identity, {last});
   runAllPassesOn(last);
-  EXPECT_EQ(graph.nodeCount(), static_cast<size_t>(scaled(50'000)));
+  EXPECT_EQ(graph.nodeCount(), 50'000U);
 }
 
 TEST_F(Scale, ManyUsers) {
-  std::vector<Value*> terms(scaled(100'000));
+  std::vector<Value*> terms(100'000);
   for (size_t i = 0; i < terms.size(); ++i)
     terms[i] = builder.value(Op::Add, {x, constantNode(builder, static_cast<int>(i / 10))});
   runAllPassesOn(builder.value(Op::Sum, terms));
@@ -73,7 +59,7 @@ TEST_F(Scale, ManySubgraphsThatShareTheirNames) {
     subgraph.outputs()[0]->setName("result");
     return &subgraph;
   };
-  std::vector<Value*> terms(scaled(5'000));
+  std::vector<Value*> terms(5'000);
   for (size_t i = 0; i < terms.size(); ++i)
     terms[i] = builder.value(Op::If, {graph.inputs()[1]},
                              {{"then_branch", branch(static_cast<int>(i / 2))}, {"else_branch", branch(0)}});
@@ -82,7 +68,7 @@ TEST_F(Scale, ManySubgraphsThatShareTheirNames) {
 }
 
 TEST_F(Scale, ManyNestedFunctions) {
-  const int count = scaled(10'000);
+  const int count = 10'000;
   for (int i = 0; i < count; ++i) {
     Function& function = *model->addFunction({"l", concat('F', i)});
     function.setOpsets({{"", 21}, {"l", 1}});
@@ -103,7 +89,7 @@ TEST_F(Scale, ManyNestedFunctions) {
 TEST_F(Scale, ManyWeightsThatDifferOnlyWhereNoSampleLooks) {
   std::vector<float> elements(2048);
   const int64_t dims[] = {2048};
-  std::vector<Value*> weights(scaled(5'000));
+  std::vector<Value*> weights(5'000);
   for (size_t i = 0; i < weights.size(); ++i) {
     elements[1700] = static_cast<float>(i % (weights.size() / 2));
     weights[i] = builder.constant(Tensor::of<float>(dims, elements));

@@ -1,0 +1,41 @@
+// The hand-written passes beyond the structural ones. docs/passes.md describes them.
+#pragma once
+
+#include "graft/shape_inference.h"
+#include "optimizer/accelerator/experts/adapt.h"
+#include "optimizer/accelerator/heads/split_heads.h"
+#include "optimizer/accelerator/layout/optimize_layout.h"
+#include "optimizer/accelerator/resize/resize.h"
+#include "runtime/fold/fold_constants.h"
+#include "runtime/shape/check_types.h"
+#include "runtime/shape/hide_disputed_shapes.h"
+
+#include <tuple>
+
+namespace graft {
+
+namespace llm {
+PassRegistration balanceChainsRegistration();
+PassPtr createCanonicalizeGemmPass();
+/// The pass warns of each layer that it leaves, and fails if it converts none.
+PassPtr createLinearToConvPass();
+} // namespace llm
+
+/// Each function returns a pass or a PassRegistration. `graft list` keeps this order.
+inline constexpr std::tuple passFactories{
+    &fold::createFoldConstantsPass,
+    &shape::createCheckTypesPass,
+    &shape::createHideDisputedShapesPass,
+    &createInferShapesPass,
+    &createRepairValueInfoPass,
+    &createSimplifyShapesPass,
+    &llm::resize::registration,
+    &llm::experts::registration,
+    &llm::splitHeadsRegistration,
+    &llm::balanceChainsRegistration,
+    &llm::createCanonicalizeGemmPass,
+    &llm::createLinearToConvPass,
+    &llm::createOptimizeLayoutPass,
+};
+
+} // namespace graft

@@ -1,0 +1,108 @@
+"""ONNX's own operator tests, which come with the `onnx` package, against Graft's reader, shapes and kernels."""
+
+import warnings
+from pathlib import Path
+
+import graft
+import numpy as np
+import onnx
+import pytest
+from onnx import numpy_helper
+
+FOLDERS = sorted(Path(onnx.__file__).parent.glob("backend/test/data/node/test_*"))
+
+
+class Case:
+    def __init__(self, folder):
+        self.name = folder.name
+        self.model = onnx.load(folder / "model.onnx")
+        self.data = folder / "test_data_set_0"
+
+    def has_only_tensors(self):
+        return all(value.type.HasField("tensor_type") for value in [*self.model.graph.input, *self.model.graph.output])
+
+    def tensors(self, kind):
+        for position, value in enumerate(getattr(self.model.graph, kind)):
+            tensor = onnx.load_tensor(self.data / f"{kind}_{position}.pb")
+            tensor.name = value.name
+            yield tensor
+
+    def with_constants(self, is_constant):
+        """The model with some inputs as initializers, and no declared shape of an output to lean on."""
+        model = onnx.ModelProto.FromString(self.model.SerializeToString())
+        model.ir_version = max(model.ir_version, 4)
+        model.graph.ClearField("input")
+        model.graph.ClearField("value_info")
+        for value, tensor in zip(self.model.graph.input, self.tensors("input"), strict=True):
+            if is_constant(tensor):
+                model.graph.initializer.append(tensor)
+            else:
+                model.graph.input.append(value)
+        for output in model.graph.output:
+            output.type.tensor_type.ClearField("shape")
+        return model
+
+
+@pytest.fixture(scope="module")
+def cases():
+    assert len(FOLDERS) > 1000
+    return [Case(folder) for folder in FOLDERS]
+
+
+def share_that_succeeds(attempt, cases):
+    """`attempt` returns whether Graft had an answer, and asserts that it is right."""
+    answers, wrong = [], {}
+    for case in filter(Case.has_only_tensors, cases):
+        try:
+            with warnings.catch_warnings(action="ignore", category=graft.GraftWarning):
+                answers.append(attempt(case))
+        except (AssertionError, graft.Error) as error:
+            wrong[case.name] = str(error)
+    assert not wrong
+    print(f"{sum(answers)} of {len(answers)} answered")
+    return sum(answers) / len(answers)
+
+
+def test_models_are_kept(cases):
+    assert [case.name for case in cases if graft.Model(case.model).to_proto() != case.model] == []
+
+
+def test_shapes(cases):
+    def infer(case):
+        model = graft.infer_shapes(case.with_constants(lambda tensor: len(tensor.dims) < 2)).to_proto()
+        is_complete = True
+        for output, expected in zip(model.graph.output, case.tensors("output"), strict=True):
+            inferred = output.type.tensor_type
+            sizes = [dim.dim_value if dim.HasField("dim_value") else None for dim in inferred.shape.dim]
+            if inferred.HasField("shape"):
+                assert len(sizes) == len(expected.dims)
+                assert all(size in (None, real) for size, real in zip(sizes, expected.dims, strict=True))
+            is_complete &= inferred.HasField("shape") and None not in sizes
+        return is_complete
+
+    assert share_that_succeeds(infer, cases) > 0.9
+
+
+def test_kernels(cases):
+    def fold(case):
+        model = case.with_constants(lambda _: True)
+        graph = graft.optimize(model, passes="fold-constants", skip="check-types", max_fold_growth="unlimited").to_proto().graph
+        values = {tensor.name: tensor for tensor in graph.initializer}
+        for node in graph.node:
+            if node.op_type == "Identity" and node.input[0] in values:
+                values[node.output[0]] = values[node.input[0]]
+            elif node.op_type == "Constant" and node.attribute[0].HasField("t"):
+                values[node.output[0]] = node.attribute[0].t
+        for tensor in case.tensors("output"):
+            if tensor.name not in values:
+                return False
+            actual, expected = numpy_helper.to_array(values[tensor.name]), numpy_helper.to_array(tensor)
+            assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape)
+            if expected.dtype.kind in "biuOU":
+                np.testing.assert_array_equal(actual, expected)
+            else:
+                tolerance = 1e-3 if expected.itemsize >= 4 else 1e-2
+                np.testing.assert_allclose(actual.astype(float), expected.astype(float), tolerance, 1e-5)
+        return True
+
+    assert share_that_succeeds(fold, cases) > 0.5
