@@ -8,10 +8,16 @@
 #include "runtime/ir/opaque.h"
 #include "runtime/support/text.h"
 
+#include <algorithm>
 #include <set>
 
 namespace graft::io {
 namespace {
+
+/// ONNX Runtime's own operators that have a record in runtime/ops, and no schema.
+constexpr std::string_view contribNames[] = {
+#include "contrib_names.inc"
+};
 
 /// Names the files that are most often taken for a model.
 std::string_view likelyCause(std::string_view bytes) {
@@ -173,7 +179,7 @@ private:
       const OperatorName& name = node->operatorName();
       const Attribute* foreign = foreignAttribute(*node);
       if (seen.emplace(&name, foreign ? foreign->name : std::string_view()).second && !node->callee() &&
-          !newerDomains.contains(name.domain))
+          !newerDomains.contains(name.domain) && (foreign || std::ranges::count(contribNames, name.str()) == 0))
         unknowns.push_back(printable(name.str()) +
                            (foreign ? " with attribute " + quote(foreign->name) : ""));
     }

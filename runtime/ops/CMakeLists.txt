@@ -3,7 +3,7 @@ graft_runtime_part(ops SOURCES ${sources} DEPENDS graft_fold graft_ir graft_sche
 # Vectorizes the marked loops, and needs no OpenMP library.
 target_compile_options(graft_ops PRIVATE -fopenmp-simd)
 
-set(tables ${GRAFT_GENERATED_DIR}/families.inc ${GRAFT_GENERATED_DIR}/traits.inc)
+set(tables ${GRAFT_GENERATED_DIR}/families.inc ${GRAFT_GENERATED_DIR}/traits.inc ${GRAFT_GENERATED_DIR}/contrib_names.inc)
 add_custom_command(OUTPUT ${tables}
   COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_SOURCE_DIR} -DOUTPUT=${GRAFT_GENERATED_DIR}
           -P ${CMAKE_CURRENT_SOURCE_DIR}/tables.cmake

@@ -1,4 +1,4 @@
-# cmake -DFOLDER=… -DOUTPUT=… -P tables.cmake: lists the families and the traits that the records in FOLDER state.
+# cmake -DFOLDER=… -DOUTPUT=… -P tables.cmake: lists the families, traits and names that the records in FOLDER state.
 # A list that is the same as before keeps its time stamp, so a change to a kernel rebuilds nothing else.
 file(GLOB_RECURSE files ${FOLDER}/*.cpp)
 foreach(file ${files})
@@ -11,6 +11,13 @@ foreach(file ${files})
   foreach(row ${rows})
     string(APPEND traits "${row}},\n")
   endforeach()
+  string(REGEX MATCHALL "(inDefaultDomain\\()?contrib\\(\"[A-Za-z0-9]+\"" rows "${text}")
+  list(TRANSFORM rows REPLACE "^inDefaultDomain\\(contrib\\(" "")
+  list(TRANSFORM rows REPLACE "^contrib\\(\"" "\"com.microsoft::")
+  foreach(row ${rows})
+    string(APPEND names "${row},\n")
+  endforeach()
 endforeach()
 file(CONFIGURE OUTPUT ${OUTPUT}/families.inc CONTENT "${families}")
 file(CONFIGURE OUTPUT ${OUTPUT}/traits.inc CONTENT "${traits}")
+file(CONFIGURE OUTPUT ${OUTPUT}/contrib_names.inc CONTENT "${names}")
