@@ -7,6 +7,7 @@ import graft
 import numpy as np
 import onnx
 import pytest
+from google.protobuf.message import Message
 from onnx import numpy_helper
 
 FOLDERS = sorted(Path(onnx.__file__).parent.glob("backend/test/data/node/test_*"))
@@ -63,8 +64,18 @@ def share_that_succeeds(attempt, cases):
     return sum(answers) / len(answers)
 
 
+def contents(message):
+    """What a message says, whether or not it spells out empty strings or packs its tensors."""
+    if isinstance(message, onnx.TensorProto):
+        array = numpy_helper.to_array(message)
+        return message.name, message.data_type, array.shape, array.tolist() if array.dtype == object else array.tobytes()
+    if isinstance(message, Message):
+        return {field.name: contents(value) for field, value in message.ListFields() if value != ""}
+    return repr(message) if isinstance(message, str | bytes | int | float) else [contents(each) for each in message]
+
+
 def test_models_are_kept(cases):
-    assert [case.name for case in cases if graft.Model(case.model).to_proto() != case.model] == []
+    assert [case.name for case in cases if contents(graft.Model(case.model).to_proto()) != contents(case.model)] == []
 
 
 def test_shapes(cases):
@@ -80,7 +91,7 @@ def test_shapes(cases):
             is_complete &= inferred.HasField("shape") and None not in sizes
         return is_complete
 
-    assert share_that_succeeds(infer, cases) > 0.9
+    assert share_that_succeeds(infer, cases) > 0.97
 
 
 def test_kernels(cases):
@@ -105,4 +116,4 @@ def test_kernels(cases):
                 np.testing.assert_allclose(actual.astype(float), expected.astype(float), tolerance, 1e-5)
         return True
 
-    assert share_that_succeeds(fold, cases) > 0.5
+    assert share_that_succeeds(fold, cases) > 0.685

@@ -160,4 +160,5 @@ def test_the_result_of_passes_must_be_well_typed():
     with pytest.raises(graft.Error, match="ill-typed"):
         model.apply("cse")
     assert model.apply("cse", skip="check-types") == 0
-    assert graft.infer_shapes(model).operators() == model.operators()
+    with pytest.warns(graft.GraftWarning, match="fails whenever it runs"):
+        assert graft.infer_shapes(model).operators() == model.operators()
