@@ -40,7 +40,7 @@ ruleHead : 'rule' name optionList? rows* '{' ;
 rows : 'for' target 'in' primary ;
 
 clause : matchClause | whereClause | letClause | replaceClause | exampleClause ;
-matchClause : 'match' star='*'? pattern ('=' pattern)? ;
+matchClause : 'match' star='*'? pattern ('=' pattern)? ('group' 'by' expression)? ;
 whereClause : 'where' expression ;
 letClause : 'let' target '=' expression ;
 replaceClause : 'replace' replacement (',' replacement)* ','? ;
@@ -100,7 +100,7 @@ argument : parameterName '=' expression | '**' name | element ;
 literal : INTEGER | FLOAT | STRING | 'true' | 'false' | 'none' ;
 reference : name (('.' parameterName)* '::' name)? | STRING '::' name ;
 
-name : NAME | 'onnx' | 'ruleset' | 'import' | 'rule' | 'pattern' | 'fn' | 'native' | 'ops' | 'op' | 'version' ;
+name : NAME | 'group' | 'by' | 'onnx' | 'ruleset' | 'import' | 'rule' | 'pattern' | 'fn' | 'native' | 'ops' | 'op' | 'version' ;
 parameterName
   : name | 'match' | 'where' | 'let' | 'replace' | 'example' | 'with' | 'as' | 'const' | 'shared' | 'if' | 'else'
   | 'for' | 'in' | 'is' | 'and' | 'or' | 'not' | 'none' | 'true' | 'false'

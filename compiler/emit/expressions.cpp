@@ -204,8 +204,10 @@ std::string ExpressionWriter::builtin(const Expr& expression) {
 std::string ExpressionWriter::call(const Expr& expression) {
   const std::string function = globals_.functions.lookup(expression.function);
   const std::string arguments = writeAll(expression.operands);
-  return expression.function->isNative() ? concat("callNative(match, ", function, ", {", arguments, "})")
-                                         : concat(function, "(match, {", arguments, "})");
+  return expression.function->isNative()
+             ? concat("callNative(match, ", stringLiteral(expression.function->name), ", ", function, ", {",
+                      arguments, "})")
+             : concat(function, "(match, {", arguments, "})");
 }
 
 std::string ExpressionWriter::read(sema::VariableId variable) {

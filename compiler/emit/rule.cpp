@@ -122,6 +122,7 @@ private:
     if (step.isShared) addFlag("Shared");
     if (!node.outputs.empty()) addFlag("NamesOutputs");
     if (step.isInSubgraph) addFlag("InSubgraph");
+    if (step.isProbe) addFlag("Probe");
     if (node.op.any) return concat("match.anyNode(", spell(step.subject), flags, ")");
     return concat("match.node(", spell(step.subject), ", ", globals_.operatorFor(node.op), flags, ")");
   }
@@ -135,6 +136,11 @@ private:
     case Kind::Elements:
       return writeFallibleRead(step, concat("match.elements(", subject,
                                             step.number == UINT64_MAX ? "" : concat(", ", step.number), ")"));
+    case Kind::WithRank:
+      return code_.line(concat("const Datum ", declare(step.result), " = match.withRank(", subject, ", ",
+                               step.number, ");"));
+    case Kind::OrZero:
+      return code_.line(concat("const Datum ", declare(step.result), " = match.orZero(", subject, ");"));
     case Kind::DType: return writeFallibleRead(step, concat("builtin::dtype(match, {", subject, "})"));
     case Kind::Shape: return writeFallibleRead(step, concat("builtin::shape(match, {", subject, "})"));
     case Kind::GraphInputs: return writeFallibleRead(step, concat("match.graphInputs(", subject, ")"));
@@ -155,6 +161,8 @@ private:
     case Kind::OthersAreIgnorable: return failIf(concat("!match.othersAreIgnorable(", subject, ")"));
     case Kind::ClaimRoot: return failIf(concat("!match.claimRoot(", subject, ")"));
     case Kind::IsFirstVisit: return failIf(concat("!match.isFirstVisit(", subject, ")"));
+    case Kind::GroupBy:
+      return failIf(concat("!match.groupBy(", expressions_.write(*step.expression), ")"), step.span);
     case Kind::Optional: return writeOptional(step, subject);
     case Kind::Let: return expressions_.writeLet(step.result);
     case Kind::Guard:
@@ -178,7 +186,8 @@ private:
     const std::string target = expressions_.writeDatum(*replacement.target);
     const bool mayBeNone = replacement.target->type.is(sema::Type::Kind::Optional);
     if (mayBeNone) code_.open(concat("if (!", target, ".isNone())"));
-    failIf(concat("!match.replace(", target, ", ", expressions_.write(*replacement.with), ")"),
+    failIf(concat("!match.replace(", target, ", ", expressions_.write(*replacement.with),
+                  replacement.readsTarget ? ", /*readsTarget=*/true)" : ")"),
            replacement.span);
     if (mayBeNone) code_.close();
   }
@@ -221,9 +230,11 @@ private:
     const std::string captures = join(step.captures, ", ", [&](const sema::Capture& capture) {
       return concat("{&", spellings_[capture.element], ", &", spellings_[capture.list], "}");
     });
-    code_.line(concat("Repetition ", name,
-                      "(match, Repetition::", step.kind == Kind::Each ? "EachItem" : "MatchingUsers", ", ",
-                      subject, ", {", captures, "});"));
+    code_.line(concat("Repetition ", name, "(match, Repetition::",
+                      step.kind == Kind::Each ? "EachItem"
+                      : step.expression       ? "GroupsOfUsers"
+                                              : "MatchingUsers",
+                      ", ", subject, ", {", captures, "});"));
     writeRecording("nextItem()", step.bodies[0], name);
   }
 

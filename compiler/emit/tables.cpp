@@ -127,7 +127,8 @@ private:
                         rule.span.file->locate(rule.span.begin).line, ", ", integerLiteral(rule.priority),
                         ", Precision::", precisions[static_cast<size_t>(rule.precision)], "}, ", rule.size,
                         ", 0x", llvm::utohexstr(rule.opsets.bits),
-                        rule.namesOpsets ? ", true, " : ", false, ", function, "},"));
+                        rule.namesOpsets ? ", true, " : ", false, ", function,
+                        plan::startsAtValue(rule) ? ", true}," : "},"));
     }
     code_.close(";");
     return "rules";

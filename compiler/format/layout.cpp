@@ -46,6 +46,7 @@ std::optional<int> Layout::breakBefore(size_t at) const {
   const syntax::Token& token = words_[at].token;
   const syntax::Token& before = words_[at - 1].token;
   if (before.is(",")) return Comma;
+  if (token.is("group") && token.kind == syntax::Token::Kind::Reserved) return Definition;
   // A reserved word may be a parameter's name, or part of a domain.
   if (words_[at + 1].token.is("=") || before.is(".")) return std::nullopt;
   const auto* found =

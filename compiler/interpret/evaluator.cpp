@@ -50,7 +50,8 @@ match::Operator Linkage::operatorOf(const sema::Operator& op) const {
 Datum Linkage::call(match::Match& match, const sema::Function& function, Datums arguments) const {
   if (function.isNative()) {
     const auto native = natives_.find(&function);
-    return native == natives_.end() ? Datum::unknown() : native->second.call(match, arguments);
+    if (native == natives_.end()) return Datum::unknown();
+    return match::catching(match, function.name, [&] { return native->second.call(match, arguments); });
   }
   Evaluator evaluator(match, *this, function.variables);
   for (unsigned parameter = 0; parameter < function.parameterCount; ++parameter)

@@ -6,7 +6,10 @@
 #include "graft/traversal.h"
 #include "runtime/match/attempt.h"
 #include "runtime/match/index.h"
+#include "runtime/rewrite/driver.h"
 #include "runtime/support/text.h"
+
+#include <llvm/ADT/STLExtras.h>
 
 #include <algorithm>
 
@@ -38,13 +41,13 @@ public:
   Trial(Model& model, const Settings& settings)
       : context_(settings), transaction_(model, context_), attempt_(model) {}
 
-  /// Nothing if no match of this row can start at such a node.
-  std::optional<Candidate> tryAt(Node& node, const Row& row) {
+  /// Nothing if no match of this row can start there.
+  std::optional<Candidate> tryAt(Value& root, const Row& row) {
     const InterpretedTable& table = *InterpretedTable::from(*row.table);
     const plan::RulePlan& plan = table.planOf(*row.rule);
-    if (!startsAt(plan, node)) return std::nullopt;
-    Candidate best{node.place()};
-    const int64_t opset = node.graph().opset();
+    if (!startsAt(plan, root)) return std::nullopt;
+    Candidate best{row.rule->startsAtValue ? rewrite::placeOf(root) : root.producer()->place()};
+    const int64_t opset = root.graph().opset();
     if (opset != 0 && !plan.rule->opsets.contains(opset)) {
       best.reason = {plan.rule->span, concat("the rule is active at opsets ", plan.rule->opsets.str(),
                                              ", and this is ", opset)};
@@ -56,19 +59,21 @@ public:
       if (Reason reason = reasonFor(machine, step); !reason.text.empty())
         best = {best.place, progress, std::move(reason)};
     };
-    transaction_.begin(node.graph());
+    transaction_.begin(root.graph());
     attempt_.begin(transaction_, row.table, row.rule);
     attempt_.visits.clear();
-    if (Machine(attempt_, table.linkage(), plan, observe).apply(match::firstResultOf(node)))
+    if (Machine(attempt_, table.linkage(), plan, observe).apply(&root))
       return Candidate{best.place, UINT32_MAX, {plan.rule->span, whyItDidNotRun(row)}};
     return best;
   }
 
 private:
-  bool startsAt(const plan::RulePlan& plan, const Node& node) {
+  bool startsAt(const plan::RulePlan& plan, const Value& root) {
+    if (plan::startsAtValue(*plan.rule)) return root.isUsed();
+    if (!root.producer() || match::firstResultOf(*root.producer()) != &root) return false;
     const auto [roots, isNew] = roots_.try_emplace(&plan);
     if (isNew) roots->second = plan::buildTree({&plan.rule, 1}).operators;
-    return std::ranges::binary_search(roots->second, node.op()) && match::firstResultOf(node);
+    return std::ranges::binary_search(roots->second, root.producer()->op());
   }
 
   std::string whyItDidNotRun(const Row& row) const {
@@ -80,8 +85,9 @@ private:
                             [&](const auto& name) { return rule.isNamed(name) || name == rule.set; }))
       return "it matches, but --skip leaves it out";
     if (settings.maxRewrites) return "it matches, but --max-rewrites was reached";
-    return row.table->once ? "it matches, but its set is `once`, and made a node of the match"
-                           : "it matches now";
+    return row.table->once
+               ? "it matches, but its set is `once`, and has made or rewritten a part of the match"
+               : "it matches now";
   }
 
   PassContext context_;
@@ -94,13 +100,18 @@ private:
 std::vector<Candidate> findCandidates(Model& model, std::span<const Row> rows, const Settings& settings) {
   Trial trial(model, settings);
   std::vector<Candidate> candidates;
-  walk(model, [&](Node& node) {
+  // A trial that fires may insert nodes at which the rule would fire again, without end.
+  std::vector<Value*> roots;
+  for (const Graph* graph : allGraphs(model))
+    llvm::append_range(roots, rewrite::sourcesOf(*graph));
+  walk(model, [&](Node& node) { llvm::append_range(roots, node.outputs()); });
+  for (Value* root : roots) {
     std::optional<Candidate> best;
     for (const Row& row : rows)
-      if (auto candidate = node.isLive() ? trial.tryAt(node, row) : std::nullopt)
+      if (auto candidate = root && root->isLive() ? trial.tryAt(*root, row) : std::nullopt)
         if (!best || candidate->progress > best->progress) best = std::move(candidate);
     if (best) candidates.push_back(*std::move(best));
-  });
+  }
   std::ranges::stable_sort(candidates, std::greater(), &Candidate::progress);
   return candidates;
 }
@@ -149,7 +160,8 @@ struct Explainer::Subject {
     notes.push_back(note(
         place, candidates.empty()
                    ? fired + "; no node is left at which it could start"
-                   : concat(fired, "; it could start at ", counted(candidates.size(), "node"),
+                   : concat(fired, "; it could start at ",
+                            counted(candidates.size(), rows.front().rule->startsAtValue ? "value" : "node"),
                             shown < candidates.size() ? concat(", the closest ", shown, " of them:") : ":")));
     for (const Candidate& candidate : std::span(candidates).first(shown))
       notes.push_back(note(candidate.reason.span.place(),

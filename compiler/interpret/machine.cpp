@@ -41,11 +41,13 @@ bool Machine::passes(const Step& step) {
   switch (step.kind) {
   case Kind::Parameter: registers_[step.result] = match_.parameter(subject, step.number); return true;
   case Kind::Outputs: return fill(step, match_.outputs(subject));
+  case Kind::WithRank: registers_[step.result] = match_.withRank(subject, step.number); return true;
+  case Kind::OrZero: registers_[step.result] = match_.orZero(subject); return true;
   case Kind::Node: {
     const sema::NodePattern& node = step.pattern->node;
     const unsigned flags = (step.isShared ? match::Shared : 0) |
                            (node.outputs.empty() ? 0 : match::NamesOutputs) |
-                           (step.isInSubgraph ? match::InSubgraph : 0);
+                           (step.isInSubgraph ? match::InSubgraph : 0) | (step.isProbe ? match::Probe : 0);
     if (node.op.any) return fill(step, match_.anyNode(subject, flags));
     return fill(step, match_.node(subject, registers_.linkage().operatorOf(node.op), flags));
   }
@@ -72,6 +74,7 @@ bool Machine::passes(const Step& step) {
   case Kind::OthersAreIgnorable: return match_.othersAreIgnorable(subject);
   case Kind::ClaimRoot: return match_.claimRoot(subject);
   case Kind::IsFirstVisit: return match_.isFirstVisit(subject);
+  case Kind::GroupBy: return match_.groupBy(registers_.evaluate(*step.expression));
   case Kind::Optional: return passesOptional(step, subject);
   case Kind::Let: registers_[step.result] = Datum(); return true;
   case Kind::Guard: return registers_.evaluate(*step.expression).isTrue();
@@ -89,7 +92,8 @@ bool Machine::passesOptional(const Step& step, Datum subject) {
 
 bool Machine::passesReplace(const sema::Replacement& replacement) {
   const Datum target = registers_.evaluate(*replacement.target);
-  return target.isNone() || match_.replace(target, registers_.evaluate(*replacement.with));
+  return target.isNone() ||
+         match_.replace(target, registers_.evaluate(*replacement.with), replacement.readsTarget);
 }
 
 template <class Choice>
@@ -145,8 +149,9 @@ bool Machine::choose(const Step& step, Steps rest, Finish finish) {
     llvm::SmallVector<match::Repetition::Capture, 4> captures;
     for (const sema::Capture& capture : step.captures)
       captures.push_back({&registers_[capture.element], &registers_[capture.list]});
-    const auto source =
-        step.kind == Kind::Each ? match::Repetition::EachItem : match::Repetition::MatchingUsers;
+    const auto source = step.kind == Kind::Each ? match::Repetition::EachItem
+                        : step.expression       ? match::Repetition::GroupsOfUsers
+                                                : match::Repetition::MatchingUsers;
     match::Repetition item(match_, source, subject, match::Items<match::Repetition::Capture>(captures));
     while (item.nextItem()) {
       registers_[step.result] = item;

@@ -64,6 +64,9 @@ private:
     case Kind::Roots: return "no node that is connected to the rest of the match is there for this clause";
     case Kind::Each: return "not every operand matches";
     case Kind::Siblings: return concat("the users of ", show(subject_), " do not match");
+    case Kind::GroupBy:
+      return withNames(concat("this user joins no group, since ", step_.span.text(), " is unknown"),
+                       *step_.expression);
     case Kind::Guard: return falseGuard(*step_.expression);
     case Kind::Replace: return unknownReplacement(*step_.replacement);
     case Kind::Commit: return refusedCommit();

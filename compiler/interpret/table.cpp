@@ -69,7 +69,8 @@ InterpretedTable::InterpretedTable(std::shared_ptr<const LinkedPlan> linked, con
                         rule.span.file->locate(rule.span.begin).line,
                         rule.priority,
                         static_cast<Precision>(rule.precision)};
-    rules_.push_back({info, rule.size, rule.opsets.bits, rule.namesOpsets, applyRule});
+    rules_.push_back(
+        {info, rule.size, rule.opsets.bits, rule.namesOpsets, applyRule, plan::startsAtValue(rule)});
   }
   for (const sema::DeclaredOperator* declared : set.operators)
     operators_.push_back(&linkage().declarationOf(*declared));

@@ -59,6 +59,7 @@ public:
       addWords(Kind::Keyword, syntax::clauseWords());
     } else if (before().endsOperand() && !(inBraces && !tokens_[item_].is("rule"))) {
       addWords(Kind::Keyword, syntax::reservedWords());
+      if (isInSiblingMatch()) add(Kind::Keyword, "group by");
     } else {
       addOperands();
     }
@@ -69,6 +70,11 @@ private:
   const Token& before() const { return tokens_[at_ - 1]; }
   bool startsLine() const {
     return document_.source().locate(before().span.end).line < document_.source().locate(offset_).line;
+  }
+  bool isInSiblingMatch() const {
+    for (size_t at = at_; !bracket_ && at-- > item_;)
+      if (syntax::startsClause(tokens_, at)) return tokens_[at].is("match") && tokens_[at + 1].is("*");
+    return false;
   }
   std::string_view optionName() const { return before().is("=") ? tokens_[at_ - 2].text() : ""; }
 

@@ -107,6 +107,11 @@ std::pair<Visit, Cost> connect(const sema::MatchClause& clause, const Places& bo
   for (const auto& [variable, place] : placesIn(clause)) {
     const auto earlier = bound.find(variable);
     if (earlier == bound.end()) continue;
+    if (clause.startsAtValue) {
+      const Cost cost{earlier->second.isCertain ? sureLink : doubtfulLink, 0};
+      if (place.isCertain && cost < best.second) best = {{&clause, false, {variable}}, cost};
+      continue;
+    }
     throughAll.seeds.push_back(variable);
     throughAll.nearest = std::min(throughAll.nearest, place.nearest);
     throughAll.farthest = std::max(throughAll.farthest, place.farthest);
@@ -123,8 +128,10 @@ std::pair<Visit, Cost> connect(const sema::MatchClause& clause, const Places& bo
 } // namespace
 
 const sema::MatchClause& firstClauseOf(const sema::Rule& rule) {
-  for (size_t index = rule.matches.size(); index-- > 0;)
-    if (!rule.matches[index].siblings) return rule.matches[index];
+  for (const bool atValue : {false, true})
+    for (size_t index = rule.matches.size(); index-- > 0;)
+      if (!rule.matches[index].siblings && rule.matches[index].startsAtValue == atValue)
+        return rule.matches[index];
   return rule.matches.front();
 }
 

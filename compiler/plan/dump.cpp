@@ -9,6 +9,8 @@ using sema::Expr;
 /// In the order of Step::Kind.
 constexpr std::string_view stepNames[] = {"parameter",
                                           "outputs",
+                                          "with-rank",
+                                          "or-zero",
                                           "node",
                                           "rest",
                                           "elements",
@@ -28,6 +30,7 @@ constexpr std::string_view stepNames[] = {"parameter",
                                           "others-are-ignorable",
                                           "claim-root",
                                           "is-first-visit",
+                                          "group-by",
                                           "optional",
                                           "either-order",
                                           "orders",
@@ -110,12 +113,15 @@ std::string detailsOf(const Step& step, const sema::Rule& rule) {
   const std::string result = " -> " + showRegister(step.result);
   switch (step.kind) {
   case Node:
-    return concat(subject, " ", show(*step.pattern->node.op.schema), step.isShared ? " shared" : "", result);
+    return concat(subject, " ", show(*step.pattern->node.op.schema), step.isShared ? " shared" : "",
+                  step.isProbe ? " probe" : "", result);
   case Parameter:
   case Rest:
   case Elements:
+  case WithRank:
   case Orders: return concat(subject, " ", step.number, result);
   case Outputs:
+  case OrZero:
   case DType:
   case Shape:
   case GraphInputs:
@@ -139,8 +145,11 @@ std::string detailsOf(const Step& step, const sema::Rule& rule) {
              return concat(", ", showRegister(capture.element), " into ", showRegister(capture.list));
            });
   case Let: return show(rule.variables[step.result].definition) + result;
+  case GroupBy:
   case Guard: return show(step.expression);
-  case Replace: return concat(show(step.replacement->target), " with ", show(step.replacement->with));
+  case Replace:
+    return concat(show(step.replacement->target), " with ", show(step.replacement->with),
+                  step.replacement->readsTarget ? " after it" : "");
   case Alternatives:
   case Commit: return {};
   default: return subject;
@@ -173,7 +182,7 @@ public:
       line(1,
            concat("rule ", labelOf(rule), ": priority ", rule.priority, ", size ", rule.size, ", precision ",
                   static_cast<int>(rule.precision), rule.namesOpsets ? ", named opsets " : ", opsets ",
-                  rule.opsets.str(), ", root ", showRegister(plan.root)));
+                  rule.opsets.str(), startsAtValue(rule) ? ", value " : ", root ", showRegister(plan.root)));
       dump(plan.steps, rule, 2);
     }
   }

@@ -19,10 +19,12 @@ using Patterns = std::span<const Pattern* const>;
 /// What a pattern inherits from those around it.
 struct Context {
   bool isShared = false;
-  /// The node that broadcasts the subject.
+  /// The node that broadcasts the subject, or that may ignore it.
   std::optional<Register> user;
   /// The subject is the list of a node's inputs, where an omitted one is `none`.
   bool hasGaps = false;
+  /// One element means the same here at rank 0 and at rank 1.
+  bool ignoresRank = false;
 };
 
 bool mayBeAbsent(const OpSchema& schema, ParameterIndex parameter) {
@@ -41,7 +43,7 @@ public:
   explicit Lowering(const sema::Rule& rule) : plan_{&rule}, steps_(&plan_.steps) {
     for (const sema::Variable& variable : rule.variables)
       plan_.registers.push_back({variable.name, variable.name});
-    plan_.root = newRegister("root", "the node");
+    plan_.root = newRegister("root", startsAtValue(rule) ? "the value" : "the node");
   }
 
   RulePlan run() && {
@@ -99,6 +101,10 @@ private:
   void lowerClause(const Visit& visit, bool isFirst) {
     const sema::MatchClause& clause = *visit.clause;
     Operand root{plan_.root};
+    if (clause.startsAtValue && (isFirst || !visit.seeds.empty())) {
+      if (!isFirst) add(Kind::IsPresent, clause.span, root = {visit.seeds.front()});
+      return lower(*clause.pattern, root, {});
+    }
     if (!isFirst && !visit.knowsAnchor) {
       root = read(Kind::Roots, clause.span, {}, {"other", "the node"}, visit.farthest);
       steps_->back().variables = visit.seeds;
@@ -108,11 +114,18 @@ private:
     if (!clause.siblings) return lowerRoot(clause, root);
 
     // One sibling leads to the value that they all use.
+    isProbing_ = clause.groupKey != nullptr;
     if (!visit.knowsAnchor) lower(*clause.pattern, root, {});
+    isProbing_ = false;
     if (isFirst) add(Kind::IsFirstVisit, clause.span, {clause.anchor});
     const Register sibling = newRegister("sibling", "the node");
-    repeat(Kind::Siblings, clause.span, {clause.anchor}, sibling, clause.captures,
-           nested([&] { lowerRoot(clause, {sibling}); }));
+    repeat(Kind::Siblings, clause.span, {clause.anchor}, sibling, clause.captures, nested([&] {
+             lowerRoot(clause, {sibling});
+             if (!clause.groupKey) return;
+             declareLets({&clause.groupKey, 1});
+             add(Kind::GroupBy, clause.groupKey->span).expression = clause.groupKey;
+           }));
+    steps_->back().expression = clause.groupKey;
   }
 
   void lowerRoot(const sema::MatchClause& clause, const Operand& root) {
@@ -142,7 +155,7 @@ private:
       add(Kind::Bind, pattern.span, subject).result = pattern.variable;
       return;
     case Pattern::Kind::Literal:
-      add(Kind::IsLiteral, pattern.span, subject).pattern = &pattern;
+      add(Kind::IsLiteral, pattern.span, withRank(0, pattern, subject, context)).pattern = &pattern;
       steps_->back().user = context.user;
       return;
     case Pattern::Kind::List: return lowerList(pattern, subject, context);
@@ -154,7 +167,7 @@ private:
     case Pattern::Kind::Const:
       add(Kind::IsConstant, pattern.span, subject);
       return lower(*pattern.children[0], subject, context);
-    case Pattern::Kind::Shared: return lower(*pattern.children[0], subject, {true, context.user});
+    case Pattern::Kind::Shared: context.isShared = true; return lower(*pattern.children[0], subject, context);
     case Pattern::Kind::Typed: return lowerTyped(pattern, subject, context);
     case Pattern::Kind::Guarded:
       lower(*pattern.children[0], subject, context);
@@ -162,6 +175,12 @@ private:
       add(Kind::Guard, pattern.guard->span).expression = pattern.guard;
       return;
     }
+  }
+
+  Operand withRank(unsigned rank, const Pattern& pattern, const Operand& subject, Context context) {
+    if (!context.ignoresRank) return subject;
+    return read(Kind::WithRank, pattern.span, subject, {rank == 0 ? "number" : "list", roleOf(subject)},
+                rank);
   }
 
   void lowerAlternatives(const Pattern& pattern, const Operand& subject, Context context) {
@@ -208,8 +227,8 @@ private:
       return lowerItems(pattern.children, pattern.span, subject, context);
     const uint64_t limit =
         std::ranges::any_of(pattern.children, isRun) ? UINT64_MAX : pattern.children.size();
-    const Operand elements =
-        read(Kind::Elements, pattern.span, subject, {"elements", roleOf(subject)}, limit);
+    const Operand elements = read(Kind::Elements, pattern.span, withRank(1, pattern, subject, context),
+                                  {"elements", roleOf(subject)}, limit);
     lowerItems(pattern.children, pattern.span, elements, {});
   }
 
@@ -258,6 +277,7 @@ private:
     steps_->back().pattern = &pattern;
     steps_->back().isShared = isShared;
     steps_->back().isInSubgraph = isInSubgraph_;
+    steps_->back().isProbe = isProbing_;
     if (node.op.any) add(Kind::Bind, pattern.span, matched).result = *node.op.any;
     if (isCommutative(node) && !isVariadic(schema, 0))
       matched = read(Kind::EitherOrder, pattern.span, matched, {name + "_order", std::string(schema.name)});
@@ -282,13 +302,18 @@ private:
                       const Operand& matched, bool isShared) {
     const OpSchema& schema = *node.op.schema;
     const Pattern& pattern = *parameter.pattern;
-    const bool isOptional = mayBeAbsent(schema, parameter.parameter);
+    const bool fillsIn = !parameter.optional && defaultsToZeroTensor(schema, parameter.parameter);
+    const bool isOptional = !fillsIn && mayBeAbsent(schema, parameter.parameter);
     if (pattern.kind == Pattern::Kind::Wildcard && (parameter.optional || !isOptional)) return;
 
     const std::string name(parameterName(schema, parameter.parameter));
-    const Operand subject = read(Kind::Parameter, pattern.span, matched,
-                                 {llvm::StringRef(name).lower(), name}, parameter.parameter);
-    Context context{.isShared = isShared, .hasGaps = node.op.any.has_value()};
+    Operand subject = read(Kind::Parameter, pattern.span, matched, {llvm::StringRef(name).lower(), name},
+                           parameter.parameter);
+    if (fillsIn) subject = read(Kind::OrZero, pattern.span, subject, {"fill", name});
+    Context context{.isShared = isShared,
+                    .hasGaps = node.op.any.has_value(),
+                    .ignoresRank = ignoresRankOfOneElement(schema, parameter.parameter)};
+    if (mattersOnlyWithoutAxes(schema, parameter.parameter)) context.user = matched.base;
     if (asInput(schema, parameter.parameter) && inputBroadcasts(schema.op, parameter.parameter))
       context.user = matched.base;
     if (isVariadic(schema, parameter.parameter) && isCommutative(node) && pattern.kind == Pattern::Kind::List)
@@ -350,6 +375,7 @@ private:
   /// Where steps are being added.
   Steps* steps_;
   bool isInSubgraph_ = false;
+  bool isProbing_ = false;
 };
 
 } // namespace

@@ -34,6 +34,8 @@ struct Step {
     // Reads, from `subject` into `result`.
     Parameter, ///< Number `number` of a node.
     Outputs,
+    WithRank, ///< A constant of one element, at rank `number`. Anything else stays as it is.
+    OrZero,   ///< The default tensor, if the subject is `none`.
 
     // Reads that fail if the result is unknown.
     Node,     ///< The producer, as `pattern`. `isShared` and the pattern's outputs say how.
@@ -57,6 +59,7 @@ struct Step {
     OthersAreIgnorable,
     ClaimRoot,
     IsFirstVisit,
+    GroupBy, ///< `expression` is the key of the sibling in hand, and must be known.
     /// If the subject is `none`, binds `variables` to that. Otherwise `bodies[0]`, which holds no choice.
     Optional,
 
@@ -68,7 +71,8 @@ struct Step {
     Roots,        ///< `nearest` to `number` uses away from `variables`.
     Alternatives, ///< `bodies`.
     Each,         ///< `bodies[0]` for every item of a list, with `captures`.
-    Siblings,     ///< `bodies[0]` for those users of a value that match, with `captures`.
+    Siblings,     ///< `bodies[0]` for those users of a value that match, with `captures`; by groups, if
+                  ///< `expression`.
 
     Let,     ///< Makes the variable `result` ready to be evaluated.
     Guard,   ///< `expression` must be proven.
@@ -86,6 +90,8 @@ struct Step {
 
   bool isShared = false;
   bool isInSubgraph = false;
+  /// The node only leads to an anchor, and need not end up in the match.
+  bool isProbe = false;
   unsigned nearest = 0;
   std::optional<Register> user;
   std::vector<Register> variables;

@@ -218,10 +218,13 @@ bool isRun(const Pattern* pattern) {
   return pattern->kind == Pattern::Kind::Run || pattern->kind == Pattern::Kind::Each;
 }
 
+bool startsAtValue(const sema::Rule& rule) { return firstClauseOf(rule).startsAtValue; }
+
 Question buildTree(std::span<const sema::Rule* const> rules) {
   std::vector<Entry> entries;
   for (unsigned number = 0; number < rules.size(); ++number) {
     const sema::Rule& rule = *rules[number];
+    if (startsAtValue(rule)) continue;
     std::optional<std::vector<Path>> paths;
     for (size_t length = maxPathLength; !paths; --length)
       paths = PathFinder(rule, length).find(*firstClauseOf(rule).pattern);

@@ -39,6 +39,9 @@ struct Tree {
   std::vector<Question> questions;
 };
 
+/// Whether the rule is tried at every value. The tree leaves such a rule out.
+bool startsAtValue(const sema::Rule& rule);
+
 /// The first question, which is about the operator of the root itself.
 Question buildTree(std::span<const sema::Rule* const> rules);
 

@@ -1,5 +1,6 @@
 #include "compiler/sema/body.h"
 
+#include "compiler/sema/producer_names.h"
 #include "compiler/sema/typing.h"
 #include "compiler/syntax/parse.h"
 #include "runtime/support/text.h"
@@ -125,7 +126,9 @@ const Expr* Body::read(VariableId variable, Span span) {
 
 const Expr* Body::apply(Builtin builtin, Type type, Span span, std::vector<const Expr*> operands) {
   Expr* expr = make(Expr::Kind::Builtin, std::move(type), span, std::move(operands));
-  if (expr) expr->builtin = builtin;
+  if (!expr) return nullptr;
+  expr->builtin = builtin;
+  warnAboutProducerNames(*this, *expr);
   return expr;
 }
 

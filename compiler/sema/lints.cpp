@@ -247,7 +247,8 @@ bool buildsNothing(const Rule& rule) {
 bool shadows(const Rule& first, const Rule& second) {
   const bool goesFirst =
       std::tuple(first.priority, first.size, &second) > std::tuple(second.priority, second.size, &first);
-  if (!goesFirst || second.matches.size() != 1 || second.matches[0].siblings ||
+  if (!goesFirst || first.matches[0].startsAtValue || first.replacements[0].readsTarget) return false;
+  if (second.matches.size() != 1 || second.matches[0].siblings ||
       (second.opsets.bits & ~first.opsets.bits) != 0)
     return false;
   if (first.precision == Precision::Fast && second.precision != Precision::Fast) return false;
@@ -276,7 +277,14 @@ void warnAboutRules(const RuleSet& set, syntax::Messages& messages) {
   std::set<const Rule*> shadowed;
   for (const Rule& rule : set.rules) {
     if (!isUnconditional(rule)) continue;
-    if (const Expr* again = set.once ? nullptr : Rematch(rule).findIn(*rule.replacements[0].with))
+    const Replacement& replacement = rule.replacements[0];
+    if (!set.once && replacement.readsTarget && replacement.with->kind == Expr::Kind::Build)
+      messages
+          .warning(replacement.span,
+                   concat("rule ", nameOf(rule), " keeps what it matches, so it would never stop"))
+          .note(rule.matches[0].span,
+                "add a 'where' that fails afterwards, or put the rule in a set with 'once'");
+    else if (const Expr* again = set.once ? nullptr : Rematch(rule).findIn(*replacement.with))
       messages
           .warning(again->span, concat("rule ", nameOf(rule),
                                        " always matches its own replacement, so it would never stop"))

@@ -1,8 +1,11 @@
 #include "compiler/sema/matches.h"
 
+#include "compiler/sema/expressions.h"
 #include "compiler/sema/patterns.h"
 #include "compiler/sema/typing.h"
 #include "runtime/support/text.h"
+
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 
@@ -83,10 +86,12 @@ bool hasCall(const Node& node) {
   return node.is(Node::Kind::Call) || std::ranges::any_of(node.children, hasCall);
 }
 
+bool isOperator(const Pattern* root) { return root->kind == Kind::Node; }
+
 class MatchChecker {
 public:
-  MatchChecker(Body& body, Scope& scope)
-      : body_(body), scope_(scope), patterns_(body), names_(patterns_.names) {}
+  MatchChecker(Body& body, Scope& scope, bool isOnlyClause)
+      : body_(body), scope_(scope), patterns_(body), names_(patterns_.names), isOnlyClause_(isOnlyClause) {}
 
   MatchClause check(const Node& clause, bool needsResult) {
     names_.bound.always.clear();
@@ -96,9 +101,10 @@ public:
     const size_t errors = body_.compilation.messages.errorCount();
     Pattern* pattern = patterns_.check(clause[1], {}, scope_);
     std::vector<const Pattern*> roots = rootsOf(*pattern);
-    if (std::erase_if(roots, [](const Pattern* root) { return root->kind != Kind::Node; }) != 0) {
+    match.startsAtValue = !std::ranges::all_of(roots, isOperator);
+    if (match.startsAtValue) {
       if (errors == body_.compilation.messages.errorCount() && !body_.failed())
-        body_.error(clause[1].span, "a match must start at an operator, in each of its alternatives");
+        checkValueRoots(clause, roots);
       roots.clear();
     }
 
@@ -108,13 +114,16 @@ public:
     else
       pattern = nameResult(pattern, match.siblings ? clause[0][0] : clause[0], needsResult);
     match.pattern = pattern;
+    if (match.startsAtValue) markAsResult(*pattern);
+    if (clause.children.size() > 2) deferGroupKey(clause[2], match);
     if (match.siblings) match.captures = names_.endRepetition(/*mayBeEmpty=*/false);
+    if (match.siblings && !roots.empty() && !body_.failed()) warnOfListAsAnchor(match, *roots[0]);
     alwaysByClause_.push_back(names_.bound.always);
     always_.insert(names_.bound.always.begin(), names_.bound.always.end());
     return match;
   }
 
-  void finish(const std::vector<MatchClause>& matches) {
+  void finish(std::vector<MatchClause>& matches) {
     names_.finish(always_);
     for (auto& [name, binding] : scope_.names)
       if (binding.variable) binding.variable = names_.current(*binding.variable);
@@ -128,6 +137,9 @@ public:
       break;
     }
     patterns_.checkGuards();
+    for (const PendingKey& key : keys_)
+      matches[key.clause].groupKey =
+          body_.limitDepth(body_.concrete(ExpressionChecker(body_, key.scope).check(*key.written)));
   }
 
   /// The named results of the last clause.
@@ -145,6 +157,64 @@ public:
   }
 
 private:
+  /// A `group by`, which waits until the types of all variables are settled.
+  struct PendingKey {
+    size_t clause;
+    const Node* written;
+    Scope scope;
+  };
+
+  void checkValueRoots(const Node& clause, const std::vector<const Pattern*>& roots) {
+    const Span span = clause[1].span;
+    if (clause[0].is(Node::Kind::Star) || clause[0].is(Node::Kind::Tuple))
+      body_.error(span, "a match of several results must start at an operator, in each of its alternatives");
+    else if (!isOnlyClause_ &&
+             std::ranges::any_of(roots, [](const Pattern* root) { return matchesNode(*root); }))
+      body_.error(span,
+                  "beside other matches, one must start at an operator in all of its alternatives or none");
+    for (const Pattern* root : roots)
+      if (root->kind == Kind::Bind && llvm::isUpper(body_.variables[root->variable].name.front()))
+        body_.error(root->span, "an operator's pattern needs its operands in parentheses");
+  }
+
+  /// The value at which a match starts can be replaced, under each of its names.
+  void markAsResult(const Pattern& pattern) {
+    if (pattern.kind == Kind::Bind || pattern.kind == Kind::As) body_.facts[pattern.variable].result = true;
+    if (isWrapper(pattern) || pattern.kind == Kind::Const) markAsResult(*pattern.children[0]);
+    if (pattern.kind == Kind::Alternatives)
+      for (const Pattern* branch : pattern.children)
+        markAsResult(*branch);
+  }
+
+  void deferGroupKey(const Node& written, const MatchClause& match) {
+    if (!match.siblings) {
+      body_.error(written.span,
+                  "'group by' sorts the users that 'match *names =' finds, and this finds one node");
+      return;
+    }
+    Scope elements = scope_;
+    for (auto& [name, binding] : elements.names)
+      if (binding.variable) binding.variable = names_.current(*binding.variable);
+    keys_.push_back({alwaysByClause_.size(), &written, std::move(elements)});
+  }
+
+  /// In `match *ys = Relu(parts)`, all users share the first operand, so `parts` would have to repeat one
+  /// value.
+  void warnOfListAsAnchor(const MatchClause& match, const Pattern& root) {
+    const Pattern& first = **operandsOf(&root).front();
+    if (nameOf(first) != match.anchor) return;
+    Variables inside;
+    addVariables(first, inside);
+    for (const Capture& capture : match.captures) {
+      if (!inside.contains(capture.element) || always_.contains(match.anchor)) continue;
+      const Variable& list = body_.variables[capture.list];
+      body_.compilation.messages
+          .warning(first.span, concat("'match *' finds the users of one value, but ", quote(list.name),
+                                      " is a list, so this matches only if all its items are the same"))
+          .note(list.span, "it is bound here; 'users' can ask about each item in a 'where'");
+    }
+  }
+
   Pattern* nameResult(Pattern* pattern, const Node& name, bool needsResult) {
     if (name.isPlainName()) {
       pattern = patterns_.named(pattern, name.span, {}, scope_);
@@ -156,7 +226,7 @@ private:
       pattern = patterns_.named(
           pattern, names_.declare("result", Type::Kind::Value,
                                   {pattern->span.file, pattern->span.begin, pattern->span.begin}));
-    if (pattern->kind == Kind::As) results_ = {pattern->variable};
+    if (pattern->kind == Kind::As || pattern->kind == Kind::Bind) results_ = {pattern->variable};
     return pattern;
   }
 
@@ -269,6 +339,8 @@ private:
   Scope& scope_;
   PatternChecker patterns_;
   PatternNames& names_;
+  const bool isOnlyClause_;
+  std::vector<PendingKey> keys_;
   std::vector<Variables> alwaysByClause_;
   Variables always_;
   std::vector<VariableId> results_;
@@ -278,7 +350,7 @@ private:
 
 const Expr* checkMatches(Body& body, Scope& scope, std::span<const Node* const> clauses, bool needsResult,
                          Rule& rule) {
-  MatchChecker checker(body, scope);
+  MatchChecker checker(body, scope, clauses.size() == 1);
   for (const Node* clause : clauses) {
     rule.matches.push_back(checker.check(*clause, needsResult && clause == clauses.back()));
     rule.size += sizeOf(*rule.matches.back().pattern);

@@ -61,10 +61,12 @@ struct DeclaredOperator {
 Type parameterType(const Operator& op, ParameterIndex parameter);
 
 /// One `match` clause. Its pattern's root is a Node, perhaps under As, Alternatives, Shared, Typed and
-/// Guarded.
+/// Guarded, unless it `startsAtValue`.
 struct MatchClause {
   const Pattern* pattern = nullptr;
   Span span;
+  /// `match x: float`: some alternative has no operator at its root. In a rule of several clauses, none has.
+  bool startsAtValue = false;
 
   /// `match *ys =`: the pattern is repeated, with `captures`, over those users of `anchor` that match; at
   /// least one. `ys` is among the captures. The anchor is a direct operand of the root, and like the other
@@ -72,6 +74,8 @@ struct MatchClause {
   bool siblings = false;
   VariableId anchor = 0;
   std::vector<Capture> captures;
+  /// `group by`, or null. It reads the elements of `captures`.
+  const Expr* groupKey = nullptr;
 };
 
 struct Replacement {
@@ -81,6 +85,8 @@ struct Replacement {
   /// `none`. The elements of a list are optional if the target's are.
   const Expr* with = nullptr;
   Span span;
+  /// `replace y with f(y)`: `with` may be computed from `target`, and is then inserted after it.
+  bool readsTarget = false;
 };
 
 /// One entry of an `example` clause: `x: float[2, 3]`, `p = [1, 0]`, or both at once.

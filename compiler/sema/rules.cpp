@@ -3,6 +3,7 @@
 #include "compiler/sema/any_operator.h"
 #include "compiler/sema/examples.h"
 #include "compiler/sema/expressions.h"
+#include "compiler/sema/insertions.h"
 #include "compiler/sema/lets.h"
 #include "compiler/sema/lints.h"
 #include "compiler/sema/matches.h"
@@ -89,8 +90,10 @@ public:
     declareAnyOperators(body_, scope_, item_.rows);
     result_ = checkMatches(body_, scope_, matches, needsResult, rule_);
     requireAnyOperatorsMatched(body_, scope_, rule_);
-    for (const MatchClause& match : rule_.matches)
+    for (const MatchClause& match : rule_.matches) {
       refuseBuilders(*match.pattern);
+      refuseBuilders(match.groupKey);
+    }
 
     for (const Node& clause : item_.parts)
       checkClause(clause);
@@ -208,7 +211,11 @@ private:
            earlier.target->variable == target->variable))
         body_.error(pair.span, "this result is replaced twice")
             .note(earlier.span, "the first replacement is here");
-    rule_.replacements.push_back({target, with, pair.span});
+    // The value at which a match starts may go by several names.
+    const bool mayInsert =
+        llvm::any_of(rule_.matches, [](const MatchClause& match) { return match.startsAtValue; }) ||
+        readsTarget(*target, *with, body_.variables);
+    rule_.replacements.push_back({target, with, pair.span, mayInsert});
   }
 
   const Item& item_;

@@ -68,7 +68,8 @@ struct Node {
     Block,
 
     // Clauses
-    /// `match children[0] = children[1]`. The first is Omitted, a Star, a Tuple, or a pattern.
+    /// `match children[0] = children[1]`. The first is Omitted, a Star, a Tuple, or a pattern. A third is
+    /// what follows `group by`.
     Match,
     Where,
     /// `let children[0] = children[1]`.

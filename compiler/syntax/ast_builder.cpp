@@ -189,8 +189,11 @@ private:
     Node first = build(patterns[0]);
     if (context.star)
       first = make(Kind::Star, covering(spanOf(context.star), spanOf(patterns[0])), std::move(first));
-    if (patterns.size() == 1) return make(Kind::Match, spanOf(&context), Node(), std::move(first));
-    return make(Kind::Match, spanOf(&context), std::move(first), build(patterns[1]));
+    Node clause = patterns.size() == 1
+                      ? make(Kind::Match, spanOf(&context), Node(), std::move(first))
+                      : make(Kind::Match, spanOf(&context), std::move(first), build(patterns[1]));
+    if (context.expression()) adopt(clause, build(context.expression()));
+    return clause;
   }
 
   Node pairs(Kind kind, Context& context) {

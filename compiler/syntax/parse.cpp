@@ -28,6 +28,19 @@ Token::Kind kindOf(size_t type, std::string_view text) {
   return std::ranges::count(reservedWords(), text) ? Token::Kind::Reserved : Token::Kind::Name;
 }
 
+/// `group` and `by` are keywords only side by side after a `match`. In a block, they could be the end of a
+/// `let` and the start of the result.
+void markGroupBy(std::vector<Token>& tokens) {
+  bool inMatch = false;
+  Token* before = nullptr;
+  for (Token& token : tokens) {
+    if (token.kind == Token::Kind::Comment) continue;
+    if (before && !token.is("=") && (before->is("match") || before->is("let"))) inMatch = before->is("match");
+    if (inMatch && before->is("group") && token.is("by")) before->kind = token.kind = Token::Kind::Reserved;
+    before = &token;
+  }
+}
+
 std::vector<Token> tokenize(const SourceFile& source) {
   // With one stand-in for each byte outside ASCII, the lexer's positions are byte offsets.
   std::string ascii(source.text());
@@ -46,6 +59,7 @@ std::vector<Token> tokenize(const SourceFile& source) {
     lastLine = token->getLine();
   }
   markGraphBraces(tokens);
+  markGroupBy(tokens);
   return tokens;
 }
 

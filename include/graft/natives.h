@@ -12,7 +12,8 @@
 //   T?          std::optional<T>
 //
 // A function that returns values takes a RewriteBuilder& first, and returns null to stop the rule. No
-// function is called with an unknown argument, and none may change the model.
+// function is called with an unknown argument, and none may change the model. One that throws ends the pass
+// with an error.
 #pragma once
 
 #include "graft/detail/native_call.h"

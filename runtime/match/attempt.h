@@ -6,6 +6,7 @@
 #include "runtime/rewrite/transaction.h"
 
 #include <llvm/ADT/DenseMap.h>
+#include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/Support/Allocator.h>
 
@@ -127,8 +128,20 @@ public:
   /// The model's revision at which a rule was last tried on the users of a value.
   llvm::DenseMap<std::pair<const Rule*, const Value*>, uint64_t> visits;
 
+  /// From Match::groupBy().
+  Datum groupKey;
+  /// The values whose users a guard has asked about, since whoever runs the rules last cleared this.
+  llvm::SmallVector<const Value*, 8> usersRead;
+  /// What a native function threw. Nothing commits after that.
+  std::string fault;
+
+  bool isOnce() const { return alwaysOnce || table_->once; }
+  /// The targets of a `once` set's replacements that may be insertions. It does not replace them again.
+  llvm::DenseSet<const Value*> rewritten;
   /// A `once` set does not match nodes with this id or a higher one.
   size_t firstNewId = SIZE_MAX;
+  /// The same for values, at which it does not start and after which it does not insert.
+  size_t firstNewValueId = SIZE_MAX;
   bool alwaysOnce = false;
   /// A call of a declared operator gives its body, where there is one.
   bool inlinesBodies = false;

@@ -220,18 +220,18 @@ Datum buildCall(Attempt& attempt, const Operator& op, const Arguments& arguments
   return graphs.empty() ? attempt.listOf(results) : firstOutputs(attempt, results, outputs);
 }
 
-bool addReplacement(Attempt& attempt, Datum target, Datum with) {
+bool addReplacement(Attempt& attempt, Datum target, Datum with, bool readsTarget) {
   if (target.isNone() || with.isNone()) return true;
   if (target.is(Kind::List)) {
     if (!Match::hasLength(with, target.items().size())) return false;
     for (size_t index = 0; index < target.items().size(); ++index)
-      if (!addReplacement(attempt, target.items()[index], with.items()[index])) return false;
+      if (!addReplacement(attempt, target.items()[index], with.items()[index], readsTarget)) return false;
     return true;
   }
   if (!target.value()) return false;
   Value* value =
       with.value() ? with.value() : makeConstant(attempt, with, elementTypeOfFirst(attempt, target));
-  if (value) attempt.replacements.push_back({target.value(), value});
+  if (value) attempt.replacements.push_back({target.value(), value, readsTarget});
   return value != nullptr;
 }
 
@@ -289,15 +289,21 @@ Datum Match::buildLike(Datum node, Items<Named> arguments) {
   return rebuild(Attempt::of(*this), *node.op().node, spread.all, spread.outputs);
 }
 
-bool Match::replace(Datum target, Datum with) {
+bool Match::replace(Datum target, Datum with, bool readsTarget) {
   Attempt& attempt = Attempt::of(*this);
-  if (addReplacement(attempt, target, with)) return true;
+  if (addReplacement(attempt, target, with, readsTarget)) return true;
   attempt.replacements.clear();
   return false;
 }
 
 bool Match::commit() {
   Attempt& attempt = Attempt::of(*this);
+  const auto isSpent = [&](const rewrite::Replacement& each) {
+    return attempt.rewritten.contains(each.old) ||
+           (each.readsTarget && each.old->id() >= attempt.firstNewValueId);
+  };
+  if (!attempt.fault.empty() || (attempt.isOnce() && std::ranges::any_of(attempt.replacements, isSpent)))
+    attempt.replacements.clear();
   if (attempt.replacements.empty()) return false;
   llvm::SmallVector<rewrite::MatchedNode, 16> matched;
   for (const Claim& claim : attempt.claims)
@@ -306,6 +312,8 @@ bool Match::commit() {
   if (step) attempt.transaction().refuse("it changes rounding, and the result reaches " + step->place());
   const bool committed = !step && attempt.transaction().commit(matched, attempt.replacements);
   if (!committed) attempt.noteRefusal();
+  for (const rewrite::Replacement& replacement : attempt.replacements)
+    if (committed && replacement.readsTarget && attempt.isOnce()) attempt.rewritten.insert(replacement.old);
   attempt.replacements.clear();
   return committed;
 }

@@ -71,8 +71,11 @@ Datum isConst(Match& /*match*/, Datums operands) {
   return operands[0].value() ? Datum(Match::isConstant(operands[0])) : unknown;
 }
 
-Datum uses(Match& /*match*/, Datums operands) {
-  return operands[0].value() ? Datum(static_cast<int64_t>(operands[0].value()->useCount())) : unknown;
+Datum uses(Match& match, Datums operands) {
+  const Value* value = operands[0].value();
+  if (!value) return unknown;
+  Attempt::of(match).usersRead.push_back(value);
+  return static_cast<int64_t>(value->useCount());
 }
 
 Datum producer(Match& match, Datums operands) {
@@ -86,6 +89,7 @@ Datum producer(Match& match, Datums operands) {
 Datum users(Match& match, Datums operands) {
   const Value* value = operands[0].value();
   if (!value) return unknown;
+  Attempt::of(match).usersRead.push_back(value);
   llvm::SmallVector<const Node*, 8> nodes;
   for (const Use& use : value->uses())
     if (const Node* node = use.userIn(value->graph()); node && firstResultOf(*node)) nodes.push_back(node);

@@ -4,6 +4,8 @@
 #include "runtime/match/attempt.h"
 
 #include <algorithm>
+#include <cmath>
+#include <unordered_map>
 
 namespace graft::match {
 
@@ -12,6 +14,8 @@ struct Solution {
   std::span<const Binding> bindings;
   std::span<const Claim> claims;
   Solution* next = nullptr;
+  /// Under `group by`.
+  Datum key;
 };
 
 namespace {
@@ -60,6 +64,17 @@ Nodes usersOfResults(Attempt& attempt, const Nodes& nodes) {
     for (const Value* output : node->outputs())
       addUsers(attempt, output, users);
   return users;
+}
+
+/// The same for keys that areSame().
+size_t hashOf(Datum key) {
+  if (key.isNumber()) return std::isnan(key.real()) ? 0 : std::hash<double>()(key.real());
+  if (key.is(Datum::Kind::String)) return std::hash<std::string_view>()(key.text());
+  if (key.value() && !key.value()->constant()) return key.value()->id();
+  size_t hash = 0;
+  for (Datum item : key.items())
+    hash = hash * 31 + hashOf(item);
+  return hash;
 }
 
 } // namespace
@@ -175,7 +190,7 @@ struct Repetition::Ways {
 Repetition::Repetition(Match& match, Subject subject, Datum source, Items<Capture> captures)
     : mark_(match), subject_(subject), left_(source.items()) {
   Attempt& attempt = Attempt::of(match);
-  if (subject == MatchingUsers) {
+  if (subject != EachItem) {
     Nodes users;
     addUsers(attempt, source.value(), users);
     putInGraphOrder(users);
@@ -208,15 +223,66 @@ bool Repetition::nextItem() {
 void Repetition::keep() {
   Ways& ways = ways_[matched_];
   Solution* solution = record(mark_);
+  solution->key = Attempt::of(mark_.match).groupKey;
   (ways.first ? ways.current->next : ways.first) = solution;
   ways.current = solution;
 }
 
 bool Repetition::next() {
-  if (failed_ || (subject_ == MatchingUsers && matched_ == 0)) return false;
-  while (mark_.rewind() && (!std::exchange(started_, true) || advance()))
+  if (failed_ || (subject_ != EachItem && matched_ == 0)) return false;
+  if (!started_ && subject_ == GroupsOfUsers) formGroups();
+  while (mark_.rewind() && (!std::exchange(started_, true) || advance() || nextGroup()))
     if (replay()) return true;
   return false;
+}
+
+bool Match::groupBy(Datum key) {
+  Attempt::of(*this).groupKey = key;
+  return areSame(key, key);
+}
+
+/// Deals each user's ways out to the groups of their keys, in order of first appearance, and takes the first.
+void Repetition::formGroups() {
+  Attempt& attempt = Attempt::of(mark_.match);
+  struct Group {
+    std::vector<Ways> members;
+    size_t lastUser = SIZE_MAX;
+  };
+  std::vector<Group> groups;
+  std::unordered_map<size_t, llvm::SmallVector<size_t, 1>> byHash;
+  const auto groupOf = [&](Datum key) -> Group& {
+    auto& candidates = byHash[hashOf(key)];
+    attempt.spendChoices(candidates.size());
+    for (const size_t index : candidates)
+      if (areSame(groups[index].members.front().first->key, key)) return groups[index];
+    candidates.push_back(groups.size());
+    return groups.emplace_back();
+  };
+  for (size_t user = 0; user < matched_ && (user == 0 || !attempt.isExhausted()); ++user) {
+    for (Solution* way = ways_[user].first; way; way = std::exchange(way->next, nullptr)) {
+      Group& group = groupOf(way->key);
+      if (std::exchange(group.lastUser, user) != user)
+        group.members.push_back({way});
+      else
+        group.members.back().current->next = way;
+      group.members.back().current = way;
+    }
+  }
+  groups_ = attempt.allocate<std::span<Ways>>(groups.size());
+  for (size_t index = 0; index < groups.size(); ++index) {
+    groups_[index] = attempt.copy<Ways>(groups[index].members);
+    for (Ways& ways : groups_[index])
+      ways.current = ways.first;
+  }
+  nextGroup();
+}
+
+bool Repetition::nextGroup() {
+  if (groups_.empty()) return false;
+  ways_ = groups_.front().data();
+  matched_ = groups_.front().size();
+  groups_ = groups_.subspan(1);
+  return true;
 }
 
 /// Counts through the combinations, the last item fastest.

@@ -28,6 +28,8 @@ struct Index {
   std::vector<Entry> ranking;
   /// For each table, where its rules are in `ranking`.
   std::vector<std::vector<unsigned>> ranks;
+  /// Where the rules that start at a value are in `ranking`, ascending.
+  std::vector<unsigned> valueRanks;
   std::vector<RuleInfo> rules;
   /// "set.rule".
   std::vector<std::string> qualifiedNames;

@@ -2,6 +2,7 @@
 #include "graft/shapes.h"
 #include "runtime/ir/numbers.h"
 #include "runtime/match/attempt.h"
+#include "runtime/rewrite/node_view.h"
 #include "runtime/schema/traits.h"
 
 #include <algorithm>
@@ -93,10 +94,16 @@ bool keepsShape(Attempt& attempt, const Node& user, const Value& constant) {
   return true;
 }
 
+/// `noop_with_empty_axes`, at a reduction that has axes.
+bool isIgnoredFlag(Datum subject, Datum user) {
+  return subject.isIntegral() && !user.isNone() &&
+         rewrite::NodeView(*user.op().node, *user.op().written).reducesGivenAxes();
+}
+
 bool matchesLiteral(Attempt& attempt, Datum subject, Datum written, Datum user, bool approximate) {
   const Literal literal{written, approximate, attempt.rule()->info.precision == Precision::Exact};
   const Value* value = subject.value();
-  if (!value) return literal.matches(subject);
+  if (!value) return literal.matches(subject) || (isIgnoredFlag(subject, user) && written.isIntegral());
 
   const Tensor* tensor = value->constant();
   if (!tensor || tensor->elementCount() == 0 || (tensor->rank() != 0 && user.isNone())) return false;
@@ -137,6 +144,17 @@ bool Match::isLiteral(Datum subject, Datum literal, Datum user) {
 
 bool Match::isNear(Datum subject, Datum literal, Datum user) {
   return matchesLiteral(Attempt::of(*this), subject, literal, user, true);
+}
+
+Datum Match::withRank(Datum value, unsigned rank) {
+  const Tensor* tensor = isConstant(value) ? value.value()->constant() : nullptr;
+  if (!tensor || tensor->rank() != 1 - rank || tensor->elementCount() != 1) return value;
+  constexpr int64_t one = 1;
+  return &Attempt::of(*this).transaction().constant(tensor->reshaped(Tensor::Dims(&one, rank)));
+}
+
+Datum Match::orZero(Datum value) {
+  return value.isNone() ? Datum(&Attempt::of(*this).transaction().constant(rewrite::zeroTensor())) : value;
 }
 
 std::pair<size_t, size_t> Match::literalsNear(const Node& node, size_t input,

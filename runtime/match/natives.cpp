@@ -1,6 +1,7 @@
 #include "graft/natives.h"
 
 #include "runtime/match/attempt.h"
+#include "runtime/support/text.h"
 
 #include <algorithm>
 
@@ -44,6 +45,20 @@ namespace match {
 Datum datumOf(Match& match, Dim dim) { return Attempt::of(match).fromDim(dim); }
 Datum datumOf(Match& match, std::string_view text) { return Attempt::of(match).fromText(text); }
 Datum datumOf(Match& match, std::span<const Datum> items) { return Attempt::of(match).listOf(items); }
+
+Datum catching(Match& match, std::string_view name, FunctionRef<Datum()> call) {
+  std::string what;
+  try {
+    return call();
+  } catch (const std::exception& exception) {
+    what = concat(": ", exception.what());
+  } catch (...) {
+    what = " something that is no std::exception";
+  }
+  Attempt& attempt = Attempt::of(match);
+  if (attempt.fault.empty()) attempt.fault = concat("native function ", quote(name), " threw", what);
+  return Datum::unknown();
+}
 
 Datum withBuilder(Match& match, FunctionRef<Datum(RewriteBuilder&)> call) {
   RewriteBuilder builder(match);

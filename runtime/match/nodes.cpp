@@ -50,14 +50,14 @@ Datum claim(Attempt& attempt, const Value& result, const OpSchema* written, unsi
   const bool isInReach = &node->graph() == &attempt.graph() ||
                          ((flags & InSubgraph) != 0 && attempt.graph().encloses(node->graph()));
   if (!node->isLive() || !isInReach || (written && hasDisputedFlag(*node))) return Datum::unknown();
-  if (node->id() >= attempt.firstNewId && (attempt.alwaysOnce || attempt.table()->once))
-    return Datum::unknown();
+  if (node->id() >= attempt.firstNewId && attempt.isOnce()) return Datum::unknown();
   if ((flags & NamesOutputs) == 0) {
     const auto isUsed = [](const Value* output) { return output && output->isUsed(); };
     if (result.outputIndex() != 0 || std::ranges::any_of(node->outputs().subspan(1), isUsed))
       return Datum::unknown();
   }
-  attempt.claims.push_back({node, (flags & Shared) != 0 ? Claim::Role::Shared : Claim::Role::Inner});
+  if ((flags & Probe) == 0)
+    attempt.claims.push_back({node, (flags & Shared) != 0 ? Claim::Role::Shared : Claim::Role::Inner});
   const MatchedOperator matched{node, written};
   return {attempt.copy<MatchedOperator>({&matched, 1}).data(), false};
 }

@@ -40,6 +40,8 @@ void Index::rank() {
     for (size_t number = 0; number < tables.size(); ++number)
       if (tables[number].get() == ranking[place].table)
         ranks[number][ranking[place].rule - tables[number]->rules.data()] = place;
+  for (unsigned place = 0; place < ranking.size(); ++place)
+    if (ranking[place].rule->startsAtValue) valueRanks.push_back(place);
 }
 
 Index::OperatorRole& Index::addRole(Op op) {

@@ -6,6 +6,7 @@
 #include "runtime/match/declared.h"
 #include "runtime/match/index.h"
 #include "runtime/rewrite/driver.h"
+#include "runtime/support/text.h"
 
 #include <algorithm>
 #include <chrono>
@@ -30,6 +31,7 @@ class SetRewriter final : public rewrite::Rewriter {
 public:
   SetRewriter(const Index& index, Model& model, const Settings& settings, const RunOptions& options)
       : index_(index), attempt_(model), isTimed_(settings.timeRules) {
+    attempt_.firstNewValueId = model.valueIdLimit();
     attempt_.firstNewId = model.nodeIdLimit();
     attempt_.alwaysOnce = options.once;
     attempt_.onRefusal = options.onRefusal;
@@ -38,23 +40,33 @@ public:
       tallies_.push_back({isEnabled(rule, settings, options.only)});
   }
 
-  bool startsAt(Op op) const override { return !index_.roleOf(op).rootOf.empty(); }
+  bool startsAt(Op op) const override { return !index_.roleOf(op).rootOf.empty() || startsAtValues(); }
+  bool startsAtValues() const override { return !index_.valueRanks.empty(); }
   bool mentions(Op op) const override { return index_.roleOf(op).isMentioned; }
   unsigned depth() const override { return index_.depth; }
-  bool looksAtUsers() const override { return index_.looksAtUsers; }
-  bool looksAtUsersFrom(Op op) const override { return index_.roleOf(op).looksAtUsers; }
+  bool looksAtUsers() const override { return index_.looksAtUsers || startsAtValues(); }
+  bool looksAtUsersFrom(Op op) const override { return index_.roleOf(op).looksAtUsers || startsAtValues(); }
+  std::span<const Value* const> usersRead() const override { return attempt_.usersRead; }
+  Status status() const override { return status_; }
 
   std::string_view rewriteAt(Node& node, rewrite::Transaction& transaction) override {
+    attempt_.usersRead.clear();
     selectAt(node);
     Value* root = attempt_.selected.empty() ? nullptr : firstResultOf(node);
     if (!root) return {};
-    const uint64_t opset = opsetBit(node.graph());
     for (const unsigned rank : attempt_.selected) {
       const Index::Entry& entry = index_.ranking[rank];
-      if (!tallies_[entry.info].isEnabled || (entry.rule->opsets & opset) == 0) continue;
-      attempt_.begin(transaction, entry.table, entry.rule);
-      if (apply(*entry.rule, root, tallies_[entry.info])) return index_.qualifiedNames[entry.info];
+      for (Value* value : entry.rule->startsAtValue ? node.outputs() : std::span(&root, 1))
+        if (value && fires(entry, *value, transaction)) return index_.qualifiedNames[entry.info];
     }
+    return {};
+  }
+
+  std::string_view rewriteAtSource(Value& source, rewrite::Transaction& transaction) override {
+    attempt_.usersRead.clear();
+    for (const unsigned rank : index_.valueRanks)
+      if (const Index::Entry& entry = index_.ranking[rank]; fires(entry, source, transaction))
+        return index_.qualifiedNames[entry.info];
     return {};
   }
 
@@ -79,6 +91,24 @@ public:
   }
 
 private:
+  bool fires(const Index::Entry& entry, Value& root, rewrite::Transaction& transaction) {
+    const Rule& rule = *entry.rule;
+    if (!tallies_[entry.info].isEnabled || (rule.opsets & opsetBit(root.graph())) == 0) return false;
+    attempt_.begin(transaction, entry.table, &rule);
+    if (rule.startsAtValue ? !root.isUsed() || (attempt_.isOnce() && root.id() >= attempt_.firstNewValueId)
+                           : attempt_.isOnce() && spentRoots_.contains(&root))
+      return false;
+    const size_t rewritten = attempt_.rewritten.size();
+    const bool fired = apply(rule, &root, tallies_[entry.info]);
+    if (!rule.startsAtValue && attempt_.rewritten.size() != rewritten) spentRoots_.insert(&root);
+    if (!attempt_.fault.empty() && status_)
+      status_ = failure(concat(rule.info.file, ":", rule.info.line),
+                        concat("in rule ", quote(rule.info.name), ", ", attempt_.fault))
+                    .withNote(root.producer() ? root.producer()->place() : rewrite::placeOf(root),
+                              "the rule was tried here");
+    return fired;
+  }
+
   /// Leaves in `selected` the ranks of the rules that may match, in order.
   void selectAt(const Node& node) {
     auto& selected = attempt_.selected;
@@ -90,6 +120,7 @@ private:
       for (; position < selected.size(); ++position)
         selected[position] = index_.ranks[number][selected[position]];
     }
+    selected.append(index_.valueRanks.begin(), index_.valueRanks.end());
     if (selected.size() < 2) return;
     std::sort(selected.begin(), selected.end());
     selected.erase(std::unique(selected.begin(), selected.end()), selected.end());
@@ -119,6 +150,9 @@ private:
   Attempt attempt_;
   std::vector<Tally> tallies_;
   bool isTimed_;
+  /// The first results of the nodes at which a `once` set has made an insertion.
+  llvm::DenseSet<const Value*> spentRoots_;
+  Status status_;
   const Graph* lastGraph_ = nullptr;
   uint64_t lastOpsetBit_ = 0;
 };

@@ -8,6 +8,7 @@
 #include "runtime/ir/identity.h"
 #include "runtime/ir/node_names.h"
 #include "runtime/rewrite/inheritance.h"
+#include "runtime/rewrite/insertion.h"
 #include "runtime/rewrite/subgraphs.h"
 #include "runtime/schema/traits.h"
 #include "runtime/support/text.h"
@@ -37,9 +38,11 @@ int countRandomOperators(const Node& node) {
 
 /// Whether replacing would only put an Identity where there is one.
 bool changesNothing(const Replacement& replacement) {
-  const auto [old, with] = replacement;
+  Value *old = replacement.old, *with = replacement.with;
   if (old == with) return true;
-  if (!old->producer()->is(Op::Identity) || old->producer()->input(0) != with) return false;
+  if ((replacement.readsTarget || !old->producer()) && readersOf(*old).empty()) return true;
+  if (!old->producer() || !old->producer()->is(Op::Identity) || old->producer()->input(0) != with)
+    return false;
   for (const Use& use : old->uses())
     if (!use.isGraphOutput()) return false;
   return replacingNeedsIdentity(*old, *with);
@@ -68,24 +71,39 @@ private:
     return false;
   }
 
+  bool isReplaced(Value* value) const { return replacements_.contains(value) || insertions_.contains(value); }
+
+  /// False if the value already has another replacement.
+  bool add(const Replacement& replacement) {
+    Value *old = replacement.old, *with = replacement.with;
+    if (isReplaced(old)) return replacements_.lookup(old) == with || insertions_.lookup(old) == with;
+    const bool inserts = replacement.readsTarget && isDraftedFrom(*with, *old);
+    (inserts ? insertions_ : replacements_).try_emplace(old, with);
+    Node* producer = old->producer();
+    removesNodes_ = removesNodes_ || (!inserts && producer && !producer->is(Op::Constant));
+    if (producer && (!first_ || producer->isBefore(*first_))) first_ = producer;
+    Node* latest = !producer ? firstReaderOf(*old) : inserts ? producer->next() : producer;
+    if (latest && (!position_ || latest->isBefore(*position_))) position_ = latest;
+    return true;
+  }
+
   bool collectReplacements() {
     for (Replacement replacement : rewrite_.replacements) {
       Value* const written = std::exchange(replacement.with, rewrite_.subgraphs.reach(*replacement.with));
       if (!replacement.with)
         return refuse(Kind::Unsafe, concat(quote(written->name()), " exists only inside a subgraph"));
-      Node* producer = replacement.old->producer();
-      if (!producer || !producer->isLive() || &producer->graph() != &graph_)
+      if (!replacement.old->isLive() || &replacement.old->graph() != &graph_)
         return refuse(Kind::Unsafe, concat(quote(replacement.old->name()), " is not a result of the match"));
       if (changesNothing(replacement)) continue;
       if (std::string why = contradiction(shapes_.facts(*replacement.old), shapes_.facts(*replacement.with));
           !why.empty())
         return refuse(Kind::Contradiction,
                       concat("the replacement does not fit ", quote(replacement.old->name()), ": ", why));
-      if (replacements_.try_emplace(replacement.old, replacement.with).first->second != replacement.with)
+      if (!add(replacement))
         return refuse(Kind::Unsafe, concat(quote(replacement.old->name()), " is replaced twice"));
-      if (!first_ || producer->isBefore(*first_)) first_ = producer;
     }
-    if (replacements_.empty()) return refuse(Kind::Unsafe, "the replacement changes nothing");
+    if (replacements_.empty() && insertions_.empty())
+      return refuse(Kind::Unsafe, "the replacement changes nothing");
     // A replacement that is itself replaced stands for its own replacement.
     for (auto& [old, with] : replacements_)
       for (size_t steps = 0; replacements_.contains(with); with = replacements_.lookup(with))
@@ -98,7 +116,7 @@ private:
     return true;
   }
 
-  /// Lists what must come before the first replaced node, operands first: the drafts that are needed, and
+  /// Lists what must come before `position_`, operands first: the drafts that are needed, and
   /// those of their ancestors that now come later.
   bool schedule() {
     struct Step {
@@ -107,15 +125,19 @@ private:
     };
     llvm::SmallVector<Step, 16> stack;
     llvm::SmallDenseMap<const Node*, bool, 16> isScheduled;
-    const auto need = [&](Value& operand) {
-      Value* value = replacements_.contains(&operand) ? replacements_.lookup(&operand) : &operand;
+    const auto need = [&](Value& operand, bool isForLiveNode = false) {
+      Value* value = replacements_.lookup(&operand);
+      if (!value && isForLiveNode) value = insertions_.lookup(&operand);
+      if (!value) value = &operand;
       needed_.insert(value);
       Node* producer = value->producer();
-      if (producer && (producer->isDraft() ||
-                       (producer->isLive() && &producer->graph() == &graph_ && !producer->isBefore(*first_))))
+      if (producer && (producer->isDraft() || (producer->isLive() && &producer->graph() == &graph_ &&
+                                               position_ && !producer->isBefore(*position_))))
         stack.push_back({producer, false});
     };
     for (const auto& [old, with] : llvm::reverse(replacements_))
+      need(*with);
+    for (const auto& [old, with] : llvm::reverse(insertions_))
       need(*with);
     while (!stack.empty()) {
       const auto [node, isExpanded] = stack.pop_back_val();
@@ -127,7 +149,7 @@ private:
       } else if (isNew) {
         stack.push_back({node, true});
         const size_t firstOperand = stack.size();
-        forEachOperand(*node, need);
+        forEachOperand(*node, [&, isLive = node->isLive()](Value& operand) { need(operand, isLive); });
         std::reverse(stack.begin() + firstOperand, stack.end());
       } else if (!entry->second) {
         return refuse(Kind::Unsafe, "the replacement would close a cycle");
@@ -154,11 +176,11 @@ private:
   }
 
   bool innerResultsAreOwn() {
-    if (!buildsNodes_) return true;
+    if (!buildsNodes_ || !removesNodes_) return true;
     for (const auto& [node, isShared] : matched_) {
       if (isShared) continue;
       for (Value* output : node->outputs()) {
-        if (!output || replacements_.contains(output)) continue;
+        if (!output || isReplaced(output)) continue;
         for (const Use& use : output->uses()) {
           Node* user = use.user();
           if (user &&
@@ -185,7 +207,7 @@ private:
 
   bool keepsPlacement() {
     for (const auto& [node, isShared] : matched_)
-      if (!node->is(Op::Constant) && !io::haveSamePlacement(*node, *first_))
+      if (first_ && !node->is(Op::Constant) && !io::haveSamePlacement(*node, *first_))
         return refuse(Kind::Unsafe, "the matched nodes differ in their device configurations", node);
     return true;
   }
@@ -208,6 +230,7 @@ private:
       const auto replacesToo = [&](const auto& other) { return other.first != old && other.second == with; };
       if (feedsDraft(with) || llvm::any_of(replacements_, replacesToo)) return loses(*old);
     }
+    if (replacements_.empty()) return true;
     for (const auto& [node, isShared] : matched_) {
       for (Value* input : node->inputs()) {
         if (!input || !(input->constant() || matched_.contains(input->producer())) ||
@@ -265,7 +288,7 @@ private:
   }
 
   void insertSchedule() {
-    Node* position = first_;
+    Node* position = position_;
     for (Node* node : schedule_) {
       if (node == position) {
         position = position->next();
@@ -281,20 +304,27 @@ private:
     llvm::copy_if(schedule_, std::back_inserter(built), [](const Node* node) { return node->isDraft(); });
     llvm::SmallVector<Succession, 2> successions;
     for (const auto& [old, with] : replacements_) {
-      if (with->isLive() || !with->name().empty()) continue;
-      if (with->producer()) successions.push_back({old->producer(), with->producer()});
+      if (with->isLive() || !with->name().empty() || (old->isGraphInput() && !old->constant())) continue;
+      if (old->producer() && with->producer()) successions.push_back({old->producer(), with->producer()});
       // replaceAllUses() hands on an output's name and type itself.
       if (old->isGraphOutput()) continue;
       with->takeName(*old);
       if (old->type()) with->setType(*old->type());
     }
+    llvm::SmallVector<std::vector<Use*>, 1> readers;
+    for (const auto& [old, with] : insertions_)
+      readers.push_back(readersOf(*old));
     insertSchedule();
+    for (const auto& [insertion, uses] : llvm::zip_equal(insertions_, readers))
+      moveReaders(uses, *insertion.first, *insertion.second);
     for (const auto& [old, with] : replacements_)
       replaceAllUses(*old, *with);
     moveSubgraphs();
     for (const auto& [old, with] : replacements_)
       eraseIfDead(*old);
     for (const auto& [old, with] : replacements_)
+      eraseIfDead(*with);
+    for (const auto& [old, with] : insertions_)
       eraseIfDead(*with);
     built.insert(built.begin(), nested_.begin(), nested_.end());
     llvm::erase_if(built, [](const Node* node) { return node->isErased(); });
@@ -314,14 +344,18 @@ private:
   /// Each with whether it is shared.
   llvm::SmallMapVector<Node*, bool, 16> matched_;
   llvm::SmallMapVector<Value*, Value*, 4> replacements_;
-  /// The earliest node that has a result replaced.
+  /// Those that are computed from what they replace, which stays.
+  llvm::SmallMapVector<Value*, Value*, 4> insertions_;
+  /// The earliest node that has a result replaced, if any.
   Node* first_ = nullptr;
+  /// The new nodes go before this one, or else last.
+  Node* position_ = nullptr;
   llvm::SmallVector<Node*, 8> schedule_;
   /// The new nodes in subgraphs.
   llvm::SmallVector<Node*, 0> nested_;
   /// The replacements, and the operands of the schedule.
   llvm::SmallPtrSet<const Value*, 16> needed_;
-  bool buildsNodes_ = false;
+  bool buildsNodes_ = false, removesNodes_ = false;
 };
 
 } // namespace

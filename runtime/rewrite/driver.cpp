@@ -6,6 +6,8 @@
 #include "runtime/rewrite/worklist.h"
 #include "runtime/support/text.h"
 
+#include <llvm/ADT/DenseMap.h>
+
 #include <algorithm>
 
 namespace graft::rewrite {
@@ -18,16 +20,22 @@ namespace {
 /// with the model; a second limit, on all the work done, catches what grows in breadth.
 class LoopGuard final : private Listener {
 public:
-  explicit LoopGuard(Model& model) : model_(model), firstNewId_(model.nodeIdLimit()) {
+  explicit LoopGuard(Model& model)
+      : model_(model), firstNewId_(model.nodeIdLimit()), firstNewValueId_(model.valueIdLimit()) {
     model.addListener(*this);
   }
   LoopGuard(const LoopGuard&) = delete;
   ~LoopGuard() override { model_.removeListener(*this); }
 
   /// After `rule` has fired at `root`.
-  Status check(const Node& root, std::string_view rule) {
+  Status check(Root root, std::string_view rule) {
     history_[rewrites_++ % history_.size()] = rule;
-    const uint32_t streak = std::exchange(madeProgress_, false) ? 0 : streaks_.lookup(root) + 1;
+    const uint32_t streak = std::exchange(madeProgress_, false) ? 0 : streakOf(root) + 1;
+    // A root that an insertion leaves in place may be rewritten again.
+    streakOf(root) = streak;
+    for (const Value* constant : newConstants_)
+      sourceStreaks_[constant] = streak;
+    newConstants_.clear();
     for (const Node* node : inserted_)
       streaks_[*node] = streak;
     inserted_.clear();
@@ -41,6 +49,14 @@ public:
 
 private:
   static constexpr size_t leastStreakLimit = 1000, leastWorkLimit = 200'000, workPerOriginalNode = 50;
+
+  uint32_t& streakOf(Root root) { return root.node ? streaks_[*root.node] : sourceStreaks_[root.source]; }
+
+  void useChanged(Use& use, Value* previous) override {
+    const Value* value = use.value();
+    if (previous && !previous->producer() && value && !value->producer() && value->id() >= firstNewValueId_)
+      newConstants_.push_back(value);
+  }
 
   void nodeInserted(Node& node) override {
     inserted_.push_back(&node);
@@ -76,8 +92,11 @@ private:
   }
 
   Model& model_;
-  const size_t firstNewId_;
+  const size_t firstNewId_, firstNewValueId_;
   NodeTable<uint32_t> streaks_;
+  llvm::DenseMap<const Value*, uint32_t> sourceStreaks_;
+  /// Those that have taken the place of a source.
+  std::vector<const Value*> newConstants_;
   std::vector<const Node*> inserted_;
   std::array<std::string_view, 64> history_;
   size_t rewrites_ = 0, work_ = 0, originalSize_ = 0;
@@ -86,6 +105,18 @@ private:
 };
 
 } // namespace
+
+std::vector<Value*> sourcesOf(const Graph& graph) {
+  std::vector<Value*> sources(graph.inputs().begin(), graph.inputs().end());
+  for (Value* initializer : graph.initializers())
+    if (!initializer->isGraphInput()) sources.push_back(initializer);
+  return sources;
+}
+
+std::string placeOf(const Value& value) {
+  const std::string graph = value.graph().place();
+  return concat("value ", quote(value.name()), graph.empty() ? "" : " in ", graph);
+}
 
 Result<size_t> runToFixedPoint(Model& model, Rewriter& rewriter, PassContext& context,
                                const DriverOptions& options) {
@@ -96,11 +127,13 @@ Result<size_t> runToFixedPoint(Model& model, Rewriter& rewriter, PassContext& co
   const bool logs = context.logs(LogLevel::Debug);
   auto* const observer = model.extension<Observer>();
   size_t rewrites = 0;
-  for (Node* node = nullptr; context.statistics.rewrites < limit && (node = worklist.next());) {
-    const std::string place = logs ? node->place() : "";
+  for (Root root; context.statistics.rewrites < limit && (root = worklist.next());) {
+    const std::string place = logs ? root.place() : "";
     if (observer) observer->beforeTry();
-    transaction.begin(node->graph());
-    const std::string_view rule = rewriter.rewriteAt(*node, transaction);
+    transaction.begin(root.graph());
+    const std::string_view rule = root.node ? rewriter.rewriteAt(*root.node, transaction)
+                                            : rewriter.rewriteAtSource(*root.source, transaction);
+    worklist.watchUsers(root, rewriter.usersRead());
     if (rule.empty()) continue;
     if (observer) observer->afterRewrite(rule);
     ++rewrites;
@@ -108,8 +141,9 @@ Result<size_t> runToFixedPoint(Model& model, Rewriter& rewriter, PassContext& co
     if (logs)
       context.log(LogLevel::Debug,
                   concat("rewrite ", context.statistics.rewrites, ": ", rule, " at ", place));
-    GRAFT_TRY(guard.check(*node, rule));
+    GRAFT_TRY(guard.check(root, rule));
   }
+  GRAFT_TRY(rewriter.status());
   return rewrites;
 }
 

@@ -14,6 +14,8 @@ public:
 
   /// Whether a match can start at a node with this operator. Op::Unknown stands for all other domains.
   virtual bool startsAt(Op op) const = 0;
+  /// Whether a match can start at any value. Then it is tried at sources too: inputs and initializers.
+  virtual bool startsAtValues() const { return false; }
   /// Whether a node with this operator can be part of a match at all. Requeueing stops at others.
   virtual bool mentions(Op op) const = 0;
   /// The most nodes on a path from where a match starts down to one of its operands; at least 1.
@@ -26,6 +28,11 @@ public:
   /// Tries the rules at `node` until one commits; `transaction` has begun in the node's graph. Returns that
   /// rule's name, which outlives the run, or "" if none did.
   virtual std::string_view rewriteAt(Node& node, Transaction& transaction) = 0;
+  virtual std::string_view rewriteAtSource(Value& /*source*/, Transaction& /*transaction*/) { return {}; }
+  /// The values whose users the last try asked about. It is repeated when those change.
+  virtual std::span<const Value* const> usersRead() const { return {}; }
+  /// An error after which nothing more has been rewritten.
+  virtual Status status() const { return {}; }
 };
 
 struct DriverOptions {
@@ -36,6 +43,11 @@ struct DriverOptions {
 
 /// Whether `node` was made after `firstNewId`, which is Model::nodeIdLimit() at the start of a run.
 inline bool isNew(const Node& node, size_t firstNewId) { return node.id() >= firstNewId; }
+
+/// The graph's inputs, and then its other initializers.
+std::vector<Value*> sourcesOf(const Graph& graph);
+/// For diagnostics: "value 'x' in graph 'body' of node 'loop' (Loop)".
+std::string placeOf(const Value& value);
 
 /// Returns the number of rewrites, which it also adds to the context's statistics, and honours
 /// Settings::maxRewrites. Rules that undo each other or grow without end give an error that names them.

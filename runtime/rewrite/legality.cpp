@@ -78,6 +78,24 @@ bool dividesByZero(const Node& draft) {
   return divisor && divisor->constant() && shape::holdsIntegerZero(*divisor->constant());
 }
 
+/// Min, Max, Sum and Mean broadcast only from opset 8 on.
+bool mayBroadcastTooEarly(const Node& draft, Shapes& shapes) {
+  const bool isVariadic = draft.is(Op::Min) || draft.is(Op::Max) || draft.is(Op::Sum) || draft.is(Op::Mean);
+  if (!isVariadic || draft.schema()->sinceVersion >= 8) return false;
+  const auto areEqual = [](Dim a, Dim b) { return proveEqual(a, b) == Truth::True; };
+  return std::ranges::any_of(draft.inputs(), [&](const Value* input) {
+    if (!input || !draft.input(0) || input == draft.input(0)) return false;
+    const std::optional<Dims> first = shapes.shape(*draft.input(0)), own = shapes.shape(*input);
+    return !first || !own || !std::ranges::equal(*first, *own, areEqual);
+  });
+}
+
+/// ONNX Runtime does not load an empty `perm`.
+bool hasEmptyPermutation(const Node& draft) {
+  const auto perm = draft.is(Op::Transpose) ? draft.intsAttribute("perm") : std::nullopt;
+  return perm && perm->empty();
+}
+
 } // namespace
 
 Refusal validateDraft(const Node& draft, Shapes& shapes, bool isCopy) {
@@ -95,6 +113,11 @@ Refusal validateDraft(const Node& draft, Shapes& shapes, bool isCopy) {
     return {Refusal::Kind::Illegal,
             concat(schema->name, " has the wrong number of operands for opset ", draft.graph().opset())};
   if (dividesByZero(draft)) return {Refusal::Kind::Illegal, "an integer would be divided by a constant zero"};
+  if (mayBroadcastTooEarly(draft, shapes))
+    return {Refusal::Kind::Illegal,
+            concat(schema->name, " does not broadcast at opset ", draft.graph().opset(),
+                   ", and its operands cannot be proven to have one shape")};
+  if (hasEmptyPermutation(draft)) return {Refusal::Kind::Illegal, "Transpose cannot have an empty 'perm'"};
 
   const auto checkTypes = [&](std::span<Value* const> values, bool areInputs) {
     Refusal refusal;

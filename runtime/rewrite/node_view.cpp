@@ -2,6 +2,7 @@
 
 #include "graft/shapes.h"
 #include "runtime/ir/numbers.h"
+#include "runtime/schema/traits.h"
 
 #include <array>
 #include <numeric>
@@ -132,6 +133,8 @@ bool contains(ParameterSet set, ParameterIndex parameter) { return (set >> param
 
 } // namespace
 
+Tensor zeroTensor() { return Tensor::of<float>(std::array{int64_t{1}}, std::array{0.0F}); }
+
 bool NodeView::isPresent(ParameterIndex parameter) const {
   const ParameterSite site = locateParameter(written_, parameter, actual());
   switch (site.kind) {
@@ -196,11 +199,25 @@ Argument NodeView::defaultOf(ParameterIndex parameter) const {
   return evaluate(proseDefault(written_, parameter), node_, schema == nullptr);
 }
 
+bool NodeView::reducesGivenAxes() const {
+  if (!hasTrait(node_.op(), Trait::Reduction)) return false;
+  if (const auto axes = node_.intsAttribute("axes")) return !axes->empty();
+  const Facts& axes = factsOfInput(node_, 1);
+  return axes.hasRank && axes.elementCount().asStatic() > 0;
+}
+
+bool NodeView::isRedundant(ParameterIndex parameter) const {
+  if (hasDefault(written_, parameter))
+    return provablySame(defaultOf(parameter), readPresent(parameter)) ||
+           (mattersOnlyWithoutAxes(written_, parameter) && reducesGivenAxes());
+  if (!defaultsToZeroTensor(written_, parameter)) return false;
+  const auto* fill = node_.attribute(parameterName(written_, parameter))->get<Tensor>();
+  return fill && *fill == zeroTensor();
+}
+
 std::optional<ParameterIndex> NodeView::firstNonDefault(ParameterSet mentioned) const {
   for (ParameterIndex parameter = 0; parameter < parameterCount(written_); ++parameter)
-    if (!contains(mentioned, parameter) && isPresent(parameter) &&
-        !(hasDefault(written_, parameter) && provablySame(defaultOf(parameter), readPresent(parameter))))
-      return parameter;
+    if (!contains(mentioned, parameter) && isPresent(parameter) && !isRedundant(parameter)) return parameter;
   return std::nullopt;
 }
 

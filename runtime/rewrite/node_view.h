@@ -32,7 +32,12 @@ public:
   /// "". A node with one matches no pattern, even under `**`.
   std::string_view foreignParameter() const;
 
+  /// Whether the node is a reduction that provably has an axis to reduce.
+  bool reducesGivenAxes() const;
+
 private:
+  /// Whether leaving out a parameter that is present would provably change nothing.
+  bool isRedundant(ParameterIndex parameter) const;
   bool isPresent(ParameterIndex parameter) const;
   Argument readPresent(ParameterIndex parameter) const;
   const OpSchema& actual() const { return node_.schema() ? *node_.schema() : written_; }
@@ -40,5 +45,8 @@ private:
   const Node& node_;
   const OpSchema& written_;
 };
+
+/// What an absent tensor attribute stands for; see defaultsToZeroTensor().
+Tensor zeroTensor();
 
 } // namespace graft::rewrite

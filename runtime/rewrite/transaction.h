@@ -40,6 +40,9 @@ struct MatchedNode {
 struct Replacement {
   Value* old;
   Value* with;
+  /// If new nodes compute `with` from `old`, they go on reading it, and only its other readers change.
+  /// Without this, that is a cycle.
+  bool readsTarget = false;
 };
 
 /// A subgraph for an attribute of a new node.

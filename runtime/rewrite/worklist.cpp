@@ -28,7 +28,8 @@ Worklist::Worklist(Model& model, const Rewriter& rewriter, const DriverOptions& 
       shapes_(Shapes::of(model)),
       rewriter_(rewriter),
       options_(options),
-      firstNewId_(model.nodeIdLimit()) {
+      firstNewId_(model.nodeIdLimit()),
+      startsAtValues_(rewriter.startsAtValues()) {
   for (size_t index = 0; index < opCount; ++index) {
     const auto op = static_cast<Op>(index);
     startsAt_[index] = rewriter.startsAt(op);
@@ -39,6 +40,10 @@ Worklist::Worklist(Model& model, const Rewriter& rewriter, const DriverOptions& 
     if (canStartAt(node)) round_.push_back(&node);
   });
   std::ranges::reverse(round_);
+  if (startsAtValues_)
+    for (const Graph* graph : allGraphs(model))
+      for (Value* source : sourcesOf(*graph))
+        enqueueSource(source);
   shapes_.takeRefined();
   model.addListener(*this);
 }
@@ -50,32 +55,59 @@ bool Worklist::canStartAt(const Node& node) const {
          !(options_.once && isNew(node, firstNewId_));
 }
 
-Node* Worklist::next() {
+Root Worklist::next() {
   // The last rewrite inserted its nodes operands first.
   std::reverse(fresh_.begin() + freshInOrder_, fresh_.end());
   while (true) {
-    if (fresh_.empty() && round_.empty()) startRound();
+    if (fresh_.empty() && round_.empty() && sources_.empty()) startRound();
+    if (fresh_.empty() && !sources_.empty()) {
+      Value* value = sources_.front();
+      sources_.pop_front();
+      queuedSources_.erase(value);
+      if (!value->isLive()) continue;
+      freshInOrder_ = 0;
+      ++now_;
+      return {.source = value};
+    }
     std::vector<Node*>& source = fresh_.empty() ? round_ : fresh_;
-    if (source.empty()) return nullptr;
+    if (source.empty()) return {};
     Node* node = source.back();
     source.pop_back();
     if (!node->isLive()) continue;
     freshInOrder_ = fresh_.size();
     nodes_[*node].lastTry = ++now_;
-    return node;
+    return {node};
   }
+}
+
+void Worklist::watchUsers(Root root, std::span<const Value* const> values) {
+  for (const Value* value : values)
+    if (root.isLive() && value->isLive()) watch_.watch(*value, root);
+}
+
+void Worklist::usersChanged(Value* value) {
+  if (!value) return;
+  watch_.usersChanged(value, now_);
+  // A constant may be new, and a value without readers was not worth a try.
+  if (startsAtValues_) recordChange(value);
 }
 
 void Worklist::nodeInserted(Node& node) {
   if (canStartAt(node)) fresh_.push_back(&node);
-  // `uses()` and siblings can tell that an operand has gained a user.
-  if (rewriter_.looksAtUsers()) nodeErased(node);
+  // Siblings can tell that an operand has gained a user.
+  const bool looksAtUsers = rewriter_.looksAtUsers();
+  for (Value* input : node.inputs()) {
+    usersChanged(input);
+    if (looksAtUsers && input && !input->constant()) recordChange(input);
+  }
   nodeChanged(node);
 }
 
 void Worklist::nodeErased(Node& node) {
-  for (Value* input : node.inputs())
+  for (Value* input : node.inputs()) {
+    usersChanged(input);
     if (input && !input->constant()) recordChange(input);
+  }
 }
 
 void Worklist::nodeChanged(Node& node) {
@@ -84,6 +116,8 @@ void Worklist::nodeChanged(Node& node) {
 }
 
 void Worklist::useChanged(Use& use, Value* previous) {
+  usersChanged(use.value());
+  usersChanged(previous);
   if (Node* reader = readerOf(use)) nodeChanged(*reader);
   if (previous && !previous->constant()) recordChange(previous);
 }
@@ -103,6 +137,14 @@ void Worklist::startRound() {
     searchUp(*value, rewriter_.depth(), time, /*sideways=*/false);
     if (rewriter_.looksAtUsers()) searchDown(*value, rewriter_.depth(), time);
   }
+  const auto wake = [&](Root root, Time changedAt) {
+    if (root.node)
+      enqueue(*root.node, changedAt, /*sideways=*/false);
+    else
+      enqueueSource(root.source);
+  };
+  watch_.takeStale(/*includesCrowds=*/false, wake);
+  if (round_.empty() && sources_.empty()) watch_.takeStale(/*includesCrowds=*/true, wake);
   sortForRound(round_);
 }
 
@@ -120,13 +162,21 @@ void Worklist::enqueue(Node& node, Time changedAt, bool sideways) {
   round_.push_back(&node);
 }
 
+void Worklist::enqueueSource(Value* value) {
+  if (options_.scope.includes(value->graph()) && queuedSources_.insert(value).second)
+    sources_.push_back(value);
+}
+
 /// Queues the value's producer, and the nodes whose patterns reach down to the value.
 void Worklist::searchUp(Value& value, unsigned depth, Time changedAt, bool sideways) {
   Reach& reach = reachOf(value);
   uint16_t& searched = sideways ? reach.sideways : reach.up;
   if (searched > depth) return;
   searched = depth + 1;
-  if (value.producer()) enqueue(*value.producer(), changedAt, sideways);
+  if (value.producer())
+    enqueue(*value.producer(), changedAt, sideways);
+  else if (startsAtValues_)
+    enqueueSource(&value);
   if (depth == 0) return;
   for (const Use& use : value.uses()) {
     Node* user = readerOf(use);

@@ -1,9 +1,12 @@
 #pragma once
 
 #include "runtime/ir/side_table.h"
-#include "runtime/rewrite/driver.h"
+#include "runtime/rewrite/user_watch.h"
+
+#include <llvm/ADT/DenseSet.h>
 
 #include <array>
+#include <deque>
 
 namespace graft {
 class Shapes;
@@ -20,9 +23,11 @@ public:
   Worklist(const Worklist&) = delete;
   ~Worklist() override;
 
-  /// New nodes come first, so that a chain of rewrites runs to its end; the others in graph order. Null once
-  /// there is nothing left to try.
-  Node* next();
+  /// New nodes come first, so that a chain of rewrites runs to its end; then the sources, and then the other
+  /// nodes in graph order. Empty once there is nothing left to try.
+  Root next();
+  /// The try at `root` that next() last asked for has read the users of these values.
+  void watchUsers(Root root, std::span<const Value* const> values);
 
 private:
   /// Counts the nodes handed out.
@@ -55,6 +60,8 @@ private:
   void startRound();
   Reach& reachOf(const Value& value);
   void enqueue(Node& node, Time changedAt, bool sideways);
+  void enqueueSource(Value* value);
+  void usersChanged(Value* value);
   void searchUp(Value& value, unsigned depth, Time changedAt, bool sideways);
   void searchDown(Value& value, unsigned depth, Time changedAt);
 
@@ -63,11 +70,16 @@ private:
   const Rewriter& rewriter_;
   const DriverOptions& options_;
   const size_t firstNewId_;
+  const bool startsAtValues_;
   std::array<bool, opCount> startsAt_, mentions_, looksAtUsersFrom_;
 
   /// Both are taken from the back.
   std::vector<Node*> round_, fresh_;
   size_t freshInOrder_ = 0;
+  /// Of this round. Each is also in `queuedSources_`.
+  std::deque<Value*> sources_;
+  llvm::DenseSet<const Value*> queuedSources_;
+  UserWatch watch_;
   std::vector<Change> changes_;
   NodeTable<NodeState> nodes_;
   ValueTable<Reach> reaches_;

@@ -19,15 +19,38 @@ constexpr Renaming renamings[] = {
     {Op::TopK, "k", "K"},
 };
 
-struct CountedParameter {
+struct NamedParameter {
   Op op;
   std::string_view name;
 };
 
 /// What older versions said through their number of outputs.
-constexpr CountedParameter countedParameters[] = {
+constexpr NamedParameter countedParameters[] = {
     {Op::BatchNormalization, "training_mode"},
     {Op::Split, "num_outputs"},
+};
+
+/// Parameters that hold one number or a list of axes, and whose own rank does not show in the result.
+constexpr NamedParameter ranklessParameters[] = {
+    {Op::Clip, "max"},
+    {Op::Clip, "min"},
+    {Op::ConstantOfShape, "value"},
+    {Op::CumSum, "axis"},
+    {Op::DequantizeLinear, "x_scale"},
+    {Op::DequantizeLinear, "x_zero_point"},
+    {Op::Dropout, "ratio"},
+    {Op::Dropout, "training_mode"},
+    {Op::OneHot, "depth"},
+    {Op::Pad, "constant_value"},
+    {Op::QuantizeLinear, "y_scale"},
+    {Op::QuantizeLinear, "y_zero_point"},
+    {Op::Range, "delta"},
+    {Op::Range, "limit"},
+    {Op::Range, "start"},
+    {Op::Squeeze, "axes"},
+    {Op::TopK, "K"},
+    {Op::Trilu, "k"},
+    {Op::Unsqueeze, "axes"},
 };
 
 struct ProseDefaultRow {
@@ -87,7 +110,7 @@ ParameterSite locateParameter(const OpSchema& written, ParameterIndex parameter,
     if (const auto other = findParameter(actual, name == row.older ? row.newer : row.older))
       return siteOf(actual, *other);
   }
-  for (const CountedParameter& row : countedParameters)
+  for (const NamedParameter& row : countedParameters)
     if (row.op == written.op && row.name == name) return {ParameterSite::Kind::OutputCount};
   return {};
 }
@@ -112,6 +135,23 @@ ProseDefault proseDefault(const OpSchema& schema, ParameterIndex parameter) {
 bool hasDefault(const OpSchema& schema, ParameterIndex parameter) {
   const AttributeSchema* attribute = asAttribute(schema, parameter);
   return (attribute && attribute->hasDefault) || proseDefault(schema, parameter) != ProseDefault::None;
+}
+
+bool ignoresRankOfOneElement(const OpSchema& schema, ParameterIndex parameter) {
+  const AttributeSchema* attribute = asAttribute(schema, parameter);
+  if (attribute && attribute->kind != AttributeKind::Tensor) return false;
+  const std::string_view name = parameterName(schema, parameter);
+  for (const NamedParameter& row : ranklessParameters)
+    if (row.op == schema.op && row.name == name) return true;
+  return hasTrait(schema.op, Trait::Reduction) && name == "axes";
+}
+
+bool defaultsToZeroTensor(const OpSchema& schema, ParameterIndex parameter) {
+  return schema.op == Op::ConstantOfShape && parameterName(schema, parameter) == "value";
+}
+
+bool mattersOnlyWithoutAxes(const OpSchema& schema, ParameterIndex parameter) {
+  return hasTrait(schema.op, Trait::Reduction) && parameterName(schema, parameter) == "noop_with_empty_axes";
 }
 
 } // namespace graft

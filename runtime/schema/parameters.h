@@ -66,4 +66,14 @@ ProseDefault proseDefault(const OpSchema& schema, ParameterIndex parameter);
 /// Whether the schema or its prose gives the parameter a default.
 bool hasDefault(const OpSchema& schema, ParameterIndex parameter);
 
+// Forms that exporters write, and that mean the same as the usual one.
+
+/// Whether a constant of one element means the same there at rank 0 and at rank 1: Clip's bounds, `axes`.
+bool ignoresRankOfOneElement(const OpSchema& schema, ParameterIndex parameter);
+/// ConstantOfShape's `value`, which is a float 0 if it is absent. hasDefault() does not count that, so a
+/// pattern can still tell with `?` or `none`.
+bool defaultsToZeroTensor(const OpSchema& schema, ParameterIndex parameter);
+/// `noop_with_empty_axes`.
+bool mattersOnlyWithoutAxes(const OpSchema& schema, ParameterIndex parameter);
+
 } // namespace graft

@@ -66,12 +66,14 @@ Generator::Generator(const Subject& subject, const Tape& tape)
 
 Generation Generator::run() {
   for (const sema::MatchClause& match : subject_.rule.matches) {
-    if (!match.siblings) resolve(*match.pattern, &match);
+    if (!match.siblings) resolve(*match.pattern, match.startsAtValue ? nullptr : &match);
     for (const sema::Capture& capture : match.captures)
       definitions_[capture.list].clause = &match;
   }
-  for (const sema::MatchClause& match : subject_.rule.matches)
-    clause(match, {});
+  // An operator knows best what its operands must be like, so a clause about one of them comes later.
+  for (const bool atValue : {false, true})
+    for (const sema::MatchClause& match : subject_.rule.matches)
+      if (match.startsAtValue == atValue) clause(match, {});
   for (Binding& variable : bindings_.variables)
     if (variable.isUnbound()) variable = Binding::none();
   checkGuards();
@@ -367,6 +369,12 @@ void Generator::fail(std::span<Value* const> culprits) {
 }
 
 void Generator::addOutputs() {
+  // An input or a weight at which a match starts needs a reader.
+  for (Value*& result : results_) {
+    if (!result || result->producer() || result->isUsed()) continue;
+    graph().append(graph().createNode(Op::Identity, {&result, 1}));
+    result = graph().lastNode()->output();
+  }
   std::vector<Value*> outputs;
   const bool exposesInnerResults = choices.chance(0.15);
   for (const Node& node : graph().nodes()) {

@@ -108,6 +108,8 @@ void forEachExpression(const sema::Rule& rule, FunctionRef<void(const Expr&)> vi
       pending.push_back(variable.definition);
   };
   addDefinitions(rule.variables);
+  for (const sema::MatchClause& match : rule.matches)
+    pending.push_back(match.groupKey);
   forEachPattern(rule, [&](const Pattern& pattern) { pending.push_back(pattern.guard); });
   for (const sema::Replacement& replacement : rule.replacements)
     pending.push_back(replacement.with);

@@ -46,6 +46,8 @@ struct Rule {
   bool namesOpsets;
   /// Tries every way to match at the producer of `root`, until one commits.
   bool (*apply)(Match& match, Datum root);
+  /// `root` may be any value, and the decision tree does not know the rule.
+  bool startsAtValue = false;
 };
 
 /// One rule set.
@@ -77,6 +79,8 @@ enum NodeFlags : uint8_t {
   NamesOutputs = 2,
   /// The pattern is part of a `graph(…) { … }`, so the node may lie in a subgraph.
   InSubgraph = 4,
+  /// The node does not become part of the match.
+  Probe = 8,
 };
 
 /// `graph(a, b) { r, s }` in an expression. It is built only once its inputs are known.
@@ -125,6 +129,8 @@ public:
   bool claimRoot(Datum result);
   /// False if the rule has been tried on the users of `value`, and the model has not changed since.
   bool isFirstVisit(Datum value);
+  /// Gives the key for the next Repetition::keep(). False if it is not known.
+  bool groupBy(Datum key);
 
   // Subgraphs.
   Datum graphInputs(Datum graph);
@@ -137,13 +143,17 @@ public:
   static bool isConstant(Datum value);
   /// Of a value, `none`, or a list of them.
   static bool isUnused(Datum outputs);
-  /// `user` is the node that broadcasts the subject, if one does.
+  /// `user` is the node that broadcasts the subject or may ignore it, if one does.
   bool isLiteral(Datum subject, Datum literal, Datum user = {});
   bool isNear(Datum subject, Datum literal, Datum user = {});
   static bool hasLength(Datum list, size_t length);
   static bool hasAtLeast(Datum list, size_t length);
   /// The elements of a constant of rank 1, if there are at most `limit`.
   Datum elements(Datum value, size_t limit = SIZE_MAX);
+  /// A constant of one element and of rank 0 or 1, at that one of the two ranks. Anything else stays.
+  Datum withRank(Datum value, unsigned rank);
+  /// A float 0 of shape [1] for `none`.
+  Datum orZero(Datum value);
 
   // The replacement.
   /// `replaced` is what the result takes the place of, if anything.
@@ -153,7 +163,8 @@ public:
   /// The outputs of a new node with the operator of `node`, which anyNode() gave.
   Datum buildLike(Datum node, Items<Named> arguments);
   Datum graph(const GraphClosure& closure);
-  bool replace(Datum target, Datum with);
+  /// With `readsTarget`, a `with` that is computed from its target is inserted after it.
+  bool replace(Datum target, Datum with, bool readsTarget = false);
   bool commit();
 
 protected:
@@ -254,6 +265,8 @@ public:
     EachItem,
     /// Those users of a value that match, and at least one.
     MatchingUsers,
+    /// Each group of those users that have one key.
+    GroupsOfUsers,
   };
 
   Repetition(Match& match, Subject subject, Datum source, Items<Capture> captures);
@@ -263,6 +276,8 @@ public:
 
 private:
   struct Ways;
+  void formGroups();
+  bool nextGroup();
   bool advance();
   bool replay();
 
@@ -271,6 +286,7 @@ private:
   std::span<const Datum> left_;
   std::span<Capture> captures_;
   Ways* ways_ = nullptr;
+  std::span<std::span<Ways>> groups_;
   size_t matched_ = 0;
   bool hasItem_ = false, failed_ = false, started_ = false;
 };

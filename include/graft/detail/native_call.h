@@ -20,6 +20,9 @@ Datum datumOf(Match& match, std::span<const Datum> items);
 /// Unknown if the builder was refused a node.
 Datum withBuilder(Match& match, FunctionRef<Datum(RewriteBuilder&)> call);
 
+/// If `call` throws, the result is unknown and the run of the rules fails with an error that gives `name`.
+Datum catching(Match& match, std::string_view name, FunctionRef<Datum()> call);
+
 /// For each C++ type: the rule language's name for it, whether a datum is one, and the ways there and back.
 template <class T>
 struct NativeType;
@@ -154,6 +157,11 @@ Datum callNative(Match& match, Return (*function)(RewriteBuilder&, Parameters...
     return convertAndCall<Parameters...>(match, function, arguments, std::index_sequence_for<Parameters...>(),
                                          builder);
   });
+}
+
+template <class Function>
+Datum callNative(Match& match, std::string_view name, Function* function, Datums arguments) {
+  return catching(match, name, [&] { return callNative(match, function, arguments); });
 }
 
 } // namespace graft::match

@@ -23,6 +23,8 @@ struct File {
 
 std::vector<File> corpus() {
   std::vector<File> files{{sample, *sema::readSource(sample)}};
+  const std::string roots = "test/lit/check/roots.rules";
+  files.push_back({roots, *sema::readSource(roots)});
   for (const sema::EmbeddedSource& source : library::standardSources())
     files.push_back({std::string(source.path), std::string(source.text)});
   return files;

@@ -1,5 +1,6 @@
 #include "compiler/interpret/load.h"
 #include "graft/builder.h"
+#include "graft/edit.h"
 #include "graft/pass_context.h"
 #include "random.rules.h"
 #include "runtime/match/run.h"
@@ -9,6 +10,7 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <ranges>
 
 namespace graft::test {
 namespace {
@@ -70,7 +72,7 @@ void compareAtEachNode(const RuleSet& set, unsigned ruleSeed, unsigned graphSeed
   const auto rewriter = match::makeRewriter(set, *model, context.settings);
   for (Node& node : model->graph().reversedNodes()) {
     if (node.op() == Op::Unknown) continue;
-    const std::optional<Firing> expected = matchNaively(rules, node);
+    const std::optional<Firing> expected = matchNaively(rules, *node.output());
     const Use& use = *node.output()->uses().begin();
     transaction.begin(model->graph());
     ASSERT_EQ(rewriter->rewriteAt(node, transaction),
@@ -80,6 +82,77 @@ void compareAtEachNode(const RuleSet& set, unsigned ruleSeed, unsigned graphSeed
     ASSERT_EQ(std::vector(marked.begin(), marked.end()), expected->values);
     ++firings;
   }
+}
+
+/// Tries a set of insertions twice at each value, last first.
+void compareInsertions(const RuleSet& set, unsigned ruleSeed, unsigned graphSeed, size_t& firings) {
+  SCOPED_TRACE("rules " + std::to_string(ruleSeed) + ", graph " + std::to_string(graphSeed));
+  const std::vector<RandomRule> rules = randomInsertions(ruleSeed);
+  const std::unique_ptr<Model> model = randomGraph(graphSeed);
+  PassContext context;
+  rewrite::Transaction transaction(*model, context);
+  const auto rewriter = match::makeRewriter(set, *model, context.settings);
+  const auto tryAt = [&](Value& root) {
+    transaction.begin(model->graph());
+    return root.producer() ? rewriter->rewriteAt(*root.producer(), transaction)
+                           : rewriter->rewriteAtSource(root, transaction);
+  };
+  std::vector<Value*> roots = rewrite::sourcesOf(model->graph());
+  for (const Node& node : model->graph().nodes())
+    roots.push_back(node.output());
+  for (Value* root : roots | std::views::reverse) {
+    const std::optional<Firing> expected = root->isUsed() ? matchNaively(rules, *root, true) : std::nullopt;
+    const size_t readers = root->useCount();
+    ASSERT_EQ(tryAt(*root), expected ? set.info().name + ".r" + std::to_string(expected->rule) : "");
+    if (!expected) continue;
+    const Node& mark = *(*root->uses().begin()).user();
+    ASSERT_EQ(std::vector(mark.inputs().begin() + 1, mark.inputs().end()), expected->values);
+    ASSERT_EQ(mark.output()->useCount(), readers);
+    ASSERT_EQ(tryAt(*root), "");
+    ++firings;
+  }
+  EXPECT_TRUE(verify(*model));
+}
+
+void compareGroups(const RuleSet& set, unsigned ruleSeed, unsigned graphSeed, size_t& firings) {
+  SCOPED_TRACE("rules " + std::to_string(ruleSeed) + ", graph " + std::to_string(graphSeed));
+  const std::unique_ptr<Model> model = randomGraph(graphSeed);
+  std::vector<Node*> nodes;
+  for (Node& node : model->graph().nodes()) {
+    // Then only what is replaced dies.
+    if (!node.output()->isGraphOutput()) model->graph().addOutput(*node.output());
+    nodes.push_back(&node);
+  }
+  PassContext context;
+  rewrite::Transaction transaction(*model, context);
+  const auto rewriter = match::makeRewriter(set, *model, context.settings);
+  for (Node* root : std::vector(nodes)) {
+    if (root->isErased()) continue;
+    const std::set<const Node*> expected = groupNaively(randomGrouping(ruleSeed), *root);
+    transaction.begin(model->graph());
+    firings += rewriter->rewriteAt(*root, transaction).empty() ? 0 : 1;
+    std::set<const Node*> replaced;
+    std::erase_if(nodes, [&](const Node* node) { return node->isErased() && replaced.insert(node).second; });
+    ASSERT_EQ(replaced, expected);
+  }
+}
+
+TEST(Matcher, InsertionsAndGroupsAgreeWithTheNaiveMatcher) {
+  size_t insertions = 0, groups = 0;
+  for (unsigned seed = 0; seed < 36; ++seed) {
+    const auto loaded =
+        interpret::loadRulesFromText("random.rules", textOfRandomSets(0, 0) + textOfRootSets(seed, seed + 1));
+    ASSERT_TRUE(loaded.ok) << loaded.diagnostics.back().str();
+    for (unsigned graph = seed * 6; graph < seed * 6 + 6; ++graph) {
+      compareInsertions(*loaded.sets[0], seed, graph, insertions);
+      compareGroups(*loaded.sets[1], seed, graph, groups);
+      const unsigned compiled = seed % compiledSeeds, position = compiledSeeds + 2 * compiled;
+      compareInsertions(*random_rules::ruleSets().at(position), compiled, graph, insertions);
+      compareGroups(*random_rules::ruleSets().at(position + 1), compiled, graph, groups);
+    }
+  }
+  EXPECT_GT(insertions, 1000U);
+  EXPECT_GT(groups, 100U);
 }
 
 RuleSetPtr interpreted(unsigned seed) {

@@ -106,27 +106,27 @@ unsigned sizeOf(const RandomPattern& pattern) {
   return size;
 }
 
-bool isAllowed(const RandomRule& rule, const Way& way, const Node& root) {
+bool isAllowed(const RandomRule& rule, const Way& way, const Node* root) {
   if (!rule.guarded.empty() && way.names.at(rule.guarded)->constant()) return false;
   for (const std::string& name : rule.pattern.certainNames())
     if (way.names.at(name)->graph().parent()) return false;
   for (const Node* inner : way.unshared)
     for (const Use& use : inner->output()->uses())
-      if (inner != &root && !way.matched.contains(use.user())) return false;
+      if (inner != root && !way.matched.contains(use.user())) return false;
   return true;
 }
 
 } // namespace
 
-std::optional<Firing> matchNaively(const std::vector<RandomRule>& rules, Node& root) {
+std::optional<Firing> matchNaively(const std::vector<RandomRule>& rules, Value& root, bool inserts) {
   std::vector<size_t> order(rules.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](size_t rule) {
     return std::pair(rules[rule].priority, sizeOf(rules[rule].pattern));
   });
   for (const size_t rule : order) {
-    for (const Way& way : waysToMatch(rules[rule].pattern, *root.output(), false, {})) {
-      if (!isAllowed(rules[rule], way, root)) continue;
+    for (const Way& way : waysToMatch(rules[rule].pattern, root, inserts, {})) {
+      if (!isAllowed(rules[rule], way, root.producer())) continue;
       Firing firing{rule};
       for (const std::string& name : rules[rule].pattern.certainNames())
         firing.values.push_back(way.names.at(name));
@@ -134,6 +134,37 @@ std::optional<Firing> matchNaively(const std::vector<RandomRule>& rules, Node& r
     }
   }
   return std::nullopt;
+}
+
+std::set<const Node*> groupNaively(const RandomGrouping& rule, const Node& root) {
+  const auto areSame = [](Value* a, Value* b) { return !bind("v", *a, {{{"v", b}}}).empty(); };
+  const auto agree = [&](Value* a, Value* b) {
+    const auto producer = [](Value* value) {
+      return value->producer() ? value->producer()->operatorName().str() : "";
+    };
+    return rule.key == RandomGrouping::Key::Producer     ? producer(a) == producer(b)
+           : rule.key == RandomGrouping::Key::IsConstant ? !a->constant() == !b->constant()
+                                                         : areSame(a, b);
+  };
+  const auto isCall = [&](const Node& node) {
+    return node.operatorName().type == rule.op && node.inputs().size() == 2;
+  };
+  const size_t orders = rule.commutes ? 2 : 1;
+  for (size_t anchor = 0; isCall(root) && anchor < orders; ++anchor) {
+    Value* x = root.input(anchor);
+    std::vector<std::pair<const Node*, Value*>> ways;
+    for (const Node& user : root.graph().nodes())
+      for (size_t order = 0; order < orders; ++order)
+        if (isCall(user) && std::ranges::count(user.inputs(), x) != 0 && areSame(user.input(order), x))
+          ways.emplace_back(&user, user.input(1 - order));
+    for (const auto& leader : ways) {
+      std::set<const Node*> group;
+      for (const auto& [user, y] : ways)
+        if (agree(y, leader.second)) group.insert(user);
+      if (group.size() >= rule.least) return group;
+    }
+  }
+  return {};
 }
 
 } // namespace graft::test

@@ -12,6 +12,10 @@ struct Firing {
   std::vector<Value*> values;
 };
 
-std::optional<Firing> matchNaively(const std::vector<RandomRule>& rules, Node& root);
+/// If the rules insert, they remove nothing, so others may use any result.
+std::optional<Firing> matchNaively(const std::vector<RandomRule>& rules, Value& root, bool inserts = false);
+
+/// The nodes that the rule replaces when it is tried at `root`.
+std::set<const Node*> groupNaively(const RandomGrouping& rule, const Node& root);
 
 } // namespace graft::test

@@ -20,6 +20,13 @@ public:
     return rule;
   }
 
+  RandomRule insertion() {
+    RandomRule made = rule();
+    if (below(6) != 0) return made;
+    const RandomPattern value{below(2) == 0 ? Kind::ConstantName : Kind::Name, "x"};
+    return {below(2) == 0 ? value : RandomPattern{Kind::Either, "", {node(0), value}}, made.priority};
+  }
+
 private:
   unsigned below(unsigned limit) { return random_() % limit; }
 
@@ -75,11 +82,11 @@ std::string textOf(const RandomPattern& pattern) {
   }
 }
 
-std::string textOf(const RandomRule& rule, size_t number) {
+std::string textOf(const RandomRule& rule, size_t number, bool inserts = false) {
   const std::string pattern = textOf(rule.pattern);
   std::string text = "rule r" + std::to_string(number) + " (priority = " + std::to_string(rule.priority) +
                      ")" + (pattern.find("Op(") == std::string::npos ? "" : " for Op in any") +
-                     " {\n  match " + pattern + "\n";
+                     " {\n  match " + (inserts ? "root = " : "") + pattern + "\n";
   if (!rule.guarded.empty()) text += "  where not is_const(" + rule.guarded + ")\n";
   // This always holds. It keeps the build free of warnings about unused names and shadowed rules.
   text += "  where opset() > 0";
@@ -88,7 +95,7 @@ std::string textOf(const RandomRule& rule, size_t number) {
   for (const std::string& name : names)
     if (names.count(name) == 1 && !rule.pattern.certainNames().contains(name))
       text += " or " + name + " is none";
-  text += "\n  replace test::Mark(tensor(0, float)";
+  text += inserts ? "\n  replace root with test::Mark(root" : "\n  replace test::Mark(tensor(0, float)";
   for (const std::string& name : rule.pattern.certainNames())
     text += ", " + name;
   return text + ")\n}\n";
@@ -122,6 +129,36 @@ std::string textOfRandomSets(unsigned first, unsigned end) {
     const std::vector<RandomRule> rules = randomRules(seed);
     for (size_t number = 0; number < rules.size(); ++number)
       text += textOf(rules[number], number);
+  }
+  return text;
+}
+
+std::vector<RandomRule> randomInsertions(unsigned seed) {
+  Generator generator(seed);
+  std::vector<RandomRule> rules(6);
+  for (RandomRule& rule : rules)
+    rule = generator.insertion();
+  return rules;
+}
+
+RandomGrouping randomGrouping(unsigned seed) {
+  const RandomOperator& op = randomOperators[2 + seed % 4];
+  return {op.name, op.commutes, static_cast<RandomGrouping::Key>(seed % 3), seed % 5 == 4 ? 1U : 2U};
+}
+
+std::string textOfRootSets(unsigned first, unsigned end) {
+  constexpr const char* keys[] = {"producer(y)", "is_const(y)", "y"};
+  std::string text;
+  for (unsigned seed = first; seed < end; ++seed) {
+    text += "ruleset insert" + std::to_string(seed) + " (once)\n";
+    const std::vector<RandomRule> rules = randomInsertions(seed);
+    for (size_t number = 0; number < rules.size(); ++number)
+      text += textOf(rules[number], number, /*inserts=*/true);
+    const RandomGrouping grouping = randomGrouping(seed);
+    text += "ruleset group" + std::to_string(seed) + "\nrule r {\n  match *ys = " + grouping.op +
+            "(x, y) group by " + keys[static_cast<size_t>(grouping.key)] +
+            "\n  where len(ys) >= " + std::to_string(grouping.least) +
+            "\n  replace ys with [test::Mark(x) for _ in ys]\n}\n";
   }
   return text;
 }

@@ -46,6 +46,15 @@ struct RandomRule {
   std::string guarded;
 };
 
+/// `match *ys = op(x, y) group by key`, `where len(ys) >= least`.
+struct RandomGrouping {
+  enum class Key : uint8_t { Producer, IsConstant, Value };
+  const char* op;
+  bool commutes;
+  Key key;
+  size_t least;
+};
+
 struct RandomOperator {
   const char* name;
   unsigned operands;
@@ -63,5 +72,13 @@ std::vector<RandomRule> randomRules(unsigned seed);
 /// A file with a set for each seed from `first` up to `end`. Rule n is called `r` and that number, and builds
 /// `test::Mark` over a zero and its certain names.
 std::string textOfRandomSets(unsigned first, unsigned end);
+
+/// Some of these start at a value.
+std::vector<RandomRule> randomInsertions(unsigned seed);
+RandomGrouping randomGrouping(unsigned seed);
+
+/// Two more sets for each seed, for the end of that file. In the first, which is `once`, rule n inserts
+/// `test::Mark` over its root and its certain names. The second replaces a group.
+std::string textOfRootSets(unsigned first, unsigned end);
 
 } // namespace graft::test

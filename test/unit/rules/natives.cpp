@@ -1,6 +1,8 @@
 // The native functions of test/lit/engine/natives.test.
 #include "natives.rules.h"
 
+#include <stdexcept>
+
 namespace natives_rules {
 
 // NOLINTNEXTLINE(readability-identifier-naming): the rules name it.
@@ -20,6 +22,7 @@ std::string describe(graft::ElementType type, graft::Dim n, std::optional<double
 
 graft::Value* power(graft::RewriteBuilder& builder, graft::Value& x, int64_t exponent) {
   if (exponent < 1) return nullptr;
+  if (exponent > 100) throw std::range_error("too many factors");
   graft::Value* product = &x;
   for (int64_t count = 1; count < exponent; ++count)
     product = builder.value(graft::Op::Mul, {product, &x});

@@ -48,6 +48,8 @@ public:
         picture_.connect(with, picture_.add(Style::Value, {textOf(replacement.target->span)}));
     }
     picture_.caption.push_back(concat("rule ", rule_.name, rule_.row.empty() ? "" : " for ", rule_.row));
+    for (const sema::MatchClause& match : rule_.matches)
+      if (match.groupKey) picture_.caption.push_back("group by " + textOf(match.groupKey->span));
     for (const Expr* guard : rule_.guards)
       picture_.caption.push_back("where " + textOf(guard->span));
     return std::move(picture_);
