@@ -1,6 +1,5 @@
 // Operators that pick or pad by positions.
 #include "compiler/check/generate/recipes.h"
-#include "runtime/support/axis.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -97,7 +96,8 @@ void gather(Site& site) {
   if (wanted && site.choices.chance(0.8)) {
     const int64_t indexRank = site.choices.between(0, std::min<int64_t>(wanted->rank(), 1));
     const int64_t rank = wanted->rank() - indexRank + 1;
-    const int64_t axis = fromFront(site.integer("axis", site.sampler.axis(rank)), rank).value_or(0);
+    const int64_t given = site.integer("axis", site.sampler.axis(rank));
+    const int64_t axis = given < 0 ? given + rank : given;
     const Shape data =
         wanted->slice(0, axis) + Shape{site.sampler.positiveSize()} + wanted->slice(axis + indexRank);
     const Shape indices = wanted->slice(axis, axis + indexRank);
