@@ -25,6 +25,11 @@ const Function* checkFunction(Compilation& compilation, const Definition& defini
   const bool hasResult = !item.result.is(Node::Kind::Omitted);
   const std::optional<Type> result = hasResult ? readType(item.result, compilation.messages) : std::nullopt;
   if (types.size() != item.parameters.size() || hasResult != result.has_value()) return nullptr;
+  const auto holdsGraph = [](const Type& type) { return mentions(type, Type::Kind::Graph); };
+  if (item.kind == Item::Kind::Native && (std::ranges::any_of(types, holdsGraph) || holdsGraph(*result))) {
+    compilation.messages.error(item.name, "a native function can neither take nor give a graph");
+    return nullptr;
+  }
   return defineFunction(compilation, definition, types, result);
 }
 
