@@ -68,7 +68,12 @@ def contents(message):
     """What a message says, whether or not it spells out empty strings or packs its tensors."""
     if isinstance(message, onnx.TensorProto):
         array = numpy_helper.to_array(message)
-        return message.name, message.data_type, array.shape, array.tolist() if array.dtype == object else array.tobytes()
+        return (
+            message.name,
+            message.data_type,
+            array.shape,
+            array.tolist() if array.dtype == object else array.tobytes(),
+        )
     if isinstance(message, Message):
         return {field.name: contents(value) for field, value in message.ListFields() if value != ""}
     return repr(message) if isinstance(message, str | bytes | int | float) else [contents(each) for each in message]
@@ -97,7 +102,11 @@ def test_shapes(cases):
 def test_kernels(cases):
     def fold(case):
         model = case.with_constants(lambda _: True)
-        graph = graft.optimize(model, passes="fold-constants", skip="check-types", max_fold_growth="unlimited").to_proto().graph
+        graph = (
+            graft.optimize(model, passes="fold-constants", skip="check-types", max_fold_growth="unlimited")
+            .to_proto()
+            .graph
+        )
         values = {tensor.name: tensor for tensor in graph.initializer}
         for node in graph.node:
             if node.op_type == "Identity" and node.input[0] in values:
@@ -117,3 +126,6 @@ def test_kernels(cases):
         return True
 
     assert share_that_succeeds(fold, cases) > 0.685
+    # The ONNX Runtime that judges the other kernels cannot run these.
+    for operator in ["BitCast", "CumProd", "TensorScatter"]:
+        assert share_that_succeeds(fold, [case for case in cases if case.model.graph.node[0].op_type == operator]) == 1

@@ -8,6 +8,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <map>
 
 namespace graft::test {
@@ -16,6 +17,10 @@ namespace {
 constexpr int oldestOpset = 7;
 /// For each version of each operator.
 constexpr int wantedCases = 6, maxAttempts = 2000, maxRuns = 40;
+
+/// The pinned ONNX Runtime cannot run these. `./dev test-newest` and ONNX's operator tests cover the first
+/// three, and test/lit/rewrite/newest-opsets.test the others.
+constexpr std::string_view newerThanRuntime[] = {"BitCast", "CumProd", "TensorScatter", "Expm1", "Log1p"};
 
 /// Far below zero, ONNX Runtime gets these from the difference of two numbers near 1.
 Tolerance toleranceFor(Op op) {
@@ -57,7 +62,8 @@ TEST(Kernels, AgreeWithOnnxRuntime) {
   }
   ASSERT_FALSE(compared.empty());
   for (const auto& [name, count] : compared)
-    EXPECT_GE(count, wantedCases) << "too few cases of " << name << "; teach RandomNodes its operands";
+    EXPECT_TRUE(count >= wantedCases || (count == 0 && std::ranges::count(newerThanRuntime, name) != 0))
+        << count << " cases of " << name << " are too few; teach RandomNodes its operands";
 }
 
 } // namespace

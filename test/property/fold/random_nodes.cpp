@@ -20,7 +20,6 @@ std::vector<std::string> choicesFor(Op op, std::string_view attribute) {
   if (attribute == "direction") return {"LEFT", "RIGHT"};
   if (attribute == "reduction") return {"none", "add", "mul", "max", "min"};
   if (attribute == "approximate") return {"none", "tanh"};
-  if (attribute == "round_mode") return {"up", "down", "nearest"};
   if (attribute == "nearest_mode") return {"floor", "ceil", "round_prefer_floor", "round_prefer_ceil"};
   if (attribute == "keep_aspect_ratio_policy") return {"stretch", "stretch", "not_larger", "not_smaller"};
   if (attribute == "coordinate_transformation_mode")
@@ -46,13 +45,19 @@ ElementType RandomNodes::typeFor(const OperandSchema& operand) {
   for (ElementType type :
        {Float, Float, Float, Double, Float16, Int64, Int64, Int32, Int8, UInt8, UInt64, Bool})
     if (operand.allows(type)) types.push_back(type);
-  return types.empty() ? Float : types[between(0, std::ssize(types) - 1)];
+  return types.empty() ? (operand.allows(String) ? String : Float) : types[between(0, std::ssize(types) - 1)];
 }
 
 Tensor RandomNodes::tensor(ElementType type, const Integers& dims, int64_t low, int64_t high) {
   const int64_t count = std::accumulate(dims.begin(), dims.end(), int64_t{1}, std::multiplies());
   const Integers numbers =
       several(count, isFloat(type) || isSignedInteger(type) ? low : 0, type == ElementType::Bool ? 1 : high);
+  if (type == ElementType::String) {
+    std::vector<std::string> words;
+    for (const int64_t length : numbers)
+      words.emplace_back(length, static_cast<char>(between('a', 'z')));
+    return {dims, std::move(words)};
+  }
   std::vector<double> elements(numbers.begin(), numbers.end());
   if (isFloat(type) && oneIn(2))
     for (double& element : elements)
@@ -149,9 +154,11 @@ Node& RandomNodes::add(Graph& graph, const OpSchema& schema) {
   std::vector<Value*> inputs(between(schema.minInputs, std::min(schema.maxInputs, 5)));
   for (size_t position = 0; position < inputs.size(); ++position) {
     const OperandSchema& operand = *schema.inputAt(position);
-    // ONNX Runtime takes the lists of these two only as int64, whatever their schemas say.
+    // ONNX Runtime takes the lists of these two only as int64, whatever their schemas say. Its OneHot has
+    // few kernels for other indices and depths.
     const bool wantsInt64 =
-        operand.typeVariable == "Tind" && (schema.op == Op::Pad || schema.op == Op::CenterCropPad);
+        (operand.typeVariable == "Tind" && (schema.op == Op::Pad || schema.op == Op::CenterCropPad)) ||
+        (schema.op == Op::OneHot && position < 2 && !oneIn(4));
     const ElementType type =
         types.try_emplace(operand.typeVariable, wantsInt64 ? ElementType::Int64 : typeFor(operand))
             .first->second;
@@ -161,7 +168,8 @@ Node& RandomNodes::add(Graph& graph, const OpSchema& schema) {
   }
   std::vector<Attribute> attributes;
   for (const AttributeSchema& attribute : schema.attributes)
-    if (attribute.required || oneIn(2))
+    // `round_mode` concerns only float8e8m0, and newer ONNX Runtimes refuse it for other types.
+    if (attribute.required || (attribute.name != "round_mode" && oneIn(2)))
       attributes.emplace_back(attribute.name, attributeFor(schema, attribute));
 
   Node& node = graph.createNode(schema.op, inputs, std::move(attributes), outputCount_);
