@@ -17,7 +17,8 @@ Result<PassRegistry> handWrittenPasses(std::span<const PassRegistration> added) 
   PassRegistry registry;
   GRAFT_TRY(registerStructuralPasses(registry));
   Status status;
-  std::apply([&](auto... create) { std::ignore = ((status = registry.add(create())) && ...); }, passFactories);
+  std::apply([&](auto... create) { std::ignore = ((status = registry.add(create())) && ...); },
+             passFactories);
   GRAFT_TRY(status);
   GRAFT_TRY(registry.add(standard::upgradeOpsetPass(optional::upgradeRules())));
   for (const PassRegistration& pass : added)

@@ -23,6 +23,7 @@ PassPtr createLinearToConvPass();
 
 /// Each function returns a pass or a PassRegistration. `graft list` keeps this order.
 inline constexpr std::tuple passFactories{
+    // clang-format off
     &fold::createFoldConstantsPass,
     &shape::createCheckTypesPass,
     &shape::createHideDisputedShapesPass,
@@ -36,6 +37,7 @@ inline constexpr std::tuple passFactories{
     &llm::createCanonicalizeGemmPass,
     &llm::createLinearToConvPass,
     &llm::createOptimizeLayoutPass,
+    // clang-format on
 };
 
 } // namespace graft

@@ -60,7 +60,8 @@ Driver loadDriver(const nb::kwargs& keywords) {
   for (const auto [key, value] : keywords) {
     const auto keyword = nb::cast<std::string>(key);
     const auto setting = std::ranges::find(settings, keyword, &driver::Setting::keyword);
-    if (setting == settings.end()) throw nb::type_error(("unexpected keyword argument '" + keyword + "'").c_str());
+    if (setting == settings.end())
+      throw nb::type_error(("unexpected keyword argument '" + keyword + "'").c_str());
     const driver::Field& field = setting->field;
     if (field.isOn) *field.isOn = static_cast<bool>(nb::bool_(value));
     if (field.isOn || value.is_none()) continue;

@@ -1,8 +1,7 @@
-#include "optimizer/passes.h"
-
 #include "graft/builder.h"
 #include "graft/edit.h"
 #include "graft/pipeline.h"
+#include "optimizer/passes.h"
 #include "runtime/schema/traits.h"
 #include "runtime/support/text.h"
 

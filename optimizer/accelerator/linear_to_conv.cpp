@@ -1,11 +1,10 @@
-#include "optimizer/passes.h"
-
 #include "graft/pipeline.h"
 #include "graft/shapes.h"
 #include "graft/traversal.h"
 #include "llm.rules.h"
 #include "optimizer/accelerator/layout/rounding.h"
 #include "optimizer/accelerator/passes.h"
+#include "optimizer/passes.h"
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/DenseSet.h>

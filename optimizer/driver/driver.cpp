@@ -38,7 +38,8 @@ Result<Library> loadLibrary(const Options& options) {
   std::ranges::move(defaultPluginPaths(), std::back_inserter(paths));
   GRAFT_ASSIGN(library.plugins, loadPlugins(paths));
   library.loadOptions = {.importPaths = options.importPaths, .natives = library.plugins.natives};
-  if (!options.ruleFiles.empty()) library.rules = interpret::loadRules(options.ruleFiles, library.loadOptions);
+  if (!options.ruleFiles.empty())
+    library.rules = interpret::loadRules(options.ruleFiles, library.loadOptions);
   std::ranges::for_each(library.rules.diagnostics, options.settings.onDiagnostic);
   if (library.rules.ok) return library;
   const auto errors = std::ranges::count(library.rules.diagnostics, Severity::Error, &Diagnostic::severity);
@@ -82,11 +83,13 @@ Result<size_t> Driver::run(std::unique_ptr<Model>& model, PassContext& context) 
   GRAFT_TRY(specializeInputs(*model, options.inputShapes, options.dims, context.settings));
   GRAFT_ASSIGN(const size_t changes, runPass(*pipeline_, model, context));
   // The default pipeline has checked already.
-  if (maySave && !isDefaultPipeline_ && !context.isSkipped("check-types")) GRAFT_TRY(shape::checkTypes(*model));
+  if (maySave && !isDefaultPipeline_ && !context.isSkipped("check-types"))
+    GRAFT_TRY(shape::checkTypes(*model));
   return changes;
 }
 
-Result<verification::Finding> Driver::compare(const Model& first, const Model& second, Verification how) const {
+Result<verification::Finding> Driver::compare(const Model& first, const Model& second,
+                                              Verification how) const {
   const auto runnableCopy = [&](const Model& model) -> Result<std::unique_ptr<Model>> {
     GRAFT_ASSIGN(std::unique_ptr<Model> copy, clone(model));
     GRAFT_TRY(addDeclaredFunctions(*copy, loadedSets_));

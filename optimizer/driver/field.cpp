@@ -19,7 +19,8 @@ Field::Reader numberInto(std::optional<Number>& variable) {
 
 } // namespace
 
-Field::Field(std::string& variable) : Field([&](const std::string& text) { return variable = text, true; }, "") {}
+Field::Field(std::string& variable)
+    : Field([&](const std::string& text) { return variable = text, true; }, "") {}
 Field::Field(std::optional<int64_t>& variable) : Field(numberInto(variable), "a whole number") {}
 Field::Field(std::optional<uint64_t>& variable)
     : Field(numberInto(variable), "a whole number that is not negative") {}

@@ -19,8 +19,10 @@ std::vector<Setting> settingsOf(Options& options) {
   using enum Setting::Group;
   Settings& settings = options.settings;
   return {
-      {Sets, "--rules", "FILE", "rules", options.ruleFiles, "Add the sets of a .rules file, each at its stage"},
-      {Sets, "--enable", "SET,...", "enable", commaList(options.enabled), "Add standard sets that are off by default"},
+      {Sets, "--rules", "FILE", "rules", options.ruleFiles,
+       "Add the sets of a .rules file, each at its stage"},
+      {Sets, "--enable", "SET,...", "enable", commaList(options.enabled),
+       "Add standard sets that are off by default"},
       {Loading, "-I", "DIR", "include", options.importPaths, "Look for imported .rules files here too"},
       {Loading, "--plugin", "FILE", "plugins", options.plugins,
        "Load a plugin, or a folder of them, before those on GRAFT_PLUGIN_PATH"},
@@ -40,9 +42,12 @@ std::vector<Setting> settingsOf(Options& options) {
        "Fold with ONNX Runtime what Graft has no kernel for"},
       {Pipeline, "--emit-functions", "", "emit_functions", settings.emitFunctions,
        "Write the bodies of declared operators into the model"},
-      {Pipeline, "--max-rewrites", "N", "max_rewrites", settings.maxRewrites, "Stop applying rules after N rewrites"},
-      {Passes, "--skip", "NAME,...", "skip", commaList(settings.skip), "Leave out these passes, sets or rules"},
-      {Passes, "--verify-each", "", "verify_each", settings.verifyEach, "Check the IR's invariants after each pass"},
+      {Pipeline, "--max-rewrites", "N", "max_rewrites", settings.maxRewrites,
+       "Stop applying rules after N rewrites"},
+      {Passes, "--skip", "NAME,...", "skip", commaList(settings.skip),
+       "Leave out these passes, sets or rules"},
+      {Passes, "--verify-each", "", "verify_each", settings.verifyEach,
+       "Check the IR's invariants after each pass"},
       {Passes, "--dump-dir", "DIR", "dump_dir", settings.dumpDirectory,
        "Save the model before and after each pass that changes it"},
   };

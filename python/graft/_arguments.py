@@ -44,7 +44,9 @@ def texts_of(value: object, is_list: bool) -> list[bytes]:
         items = names_of(value) if is_list and isinstance(value, str) else [value]
     else:
         items = value
-    return [os.fsencode(path_of(item) if isinstance(item, bytes | os.PathLike) else path_of(str(item))) for item in items]
+    return [
+        os.fsencode(path_of(item) if isinstance(item, bytes | os.PathLike) else path_of(str(item))) for item in items
+    ]
 
 
 def _joined(value: object) -> str:

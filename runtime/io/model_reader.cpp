@@ -179,7 +179,8 @@ private:
       const OperatorName& name = node->operatorName();
       const Attribute* foreign = foreignAttribute(*node);
       if (seen.emplace(&name, foreign ? foreign->name : std::string_view()).second && !node->callee() &&
-          !newerDomains.contains(name.domain) && (foreign || std::ranges::count(contribNames, name.str()) == 0))
+          !newerDomains.contains(name.domain) &&
+          (foreign || std::ranges::count(contribNames, name.str()) == 0))
         unknowns.push_back(printable(name.str()) +
                            (foreign ? " with attribute " + quote(foreign->name) : ""));
     }

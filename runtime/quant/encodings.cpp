@@ -40,14 +40,6 @@ std::optional<Entry> withEncoding(const Entry& origin, std::optional<Encoding> e
   return Entry{std::make_shared<Encoding>(std::move(*encoding)), origin.section, origin.source};
 }
 
-Status markJoined(Value& joined, std::span<Value* const> parts, int64_t axis, bool isNewAxis) {
-  const Model& model = joined.graph().model();
-  if (auto* encodings = model.extension<Encodings>())
-    GRAFT_TRY(encodings->markJoined(joined, parts, axis, isNewAxis));
-  if (auto* trace = model.extension<Trace>()) trace->markJoined(joined, parts, axis, isNewAxis);
-  return {};
-}
-
 } // namespace
 
 Encodings::Encodings(Model& model, std::shared_ptr<const Document> document,
@@ -121,15 +113,15 @@ bool Encodings::allowsDeriving(const Value& derived, const Value& origin, const 
   return !find(origin) || derive(derived, origin, how);
 }
 
-Status Encodings::markJoined(Value& joined, std::span<Value* const> parts, int64_t axis, bool isNewAxis) {
+Status Encodings::markStacked(Value& stack, std::span<Value* const> parts) {
   if (std::ranges::none_of(parts, [&](const Value* part) { return find(*part); })) return {};
-  const std::optional<Entry> entry = join(parts, axis, isNewAxis);
+  const std::optional<Entry> entry = join(parts, 0, true);
   if (!entry)
     return failure(document_->source.path(),
                    concat("cannot join ",
                           graft::join(parts, ", ", [](const Value* part) { return quote(part->name()); }),
                           ": they are not all encoded with one type and width"));
-  assign(joined, *entry);
+  assign(stack, *entry);
   return {};
 }
 
@@ -221,11 +213,12 @@ std::unique_ptr<Extension> Encodings::cloneFor(Model& clone,
   return cloned;
 }
 
-Status markConcatenated(Value& joined, std::span<Value* const> parts, int64_t axis) {
-  return markJoined(joined, parts, axis, false);
+Status markStacked(Value& stack, std::span<Value* const> parts) {
+  const Model& model = stack.graph().model();
+  if (auto* encodings = model.extension<Encodings>()) GRAFT_TRY(encodings->markStacked(stack, parts));
+  if (auto* trace = model.extension<Trace>()) trace->markStacked(stack, parts);
+  return {};
 }
-
-Status markStacked(Value& stack, std::span<Value* const> parts) { return markJoined(stack, parts, 0, true); }
 
 bool haveSameEncoding(const Value& a, const Value& b) {
   const auto* encodings = a.graph().model().extension<Encodings>();

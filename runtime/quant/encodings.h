@@ -28,8 +28,7 @@ public:
   /// it cannot and is called anyway, serialize() fails.
   bool allowsDeriving(const Value& derived, const Value& origin, const Derivation& how) const;
 
-  /// For markConcatenated() and markStacked().
-  Status markJoined(Value& joined, std::span<Value* const> parts, int64_t axis, bool isNewAxis);
+  Status markStacked(Value& stack, std::span<Value* const> parts);
 
   bool allowsReplacing(const Value& old, const Value& replacement) const override;
   bool allowsAbsorbing(const Value& value) const override { return !find(value); }
@@ -59,11 +58,8 @@ private:
   size_t firstNewId_;
 };
 
-/// Gives `joined`, which holds `parts` one after the other along `axis`, their encodings, and tells the
-/// trace. Fails, with nothing changed, if only some parts are encoded or their types differ. Any model will
-/// do.
-Status markConcatenated(Value& joined, std::span<Value* const> parts, int64_t axis);
-/// The same for parts that lie along a new first axis.
+/// Gives `stack`, which holds `parts` along a new first axis, their encodings, and tells the trace. Fails,
+/// with nothing changed, if only some parts are encoded or their types differ. Any model will do.
 Status markStacked(Value& stack, std::span<Value* const> parts);
 
 /// Whether neither value is encoded or both are alike, so that one tensor can stand for both.

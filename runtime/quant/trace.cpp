@@ -93,11 +93,9 @@ void Trace::nodeFolded(Node& node, std::span<Value* const> constants) {
   }
 }
 
-void Trace::markJoined(Value& joined, std::span<Value* const> parts, int64_t axis, bool isNewAxis) {
+void Trace::markStacked(Value& stack, std::span<Value* const> parts) {
   for (size_t i = 0; i < parts.size(); ++i)
-    link(joined, *parts[i],
-         concat(R"({"kind": ")", isNewAxis ? "stack" : "concat", R"(", "axis": )", axis, R"(, "part": )", i,
-                '}'));
+    link(stack, *parts[i], concat(R"({"kind": "stack", "axis": 0, "part": )", i, '}'));
 }
 
 std::vector<Trace::Origin> Trace::originsOf(const Value& value) const {

@@ -22,7 +22,7 @@ public:
   explicit Trace(const Model& model);
 
   std::vector<Origin> originsOf(const Value& value) const;
-  void markJoined(Value& joined, std::span<Value* const> parts, int64_t axis, bool isNewAxis);
+  void markStacked(Value& stack, std::span<Value* const> parts);
 
   void valueReplaced(Value& old, Value& replacement) override;
   void valueDerived(Value& derived, Value& origin, const Derivation& how) override;

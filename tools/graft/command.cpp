@@ -84,7 +84,8 @@ void Command::option(std::string names, std::string placeholder, driver::Field t
   using enum driver::Field::Kind;
   if (target.kind == Switch) return flag(std::move(names), *target.isOn, std::move(help));
   const auto set = [names, target](const std::string& text) {
-    if (const Status status = target.set(names, text); !status) throw CLI::ValidationError(status.error().message);
+    if (const Status status = target.set(names, text); !status)
+      throw CLI::ValidationError(status.error().message);
   };
   const auto parse = [set, isList = target.kind == List](const std::string& text) {
     if (!isList) return set(text);

@@ -66,7 +66,9 @@ ExitStatus ModelCommand::runPasses(PassPtr own) {
     return BadUsage;
   }
   driver.maySave = !output.empty();
-  return run([&](std::unique_ptr<Model>& model, PassContext& context) { return driver.run(model, context).status(); });
+  return run([&](std::unique_ptr<Model>& model, PassContext& context) {
+    return driver.run(model, context).status();
+  });
 }
 
 ExitStatus ModelCommand::run(const Transform& transform) {
@@ -136,14 +138,12 @@ Result<std::unique_ptr<Model>> ModelCommand::load() const {
 }
 
 Status ModelCommand::compare(const Model& original, const Model& result, const Transform& transform) const {
-  GRAFT_ASSIGN(std::unique_ptr<Model> reference, clone(original));
-  if (adaptReference) GRAFT_TRY(adaptReference(reference));
   const auto redo = [&](PassContext& context) -> Result<std::unique_ptr<Model>> {
     GRAFT_ASSIGN(std::unique_ptr<Model> model, clone(original));
     GRAFT_TRY(transform(model, context));
     return model;
   };
-  return verifyResult(verifyFlags_, driver, *reference, result, redo);
+  return verifyResult(verifyFlags_, driver, original, result, redo);
 }
 
 Status ModelCommand::save(const Model& model) const {

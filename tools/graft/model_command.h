@@ -29,9 +29,6 @@ public:
   driver::Driver driver;
   /// With false, and no `-o`, the model is not printed.
   bool printsModel = true;
-  /// Makes a clone of the input fit to be compared with the result, for a command that changes what the model
-  /// takes or gives.
-  std::function<Status(std::unique_ptr<Model>&)> adaptReference;
   /// Sees the passes that make the result, but not those that `--verify` runs again.
   std::vector<PassObserver*> observers;
   /// Runs once the result is known to be good, before it is saved.

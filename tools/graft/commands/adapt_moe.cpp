@@ -12,7 +12,8 @@ struct AdaptFlags {
 ExitStatus adapt(ModelCommand& command, const AdaptFlags& flags) {
   if (flags.expertsPerToken && *flags.expertsPerToken < 1)
     return badUsage("--experts-per-token must be at least 1");
-  return command.runPasses(llm::experts::createPass({.predicates = !flags.noPredicate, .expertsPerToken = flags.expertsPerToken}));
+  return command.runPasses(
+      llm::experts::createPass({.predicates = !flags.noPredicate, .expertsPerToken = flags.expertsPerToken}));
 }
 
 } // namespace

@@ -91,7 +91,8 @@ ExitStatus run(const Flags& flags) {
   const Result<driver::Library> library = driver::loadLibrary(flags.sources);
   if (!library) return exitWith(library.status());
   options.load = library->loadOptions;
-  return flags.mutants ? checkMutants(library->rules, options, flags) : checkRules(library->rules, options, flags);
+  return flags.mutants ? checkMutants(library->rules, options, flags)
+                       : checkRules(library->rules, options, flags);
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "graft/extract.h"
 
 #include "graft/shapes.h"
+#include "runtime/verify/alignment.h"
 #include "tools/graft/model_command.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -29,6 +30,8 @@ Status cutOut(std::unique_ptr<Model>& model, const Flags& flags) {
   };
   GRAFT_ASSIGN(model,
                extract(*model, {.from = namesIn(flags.from), .to = namesIn(flags.to), .typeOf = inferType}));
+  const Status refusal = failure("", "a piece cannot be compared with the whole model; leave out --verify");
+  verification::recordAlignment(*model, {.adaptOriginal = [refusal](Model&) { return refusal; }});
   return {};
 }
 
@@ -43,9 +46,6 @@ void defineExtract(Command& command) {
   command.option("--from", "A,B", flags.from,
                  "The piece's inputs; by default, the model's own that it needs");
   command.option("--to", "A,B", flags.to, "The piece's outputs; by default, the model's own");
-  model.adaptReference = [](std::unique_ptr<Model>&) {
-    return failure("", "a piece cannot be compared with the whole model; leave out --verify");
-  };
   command.onRun([&] {
     return model.run([&](std::unique_ptr<Model>& whole, PassContext&) { return cutOut(whole, flags); });
   });

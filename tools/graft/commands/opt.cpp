@@ -35,7 +35,8 @@ void defineOpt(Command& command) {
                    "graft opt model.onnx -o out.onnx --passes 'inline,cse{size-limit=10}' --stats");
   ModelCommand& model = ModelCommand::addTo(command);
   command.settings(model.driver.options, {Group::Sets, Group::Loading, Group::Pipeline});
-  command.option("--explain", "RULE", model.driver.options.settings.explain, "Say why a rule did not fire where it nearly did");
+  command.option("--explain", "RULE", model.driver.options.settings.explain,
+                 "Say why a rule did not fire where it nearly did");
   model.addPassFlags(command);
   command.onRun([&] { return optimize(model); });
 }

@@ -101,10 +101,6 @@ void defineShapes(Command& command) {
                      "Print what was inferred at each node, instead of the table");
 
   auto& events = command.own<std::vector<ShapeEvent>>();
-  modelCommand.adaptReference = [&](std::unique_ptr<Model>& model) {
-    return specializeInputs(*model, flags.inputShapes, flags.dims,
-                            {.trustDimNames = modelCommand.driver.options.settings.trustDimNames});
-  };
   modelCommand.onResult = [&](const Model& model, const Statistics&) {
     printResults(model, events, flags, modelCommand.output);
     return Status();
