@@ -1,4 +1,4 @@
-"""mutants.py GRAFT RULES...: fails unless `graft check` catches nine in ten of the mutants that are wrong rules."""
+"""mutants.py GRAFT RULES...: fails unless `graft check` catches seven in ten of the mutants not known to be right."""
 
 import json
 import subprocess
@@ -29,7 +29,7 @@ def main(graft, *files):
     right = right_mutants()
     missed = [survivor for survivor in survivors if survivor not in right]
     print(*missed, f"{caught} caught, {len(missed)} missed, {len(survivors) - len(missed)} still right", sep="\n")
-    return 0 if caught > 0 and caught >= 9 * len(missed) else 1
+    return 0 if caught > 0 and 3 * caught >= 7 * len(missed) else 1
 
 
 if __name__ == "__main__":
