@@ -17,6 +17,7 @@ item
   | 'pattern' name parameters '=' pattern ('where' expression)?             # patternItem
   | 'fn' name parameters ('->' type)? '=' body                              # functionItem
   | 'native' 'fn' name parameters '->' type                                 # nativeItem
+  | 'param' name ':' type '=' expression                                    # paramItem
   | 'ops' name '=' reference ('|' reference)*                               # groupItem
   | 'op' reference parameters '->' parameters ('version' INTEGER)? ('=' body)?  # operatorItem
   ;
@@ -25,10 +26,11 @@ setName : parameterName ('-' (parameterName | INTEGER))* ;
 
 optionList : '(' (option (',' option)* ','?)? ')' ;
 option : name ('=' optionValue)? ;
-optionValue : name | '-'? first=INTEGER (dots='..' last=INTEGER?)? | dots='..' last=INTEGER ;
+optionValue : name | FLOAT | '-'? first=INTEGER (dots='..' last=INTEGER?)? | dots='..' last=INTEGER ;
 
 parameters : '(' (parameter (',' parameter)* ','?)? ')' ;
-parameter : star='*'? name question='?'? (':' type)? ('=' expression)? ;
+parameter : star='*'? name question='?'? (':' (tensorType | type))? ('=' expression)? ;
+tensorType : name '[' (element (',' element)* ','?)? ']' ;
 
 type : (name | '[' type ']' | '(' type (',' type)+ ','? ')') question='?'? ;
 
@@ -39,7 +41,7 @@ body : '{' (letClause+ RESULT)? expression '}' | expression ;
 ruleHead : 'rule' name optionList? rows* '{' ;
 rows : 'for' target 'in' primary ;
 
-clause : matchClause | whereClause | letClause | replaceClause | exampleClause ;
+clause : matchClause | whereClause | letClause | replaceClause | exampleClause | assumeClause ;
 matchClause : 'match' star='*'? pattern ('=' pattern)? ('group' 'by' expression)? ;
 whereClause : 'where' expression ;
 letClause : 'let' target '=' expression ;
@@ -47,6 +49,7 @@ replaceClause : 'replace' replacement (',' replacement)* ','? ;
 replacement : expression ('with' expression)? ;
 exampleClause : 'example' hint (',' hint)* ','? ;
 hint : typedPattern ('=' expression)? ;
+assumeClause : 'assume' expression ;
 
 target : name | '(' targetElement (',' targetElement)* ','? ')' ;
 targetElement : star='*'? target ;
@@ -80,18 +83,19 @@ comparator : '==' | '!=' | '<' | '<=' | '>' | '>=' | 'not'? 'in' | 'is' 'not'? ;
 coalescence : sum ('??' sum)* ;
 sum : product (('+' | '-') product)* ;
 product : factor (('*' | '/' | '//' | '%') factor)* ;
-factor : '-'* primary subscript* ;
+factor : ('-' | 'const')* primary subscript* ;
 subscript : '[' (low=expression bounds? | bounds) ']' ;
 bounds : ':' high=expression? (':' step=expression?)? ;
 primary
   : literal
-  | reference (open='(' (argument (generator+ | (',' argument)* ','?))? ')' results?)?
-  | bracket='[' (element (generator+ | (',' element)* ','?))? ']'
+  | reference (open='(' (argument (generator+ accumulator? | (',' argument)* ','?))? ')' results?)?
+  | bracket='[' (element (generator+ accumulator? | (',' element)* ','?))? ']'
   | open='(' element (',' element)* comma=','? ')'
   ;
 // Of `graph(a, b) { r, s }`.
 results : '{' (element (',' element)* ','?)? '}' ;
 generator : 'for' targetElement (',' targetElement)* 'in' disjunction ('if' disjunction)* ;
+accumulator : 'with' targetElement (',' targetElement)* '=' expression ;
 element : star='*'? expression ;
 argument : parameterName '=' expression | '**' name | element ;
 
@@ -100,7 +104,9 @@ argument : parameterName '=' expression | '**' name | element ;
 literal : INTEGER | FLOAT | STRING | 'true' | 'false' | 'none' ;
 reference : name (('.' parameterName)* '::' name)? | STRING '::' name ;
 
-name : NAME | 'group' | 'by' | 'onnx' | 'ruleset' | 'import' | 'rule' | 'pattern' | 'fn' | 'native' | 'ops' | 'op' | 'version' ;
+name : NAME | 'onnx' | 'ruleset' | 'import' | 'rule' | 'pattern' | 'fn' | 'native' | 'ops' | 'op' | 'version'
+  | 'param' | 'assume' | 'group' | 'by'
+  ;
 parameterName
   : name | 'match' | 'where' | 'let' | 'replace' | 'example' | 'with' | 'as' | 'const' | 'shared' | 'if' | 'else'
   | 'for' | 'in' | 'is' | 'and' | 'or' | 'not' | 'none' | 'true' | 'false'

@@ -184,8 +184,11 @@ nb::tuple compare(const Driver& driver, const Snapshot& first, const Snapshot& s
 nb::list checkRules(const Driver& driver, Strings only, std::optional<uint64_t> trials, uint64_t seed) {
   const driver::Library& library = driver.library();
   using Reports = std::vector<check::Report>;
-  const check::Options options{
-      .seed = seed, .trials = trials, .only = std::move(only), .load = library.loadOptions};
+  const check::Options options{.seed = seed,
+                               .trials = trials,
+                               .only = std::move(only),
+                               .load = library.loadOptions,
+                               .params = driver.options.settings.params};
   const auto reports = released<Reports>([&](const Warn&) -> Result<Reports> {
     Reports all;
     GRAFT_TRY(

@@ -51,8 +51,13 @@ def encodings() -> Iterator[bytes]:
 
 def rules() -> Iterator[bytes]:
     """Also each paragraph alone, since short inputs run faster."""
-    for path in [*(ROOT / "rules").rglob("*.rules"), *(ROOT / "test").rglob("*.rules")]:
-        text = re.sub(rb"(?m)^\s*#.*\n", b"\n", path.read_bytes())
+    sources = [
+        path.read_bytes() for folder in ("rules", "test", "examples") for path in (ROOT / folder).rglob("*.rules")
+    ]
+    for path in (ROOT / "test").rglob("*.test"):
+        sources += re.findall(rb"(?ms)^#--- \S+\.rules\n(.*?)(?=^#--- |\Z)", path.read_bytes())
+    for source in sources:
+        text = re.sub(rb"(?m)^\s*#.*\n", b"\n", source)
         yield text
         yield from text.split(b"\n\n")
 

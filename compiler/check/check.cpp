@@ -74,6 +74,7 @@ Report examineRows(const Entry& entry, Examination examination, const Options& o
   examination.program = entry.program;
   examination.set = entry.set;
   examination.natives = &options.load.natives;
+  examination.params = &options.params;
   examination.seed = options.seed;
   examination.isStrict = options.strict;
   examination.trials = llvm::divideCeil(examination.trials, sharers);
@@ -150,6 +151,7 @@ Report examineMutant(const Entry& original, const Mutation& mutation, uint64_t t
 
 Status checkRules(const interpret::LoadedRules& rules, const Options& options,
                   FunctionRef<void(const Report&)> onReport) {
+  GRAFT_TRY(match::checkParams(rules.sets, options.params));
   GRAFT_ASSIGN(const std::vector<Entry> entries, chosenEntries(rules, options.only));
   const auto examineOne = [&](size_t index, ort::Sandbox& sandbox) {
     const Entry& entry = entries[index];
@@ -167,6 +169,7 @@ Status checkRules(const interpret::LoadedRules& rules, const Options& options,
 
 Status checkMutants(const interpret::LoadedRules& rules, const Options& options,
                     FunctionRef<void(const MutantReport&)> onReport) {
+  GRAFT_TRY(match::checkParams(rules.sets, options.params));
   GRAFT_ASSIGN(const std::vector<Entry> entries, chosenEntries(rules, options.only));
   std::vector<std::pair<const Entry*, Mutation>> mutants;
   for (const Entry& entry : entries)

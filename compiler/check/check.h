@@ -3,6 +3,7 @@
 
 #include "compiler/check/report.h"
 #include "compiler/interpret/load.h"
+#include "runtime/match/params.h"
 
 namespace graft::check {
 
@@ -22,6 +23,7 @@ struct Options {
   unsigned jobs = 0;
   /// As the rules were loaded.
   interpret::LoadOptions load;
+  match::ParamValues params = {};
 };
 
 /// Gives `onReport` a report for each rule, in source order. Fails if ONNX Runtime is missing, or if a name

@@ -88,7 +88,8 @@ private:
   Trial runToEnd(const Case& tried) const {
     if (!examination_.company) return {};
     const std::unique_ptr<Model> model = (*generate(subject_, tried.tape).instance).model;
-    PassContext context({.fastMath = subject_.rule.precision == sema::Precision::Fast});
+    PassContext context(
+        {.fastMath = subject_.rule.precision == sema::Precision::Fast, .params = subject_.params});
     const Result<size_t> rewrites = match::runRules(*examination_.company, *model, context);
     return rewrites ? Trial{} : Trial{.outcome = Outcome::Differed, .reason = rewrites.error().message};
   }
@@ -169,7 +170,7 @@ Report examine(const Examination& examination, ort::Sandbox& sandbox) {
   }
   interpret::Linkage linkage;
   linkage.add(*examination.program, *examination.natives);
-  const Subject subject(*examination.row, **alone, linkage);
+  const Subject subject(*examination.row, **alone, linkage, *examination.params);
   return Examiner(examination, subject, sandbox).run();
 }
 

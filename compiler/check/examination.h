@@ -3,6 +3,7 @@
 
 #include "compiler/check/report.h"
 #include "compiler/interpret/load.h"
+#include "runtime/match/params.h"
 #include "runtime/ort/sandbox.h"
 
 namespace graft::check {
@@ -15,6 +16,7 @@ struct Examination {
   RuleSetPtr company;
   /// For a mutant, the rule that it comes from. Only instances on which the two act differently are tried.
   RuleSetPtr original;
+  const match::ParamValues* params = nullptr;
   const Natives* natives = nullptr;
   uint64_t seed = 0;
   /// The number of instances to run.

@@ -146,11 +146,13 @@ void writeOperator(Code& code, const sema::DeclaredOperator& declared, const Glo
   const std::string qualified = globals.operators.lookup(&declared);
   const std::string_view name = withoutScope(qualified);
   const std::string schema = SchemaWriter(code, name).write(declared.schema);
-  const std::string body =
-      declared.body ? concat("[](Match& match, const DeclaredOperator&, Datums parameters) { return ",
-                             globals.functions.lookup(declared.body), "(match, parameters); }")
+  const auto pointerTo = [&](const sema::Function* function) {
+    return function ? concat("[](Match& match, const DeclaredOperator&, Datums parameters) { return ",
+                             globals.functions.lookup(function), "(match, parameters); }")
                     : "nullptr";
-  code.line(concat("constinit const DeclaredOperator ", name, "{&", schema, ", ", body, "};"));
+  };
+  code.line(concat("constinit const DeclaredOperator ", name, "{&", schema, ", ", pointerTo(declared.body),
+                   ", ", pointerTo(declared.shapes), "};"));
   code.line();
 }
 

@@ -83,7 +83,9 @@ bool ExpressionWriter::hasSteps(const Expr& expression, std::span<const sema::Va
       expression.kind == Expr::Kind::Variable ? variables[expression.variable].definition : nullptr;
   const bool has =
       expression.kind == Expr::Kind::Build || expression.kind == Expr::Kind::Graph ||
-      (expression.kind == Expr::Kind::Builtin && expression.builtin == sema::Builtin::Inline) ||
+      (expression.kind == Expr::Kind::Builtin &&
+       llvm::is_contained({sema::Builtin::Inline, sema::Builtin::Fold, sema::Builtin::Computed},
+                          expression.builtin)) ||
       (function && (function->isNative() || hasSteps(*function->body, function->variables))) ||
       (definition && hasSteps(*definition, variables)) ||
       llvm::any_of(expression.children(), [&](const Expr* child) { return hasSteps(*child, variables); });
@@ -116,6 +118,7 @@ std::string ExpressionWriter::spell(const Expr& expression) {
   case Expr::Kind::Tuple: return list(expression);
   case Expr::Kind::Spread: return write(*operands[0]);
   case Expr::Kind::Field: return applyBuiltin("index", concat(write(*operands[0]), ", ", expression.field));
+  case Expr::Kind::Accumulation:
   case Expr::Kind::Comprehension: return comprehension(expression);
   case Expr::Kind::Conditional: {
     const std::string condition = write(*operands[0]);
@@ -179,13 +182,17 @@ std::string ExpressionWriter::comprehension(const Expr& expression) {
   Code& code = block.code;
   code.open("[&]");
   code.line(concat("ListBuilder ", items, "(match);"));
+  const bool accumulates = expression.kind == Expr::Kind::Accumulation;
+  if (accumulates)
+    code.line(concat("Datum ", nameOf(expression.variable), " = ", write(*expression.operands[1]), ";"));
   for (const sema::Generator& generator : expression.generators) {
     code.open(concat("for (const Datum ", nameOf(generator.variable), " : ", items, ".over(",
                      write(*generator.list), "))"));
     for (const Expr* condition : generator.conditions)
       code.line(concat("if (!", items, ".keeps(", write(*condition), ")) continue;"));
   }
-  code.line(concat(items, ".add(", write(*expression.operands[0]), ");"));
+  code.line(concat(items, ".add(", accumulates ? nameOf(expression.variable) + " = " : "",
+                   write(*expression.operands[0]), ");"));
   for (size_t level = 0; level < expression.generators.size(); ++level)
     code.close();
   code.line(concat("return ", items, ".finish();"));

@@ -11,6 +11,11 @@ using plan::Question;
 
 std::string enumeratorOf(Op op) { return op == Op::Unknown ? "Op::Unknown" : concat("Op::", nameOf(op)); }
 
+std::string initializerOf(const sema::Param* param) {
+  return concat("{", stringLiteral(param->name), ", ", stringLiteral(param->typeName), ", ",
+                stringLiteral(param->initial), ", ", stringLiteral(plan::firstLineOf(param->doc)), "}");
+}
+
 class TreeWriter {
 public:
   TreeWriter(Code& code, const plan::SetPlan& set) : code_(code), set_(set) {}
@@ -100,11 +105,12 @@ public:
     const std::string operators = writeArray(
         "const DeclaredOperator*", "operators",
         join(set.operators, ", ", [&](const auto* declared) { return operators_.lookup(declared); }));
+    const std::string params = writeArray("Param", "params", join(set.params, ", ", initializerOf));
     code_.line(concat("constexpr RuleTable table{", stringLiteral(set.name), ", ", stringLiteral(set.summary),
                       ", Stage::", stages[static_cast<size_t>(set.stage)],
                       set.once ? ", true, " : ", false, ", set.avoidsSteps ? "true, " : "false, ", rules,
                       ", select, ", roots, ", ", sideways, ", ", mentioned, ", ", set.depth, ", ", operators,
-                      "};"));
+                      ", ", params, "};"));
   }
 
 private:
@@ -125,7 +131,8 @@ private:
       code_.line(concat("{{", stringLiteral(set.name), ", ", stringLiteral(rule.name), ", ",
                         stringLiteral(plan::firstLineOf(rule.doc)), ", ", stringLiteral(unit->label), ", ",
                         rule.span.file->locate(rule.span.begin).line, ", ", integerLiteral(rule.priority),
-                        ", Precision::", precisions[static_cast<size_t>(rule.precision)], "}, ", rule.size,
+                        ", Precision::", precisions[static_cast<size_t>(rule.precision)], ", ",
+                        floatLiteral(rule.tolerance), ", ", stringLiteral(plan.assumptions), "}, ", rule.size,
                         ", 0x", llvm::utohexstr(rule.opsets.bits),
                         rule.namesOpsets ? ", true, " : ", false, ", function,
                         plan::startsAtValue(rule) ? ", true}," : "},"));

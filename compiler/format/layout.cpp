@@ -66,7 +66,9 @@ std::vector<size_t> Layout::loosestBreaks(Range range) const {
     if (statement_.startsItem && range.begin == statement_.begin && words_[at - 1].token.is("=") &&
         !token.is("{"))
       looseness = Definition;
-    inGenerator |= looseness == Generator || words_[range.begin].token.is("for");
+    inGenerator |=
+        looseness == Generator || words_[range.begin].token.is("for") || words_[range.begin].token.is("with");
+    if (inGenerator && token.is("with")) looseness = Generator;
     if (inGenerator && looseness == Comma) continue;
     if (inGenerator && token.is("if")) looseness = Generator;
     if (!looseness || *looseness > loosest) continue;

@@ -30,12 +30,12 @@ std::vector<Word> attachComments(std::span<const Token> tokens) {
 
 std::vector<Statement> findStatements(const syntax::File& file, const std::vector<Word>& words) {
   std::set<uint32_t> items;
-  std::set<uint32_t> others;
+  std::set<uint32_t> others, assumptions;
   for (const syntax::Item& item : file.items) {
     items.insert(item.span.begin);
     if (item.kind == syntax::Item::Kind::Rule)
       for (const syntax::Node& clause : item.parts)
-        others.insert(clause.span.begin);
+        (clause.is(syntax::Node::Kind::Assume) ? assumptions : others).insert(clause.span.begin);
     for (const syntax::Node& part : item.body.children)
       if (part.is(syntax::Node::Kind::Let)) others.insert(part.span.begin);
   }
@@ -46,9 +46,10 @@ std::vector<Statement> findStatements(const syntax::File& file, const std::vecto
   for (size_t at = 0; at + 1 < words.size(); ++at) {
     const Token& token = words[at].token;
     const bool startsItem = items.contains(token.span.begin);
-    if (startsItem || others.contains(token.span.begin) || token.closesBlock() ||
+    const bool isAssumption = assumptions.contains(token.span.begin);
+    if (startsItem || isAssumption || others.contains(token.span.begin) || token.closesBlock() ||
         words[at - 1].token.opensBlock())
-      statements.push_back({at, at, startsItem});
+      statements.push_back({at, at, startsItem, isAssumption});
     ++statements.back().end;
   }
   return statements;
@@ -70,7 +71,10 @@ public:
   }
 
 private:
-  bool followsOperand(size_t at) const { return at > statement_.begin && words_[at - 1].token.endsOperand(); }
+  bool followsAssume(size_t at) const { return at == statement_.begin + 1 && statement_.isAssumption; }
+  bool followsOperand(size_t at) const {
+    return at > statement_.begin && words_[at - 1].token.endsOperand() && !followsAssume(at);
+  }
   bool isHeadOf(std::string_view item) const {
     return statement_.startsItem && open_.empty() && words_[statement_.begin].token.is(item);
   }
@@ -80,6 +84,7 @@ private:
     const Token& token = words_[at].token;
     const bool inSubscript =
         !open_.empty() && words_[open_.back()].token.is("[") && followsOperand(open_.back());
+    if (followsAssume(at)) return true;
     // Together they would be another token.
     if (before.is(":") && token.is(":")) return true;
     if (before.is(":")) return !inSubscript;

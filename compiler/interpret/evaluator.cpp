@@ -14,9 +14,16 @@ std::vector<Diagnostic> Linkage::add(const sema::Program& program, const Natives
   for (const sema::DeclaredOperator* declared : program.operators) {
     const auto body = [](match::Match& match, const match::DeclaredOperator& self, Datums parameters) {
       const auto& declaration = static_cast<const Declaration&>(self);
-      return declaration.linkage->call(match, *declaration.function, parameters);
+      return declaration.linkage->call(match, *declaration.source->body, parameters);
     };
-    declarations_.push_back({{&declared->schema, declared->body ? +body : nullptr}, this, declared->body});
+    const auto shapes = [](match::Match& match, const match::DeclaredOperator& self, Datums parameters) {
+      const auto& declaration = static_cast<const Declaration&>(self);
+      return declaration.linkage->call(match, *declaration.source->shapes, parameters);
+    };
+    declarations_.push_back(
+        {{&declared->schema, declared->body ? +body : nullptr, declared->shapes ? +shapes : nullptr},
+         this,
+         declared});
     operators_[declared] = &declarations_.back();
   }
 
@@ -79,6 +86,7 @@ Datum Evaluator::evaluate(const Expr& expression) {
   case Expr::Kind::Spread: return evaluate(*operands[0]);
   case Expr::Kind::Field:
     return match::builtin::index(match_, {evaluate(*operands[0]), int64_t{expression.field}});
+  case Expr::Kind::Accumulation: registers_[expression.variable] = evaluate(*operands[1]); [[fallthrough]];
   case Expr::Kind::Comprehension: {
     match::ListBuilder items(match_);
     generate(expression, 0, items);
@@ -122,7 +130,11 @@ Datum Evaluator::list(const Expr& expression) {
 }
 
 void Evaluator::generate(const Expr& comprehension, size_t level, match::ListBuilder& items) {
-  if (level == comprehension.generators.size()) return items.add(evaluate(*comprehension.operands[0]));
+  if (level == comprehension.generators.size()) {
+    const Datum item = evaluate(*comprehension.operands[0]);
+    if (comprehension.kind == Expr::Kind::Accumulation) registers_[comprehension.variable] = item;
+    return items.add(item);
+  }
   const sema::Generator& generator = comprehension.generators[level];
   const auto holds = [&](const Expr* condition) { return items.keeps(evaluate(*condition)); };
   for (const Datum item : items.over(evaluate(*generator.list))) {

@@ -30,7 +30,7 @@ public:
 private:
   struct Declaration : match::DeclaredOperator {
     const Linkage* linkage;
-    const sema::Function* function;
+    const sema::DeclaredOperator* source;
   };
 
   std::deque<Declaration> declarations_;

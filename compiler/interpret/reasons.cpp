@@ -235,9 +235,9 @@ private:
     return withNames(isFalse ? concat(text, " is false") : concat("cannot prove ", text), guard);
   }
 
-  bool holdsUnknown(Datum datum) {
-    return datum.isUnknown() || datum.is(Datum::Kind::Symbolic) ||
-           std::ranges::any_of(datum.items(), [&](Datum item) { return holdsUnknown(item); });
+  bool holdsUnknown(Datum datum, bool takesSymbols = false) {
+    return datum.isUnknown() || (datum.is(Datum::Kind::Symbolic) && !takesSymbols) ||
+           std::ranges::any_of(datum.items(), [&](Datum item) { return holdsUnknown(item, takesSymbols); });
   }
 
   /// The innermost part of `expression` that is unknown.
@@ -251,8 +251,10 @@ private:
       if (const Datum condition = registers.evaluate(*parts[0]); !condition.isUnknown())
         parts = {parts[condition.isTrue() ? 1 : 2]};
     // A loop's variables still hold their last items.
+    const bool takesSymbols =
+        expression.kind == Expr::Kind::Builtin && expression.builtin == sema::Builtin::Computed;
     for (const Expr* part : parts)
-      if (holdsUnknown(registers.evaluate(*part))) return sourceOfUnknown(*part);
+      if (holdsUnknown(registers.evaluate(*part), takesSymbols)) return sourceOfUnknown(*part);
     return expression;
   }
 

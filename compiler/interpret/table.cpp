@@ -68,12 +68,17 @@ InterpretedTable::InterpretedTable(std::shared_ptr<const LinkedPlan> linked, con
                         rule.span.file->path(),
                         rule.span.file->locate(rule.span.begin).line,
                         rule.priority,
-                        static_cast<Precision>(rule.precision)};
+                        static_cast<Precision>(rule.precision),
+                        rule.tolerance,
+                        plan.assumptions};
     rules_.push_back(
         {info, rule.size, rule.opsets.bits, rule.namesOpsets, applyRule, plan::startsAtValue(rule)});
   }
   for (const sema::DeclaredOperator* declared : set.operators)
     operators_.push_back(&linkage().declarationOf(*declared));
+  for (const sema::Param* param : set.params)
+    params_.push_back({param->name, param->typeName, param->initial, plan::firstLineOf(param->doc)});
+  params = params_;
   rules = rules_;
   operators = operators_;
 }

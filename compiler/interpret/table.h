@@ -32,6 +32,7 @@ private:
   const plan::SetPlan& set_;
   std::vector<match::Rule> rules_;
   std::vector<const match::DeclaredOperator*> operators_;
+  std::vector<match::Param> params_;
 };
 
 } // namespace graft::interpret

@@ -60,6 +60,7 @@ public:
     } else if (before().endsOperand() && !(inBraces && !tokens_[item_].is("rule"))) {
       addWords(Kind::Keyword, syntax::reservedWords());
       if (isInSiblingMatch()) add(Kind::Keyword, "group by");
+      if (inBraces) add(Kind::Keyword, "assume");
     } else {
       addOperands();
     }
@@ -143,6 +144,9 @@ private:
   void addDefinitions(std::string_view prefix) {
     std::vector<const sema::Module*> modules{&document_.module()};
     modules.insert(modules.end(), modules[0]->imports.begin(), modules[0]->imports.end());
+    for (const sema::Module* module : modules)
+      for (const auto& [name, param] : module->params)
+        if (prefix.empty()) add(Kind::Variable, name, std::string(param.item->span.text()), param.item->doc);
     for (const sema::Module* module : modules)
       for (const auto& [name, definition] : module->definitions) {
         const syntax::Item& item = *definition.item;

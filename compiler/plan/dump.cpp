@@ -95,6 +95,10 @@ std::string show(const Expr* expression) {
   case Expr::Kind::Comprehension:
     return concat("[", operands,
                   join(expression->generators, "", [](const auto& each) { return show(each); }), "]");
+  case Expr::Kind::Accumulation:
+    return concat("[", show(expression->operands[0]),
+                  join(expression->generators, "", [](const auto& each) { return show(each); }), " with ",
+                  showRegister(expression->variable), " = ", show(expression->operands[1]), "]");
   case Expr::Kind::Conditional: return concat("choose(", operands, ")");
   case Expr::Kind::Convert: return concat("(", operands, " as ", expression->type.str(), ")");
   case Expr::Kind::Builtin: return concat(functionNameOf(expression->builtin), "(", operands, ")");

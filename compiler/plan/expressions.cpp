@@ -69,6 +69,8 @@ struct CallFinder {
       visit(*clause.pattern);
     for (const Expr* guard : rule.guards)
       visit(guard);
+    for (const Expr* assumption : rule.assumptions)
+      visit(assumption);
     for (const sema::Replacement& replacement : rule.replacements) {
       visit(replacement.target);
       visit(replacement.with);
@@ -81,7 +83,8 @@ void markResult(const Expr& result, const Expr& target, const sema::Rule& rule, 
   if (!targets.try_emplace(&result, &target).second) return;
   std::span<const Expr* const> sources = result.operands;
   if (result.kind == Expr::Kind::Conditional) sources = sources.subspan(1);
-  const bool selects = result.builtin == sema::Builtin::Coalesce || result.builtin == sema::Builtin::Index;
+  const bool selects = result.builtin == sema::Builtin::Coalesce || result.builtin == sema::Builtin::Index ||
+                       result.builtin == sema::Builtin::Fold;
   if (result.kind == Expr::Kind::Graph) return;
   if (result.kind == Expr::Kind::Call || (result.kind == Expr::Kind::Builtin && !selects)) return;
   if (result.kind == Expr::Kind::Builtin && result.builtin == sema::Builtin::Index)
@@ -140,7 +143,8 @@ std::vector<const sema::Function*> functionsUsedBy(const sema::Program& program)
     for (const sema::Rule& rule : set.rules)
       finder.visit(rule);
   for (const sema::DeclaredOperator* declared : program.operators)
-    if (declared->body) finder.visit(*declared->body);
+    for (const sema::Function* function : {declared->body, declared->shapes})
+      if (function) finder.visit(*function);
   std::vector<const sema::Function*> functions = program.functions;
   std::erase_if(functions, [&](const sema::Function* function) { return !finder.called.contains(function); });
   return functions;

@@ -2,6 +2,7 @@
 
 #include "runtime/support/text.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/ADT/StringMap.h>
 
 #include <algorithm>
@@ -51,6 +52,8 @@ public:
     for (const sema::DeclaredOperator* declared : program.operators)
       if (std::ranges::find(set_.operators, declared) == set_.operators.end())
         set_.operators.push_back(declared);
+    for (const sema::Param* param : program.params)
+      if (std::ranges::find(set_.params, param) == set_.params.end()) set_.params.push_back(param);
   }
 
   void addRule(const sema::Rule& rule) {
@@ -62,6 +65,11 @@ public:
                     concat("ruleset ", quote(set_.name), " has a rule ", quote(rule.name), " already"),
                     earlier->second);
     set_.rules.push_back(lower(rule));
+    set_.rules.back().assumptions = join(rule.assumptions, "\n", [](const sema::Expr* assumption) {
+      llvm::SmallVector<llvm::StringRef> words;
+      llvm::SplitString(assumption->span.text(), words);
+      return llvm::join(words, " ");
+    });
   }
 
   SetPlan finish() && {

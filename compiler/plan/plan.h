@@ -24,6 +24,8 @@ struct RulePlan {
   Steps steps;
   ResultTargets targets = ResultTargets();
   bool looksAtUsers = false;
+  /// The rule's `assume` clauses, a line each.
+  std::string assumptions;
 };
 
 struct SetPlan {
@@ -44,6 +46,7 @@ struct SetPlan {
   std::vector<Op> sidewaysRoots;
   /// All that the set's files declare or import.
   std::vector<const sema::DeclaredOperator*> operators;
+  std::vector<const sema::Param*> params;
 };
 
 struct Plan {

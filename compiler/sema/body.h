@@ -110,6 +110,10 @@ public:
   Compilation& compilation;
   std::vector<Variable> variables;
   std::vector<Facts> facts;
+  /// In an `assume`, where every value's elements can be read.
+  bool seesData = false;
+  /// How often an accumulator's type has been widened, each time at the cost of checking its list again.
+  unsigned widenings = 0;
 
 private:
   const Expr* convertParts(const Expr& expr, const Type& to);

@@ -38,6 +38,7 @@ public:
     case Builtin::Zip: return zip();
     case Builtin::Inline: return inlineGraph();
     case Builtin::IndexOf: return takes(2, 2) ? indexOf() : nullptr;
+    case Builtin::Pow: return takes(2, 2) ? power() : nullptr;
     case Builtin::Tensor: return takes(2, 2) ? tensor() : nullptr;
     case Builtin::Min:
     case Builtin::Max:
@@ -106,7 +107,8 @@ private:
     const Type& type = argument->type;
     switch (function_.builtin) {
     case Builtin::IsStatic:
-      return give(Bool,
+    case Builtin::Computed:
+      return give(function_.builtin == Builtin::Computed ? Value : Bool,
                   {body_.coerce(argument, type.is(List) || type.is(Tuple) ? Type::listOf(Dim) : Dim, what_)});
     case Builtin::Abs: {
       const Type number = type.is(Float) ? Float : Int;
@@ -116,6 +118,11 @@ private:
       if (function_.name == "float") return body_.coerce(argument, Float, what_);
       if (type.is(Float)) return give(Int, {argument});
       return type.is(Bool) ? body_.convert(argument, Int) : body_.coerce(argument, Int, what_);
+    case Builtin::Min:
+    case Builtin::Max:
+    case Builtin::Sum:
+      if (!type.is(Value) || !body_.seesData) return withOneList(listAt(0));
+      return withOneList(body_.apply(Builtin::Floats, Type::listOf(Float), argument->span, {argument}));
     default: return withOneList(listAt(0));
     }
   }
@@ -143,6 +150,14 @@ private:
     for (const Expr*& argument : arguments_)
       argument = body_.coerce(argument, Int, what_);
     return give(Type::listOf(Int), arguments_);
+  }
+
+  const Expr* power() {
+    const bool isReal =
+        llvm::any_of(arguments_, [](const Expr* each) { return mentions(each->type, Float); });
+    const Type number = isReal ? Float : Int;
+    return give(number,
+                {body_.coerce(arguments_[0], number, what_), body_.coerce(arguments_[1], number, what_)});
   }
 
   const Expr* zip() {

@@ -84,7 +84,8 @@ Module& Compilation::load(const FoundFile& file) {
 
 void Compilation::declare(Module& module, const Item& item) {
   const std::string name = qualifiedName(item.domain, item.name);
-  const auto [entry, isNew] = module.definitions.emplace(name, Definition{&item, &module});
+  auto& definitions = item.kind == Item::Kind::Param ? module.params : module.definitions;
+  const auto [entry, isNew] = definitions.emplace(name, Definition{&item, &module});
   if (!isNew)
     messages.error(item.name, concat(quote(name), " is already defined"))
         .note(entry->second.item->name, "the first definition is here");

@@ -16,7 +16,7 @@ struct Module;
 /// The oldest opset that rules serve.
 inline constexpr int oldestOpset = 7;
 
-/// A pattern, function, group or operator. It is checked when it is first needed.
+/// A pattern, function, param, group or operator. It is checked when it is first needed.
 struct Definition {
   enum class State : uint8_t { Unchecked, Checking, Checked };
 
@@ -26,6 +26,7 @@ struct Definition {
   /// Null or empty if it has an error.
   const Function* function = nullptr;
   std::vector<Operator> operators;
+  const Param* param = nullptr;
 
   bool is(syntax::Item::Kind kind) const { return item->kind == kind; }
 };
@@ -42,6 +43,8 @@ struct Module {
   bool incomplete = false;
   /// Operators are listed as "domain::Name".
   std::map<std::string, Definition, std::less<>> definitions;
+  /// They are read and not called, so their names are apart from those.
+  std::map<std::string, Definition, std::less<>> params;
 };
 
 /// A name in the text, and what it stands for. For editors.
@@ -62,6 +65,7 @@ struct Storage {
   std::deque<Pattern> patterns;
   std::deque<Function> functions;
   std::deque<DeclaredOperator> operators;
+  std::deque<Param> params;
   /// What the schemas of declared operators point into.
   std::vector<std::shared_ptr<const void>> schemaParts;
 };

@@ -1,5 +1,6 @@
 #include "compiler/sema/declared_operators.h"
 
+#include "compiler/sema/declared_shapes.h"
 #include "compiler/sema/definitions.h"
 #include "compiler/sema/expressions.h"
 #include "compiler/sema/literals.h"
@@ -40,7 +41,7 @@ public:
   const DeclaredOperator* declare() {
     checkHead();
     for (const Parameter& parameter : item_.parameters) {
-      if (!parameter.type.is(Node::Kind::Omitted))
+      if (!parameter.type.is(Node::Kind::Omitted) && !parameter.type.is(Node::Kind::Call))
         addAttribute(parameter);
       else if (!attributes_.empty())
         body_.error(parameter.name,
@@ -55,6 +56,10 @@ public:
     DeclaredOperator op{makeSchema(), item_.doc, item_.span};
     for (const Type& type : std::span(types_).subspan(inputs_.size()))
       op.attributeTypes.push_back(type.withoutOptional());
+    if (declaresTypes(item_)) {
+      op.shapes = defineShapeFunction(compilation_, definition_, std::span(types_).subspan(inputs_.size()));
+      if (!op.shapes) return nullptr;
+    }
     if (!item_.body.is(Node::Kind::Omitted)) {
       const bool givesOne = outputs_.size() == 1 && outputs_[0].arity != Arity::Variadic;
       op.body = defineFunction(compilation_, definition_, types_, givesOne ? Value : Type::listOf(Value));
@@ -74,9 +79,13 @@ private:
 
   void checkHead() {
     checkParameters(compilation_.messages, item_);
-    if (domainName(item_.domain).empty())
-      body_.error(item_.name, concat("a declared operator needs a domain of its own, as in 'com.acme::",
-                                     item_.name.text(), '\''));
+    const bool hasDomain = !domainName(item_.domain).empty();
+    if (!hasDomain && item_.version.file)
+      body_.error(item_.version, "the default domain has the model's version");
+    if (!hasDomain && opNamed(item_.name.text()) != Op::Unknown)
+      body_.error(item_.name,
+                  concat("ONNX has this operator, so yours needs a domain of its own, as in 'com.acme::",
+                         item_.name.text(), '\''));
     if (item_.outputs.empty()) body_.error(item_.name, "an operator needs at least one output");
     if (item_.parameters.size() > parameterLimit)
       body_.error(item_.name, concat("too many parameters: the limit is ", parameterLimit));
@@ -90,16 +99,22 @@ private:
     if (!operands.empty() && operands.back().arity == Arity::Variadic)
       body_.error(parameter.name, concat("nothing can follow '*", operands.back().name,
                                          "', which takes all the other operands"));
-    if (!parameter.type.is(Node::Kind::Omitted) || !parameter.initial.is(Node::Kind::Omitted) ||
+    const Node& type = parameter.type;
+    const bool isTyped = type.is(Node::Kind::Call) || type.is(Node::Kind::Name);
+    if ((!isTyped && !type.is(Node::Kind::Omitted)) || !parameter.initial.is(Node::Kind::Omitted) ||
         (parameter.variadic && parameter.optional))
       body_.error(parameter.name,
-                  "an input or output is written 'x', 'x?' or '*xs'; an attribute has a type");
+                  "an input or output is written 'x', 'x?' or '*xs', perhaps with ': T[n, *_]'");
     const Arity arity = parameter.variadic   ? Arity::Variadic
                         : parameter.optional ? Arity::Optional
                                              : Arity::Single;
-    const std::string_view typeVariable = keep(concat('T', inputs_.size() + outputs_.size()));
+    const bool namesType = isTyped && type.name() != "_";
+    const std::string_view typeVariable =
+        keep(namesType ? std::string(type.name()) : concat('_', inputs_.size() + outputs_.size()));
+    const std::optional<ElementType> fixed = elementTypeNamed(typeVariable);
     operands.push_back(
-        {parameter.name.text(), typeVariable, arity, false, true, (uint32_t{1} << elementTypeCount) - 2});
+        {parameter.name.text(), typeVariable, arity, namesType, !isTyped,
+         fixed ? uint32_t{1} << static_cast<int>(*fixed) : (uint32_t{1} << elementTypeCount) - 2});
     return parameter.variadic ? Type::listOf(Value) : parameter.optional ? Type::optionalOf(Value) : Value;
   }
 

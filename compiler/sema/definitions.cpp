@@ -4,6 +4,7 @@
 #include "compiler/sema/expressions.h"
 #include "compiler/sema/literals.h"
 #include "compiler/sema/matches.h"
+#include "compiler/sema/params.h"
 #include "compiler/sema/typing.h"
 #include "compiler/syntax/parse.h"
 #include "runtime/support/text.h"
@@ -71,6 +72,10 @@ void reportRecursion(Compilation& compilation, const Definition& definition, Spa
 
 std::optional<Type> readType(const Node& written, syntax::Messages& messages) {
   using enum Type::Kind;
+  if (written.is(Node::Kind::Call)) {
+    messages.error(written.span, "only an operator's inputs and outputs have shapes; a tensor is a 'value'");
+    return std::nullopt;
+  }
   if (written.is(Node::Kind::Name)) {
     const std::vector<std::string_view> names = typeNames();
     for (const Type::Kind kind : {Int, Float, Bool, String, DType, Dim, Value, Graph})
@@ -155,6 +160,8 @@ bool checkDefinition(Compilation& compilation, Definition& definition, Span use)
     compilation.pending.push_back(&definition);
     if (definition.is(Item::Kind::Group))
       definition.operators = checkGroup(compilation, definition);
+    else if (definition.is(Item::Kind::Param))
+      definition.param = declareParam(compilation, definition);
     else if (!definition.is(Item::Kind::Operator))
       definition.function = checkFunction(compilation, definition);
     else if (const DeclaredOperator* op = declareOperator(compilation, definition))
@@ -162,13 +169,14 @@ bool checkDefinition(Compilation& compilation, Definition& definition, Span use)
     compilation.pending.pop_back();
     definition.state = Definition::State::Checked;
   }
-  return definition.function || !definition.operators.empty();
+  return definition.function || definition.param || !definition.operators.empty();
 }
 
 void checkRemainingDefinitions(Compilation& compilation, Module& module) {
   for (const Item& item : module.syntax.items) {
-    const auto entry = module.definitions.find(qualifiedName(item.domain, item.name));
-    if (entry == module.definitions.end() || entry->second.item != &item || item.broken) continue;
+    auto& definitions = item.kind == Item::Kind::Param ? module.params : module.definitions;
+    const auto entry = definitions.find(qualifiedName(item.domain, item.name));
+    if (entry == definitions.end() || entry->second.item != &item || item.broken) continue;
     compilation.refer({item.name, item.name, &item});
     if (item.kind != Item::Kind::Pattern)
       checkDefinition(compilation, entry->second, item.name);

@@ -57,6 +57,7 @@ enum class Builtin : uint8_t {
   Coalesce, ///< (T?, T) -> T or (T?, T?) -> T?. The second is evaluated only if the first is none.
 
   Concat, ///< ([T], [T]) -> [T]
+  Append, ///< (string, string) -> string
   Repeat, ///< ([T], int) -> [T]
   Index,  ///< ([T], int) -> T
   Slice,  ///< ([T], int?, int?, int?) -> [T]: start, stop and step
@@ -66,6 +67,8 @@ enum class Builtin : uint8_t {
   DType,          ///< (value) -> dtype
   Numel,          ///< (value) -> dim
   IsConst,        ///< (value) -> bool
+  IsInput,        ///< (value) -> bool
+  IsOutput,       ///< (value) -> bool
   Uses,           ///< (value) -> int
   Producer,       ///< (value) -> string
   Users,          ///< (value) -> [value], only in guards
@@ -102,10 +105,17 @@ enum class Builtin : uint8_t {
   Prod,           ///< ([N]) -> N
   Abs,            ///< (int) -> int or (float) -> float
   Sqrt,           ///< (float) -> float
+  Floor,          ///< (float) -> int
+  Ceil,           ///< (float) -> int
+  Log2,           ///< (float) -> float
+  Pow,            ///< (int, int) -> int or (float, float) -> float
   Truncate,       ///< (float) -> int, written `int(x)`
   Sorted,         ///< ([int]) -> [int] or ([float]) -> [float]
   Reversed,       ///< ([T]) -> [T]
   IndexOf,        ///< ([T], T) -> int, written `index`
+  Fold,           ///< (T) -> T, written `const e`: each value in it becomes a constant
+  Computed,       ///< (dim) -> value or ([dim]) -> value
+  Param,          ///< (string, string, string) -> T: a param's name, type and default
   Tensor,         ///< (int, float, bool, string or a flat list of them, dtype) -> value
 };
 
@@ -166,6 +176,8 @@ struct Expr {
     Field,
     /// `[operands[0] generators…]`.
     Comprehension,
+    /// `[operands[0] generators… with variable = operands[1]]`. Each element is the next `variable`.
+    Accumulation,
     /// `operands[1] if operands[0] else operands[2]`. Only the chosen one is evaluated.
     Conditional,
     /// `operands[0]` as `type`: int to dim or float; bool to int; dim to int or float (unknown unless

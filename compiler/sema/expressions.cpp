@@ -2,10 +2,12 @@
 
 #include "compiler/sema/any_operator.h"
 #include "compiler/sema/arguments.h"
+#include "compiler/sema/comprehensions.h"
 #include "compiler/sema/definitions.h"
 #include "compiler/sema/graphs.h"
 #include "compiler/sema/lets.h"
 #include "compiler/sema/literals.h"
+#include "compiler/sema/params.h"
 #include "compiler/sema/typing.h"
 #include "runtime/support/text.h"
 
@@ -72,6 +74,7 @@ const Expr* ExpressionChecker::check(const Node& node) {
   case Node::Kind::List:
   case Node::Kind::Tuple: return tuple(node);
   case Node::Kind::Minus: return minus(node);
+  case Node::Kind::Const: return folded(node, check(node[0]));
   case Node::Kind::Not:
     return body.apply(Builtin::Not, Bool, node.span, {check(node[0], Bool, "the operand of 'not'")});
   case Node::Kind::Binary: return binary(node);
@@ -79,7 +82,7 @@ const Expr* ExpressionChecker::check(const Node& node) {
   case Node::Kind::Conditional: return conditional(node);
   case Node::Kind::Index: return index(node);
   case Node::Kind::Slice: return slice(node);
-  case Node::Kind::Comprehension: return comprehension(node);
+  case Node::Kind::Comprehension: return checkComprehension(*this, node);
   case Node::Kind::Block: return block(node);
   default:
     return body.refuse(node.span,
@@ -88,6 +91,7 @@ const Expr* ExpressionChecker::check(const Node& node) {
 }
 
 const Expr* ExpressionChecker::checkOutputs(const Node& node, const Expr* count) {
+  if (node.is(Node::Kind::Const)) return folded(node, checkOutputs(node[0], count));
   if (!node.is(Node::Kind::Call)) return check(node);
   const Callee callee = body.resolve(node, scope);
   return callee.op.schema ? checkConstruction(*this, callee.op, node, true, count) : check(node);
@@ -109,13 +113,18 @@ std::nullptr_t ExpressionChecker::checkArgumentsOnly(const Node& call) {
 const Expr* ExpressionChecker::name(const Node& node) {
   const Binding* binding = node.isPlainName() ? scope.find(node.name()) : nullptr;
   if (!binding) {
+    if (Definition* param = findParam(body.compilation, *scope.module, node))
+      return readParam(body, *param, node.span);
     if (node.name() == "_")
       return body.refuse(node.span, "'_' matches anything in a pattern, but has no value");
     if (node.domain.file || opNamed(node.name()) != Op::Unknown ||
         scope.module->definitions.contains(node.name()))
       return body.refuse(node.span,
                          concat(quote(node.span.text()), " is not a variable; to call it, add '(...)'"));
-    std::string advice = didYouMean(node.name(), scope.visibleNames());
+    std::vector<std::string_view> names = scope.visibleNames();
+    for (const auto& param : scope.module->params)
+      names.push_back(param.first);
+    std::string advice = didYouMean(node.name(), names);
     if (node.name() == "True" || node.name() == "False" || node.name() == "None")
       advice = didYouMean(node.name(), syntax::reservedWords());
     return body.refuse(node.span, concat("unknown name ", quote(node.name()),
@@ -210,6 +219,13 @@ const Expr* ExpressionChecker::minus(const Node& node) {
                                        operand->type.is(Value) ? "; Neg(x) builds a node" : ""));
 }
 
+const Expr* ExpressionChecker::folded(const Node& node, const Expr* operand) {
+  if (!operand || isConstantData(operand->type)) return operand;
+  if (!mentions(operand->type, Value) && !mentions(operand->type, Operand))
+    return body.refuse(node.span, concat("'const' folds a value, but this is ", describe(operand->type)));
+  return body.apply(Builtin::Fold, operand->type, node.span, {operand});
+}
+
 const Expr* ExpressionChecker::binary(const Node& node) {
   if (node.name() == "and" || node.name() == "or") {
     const std::string what = "an operand of " + quote(node.name());
@@ -231,6 +247,8 @@ const Expr* ExpressionChecker::arithmetic(const Node& node, const Expr* left, co
     return body.apply(Builtin::Repeat, left->type, node.span,
                       {left, body.coerce(right, Int, "the number of repeats")});
   }
+  if (builtin == Builtin::Add && left->type.is(String) && right->type.is(String))
+    return body.apply(Builtin::Append, String, node.span, {left, right});
   const std::optional<Type> common = commonType(left->type, right->type);
   const bool joinsLists = common && common->is(List) && builtin == Builtin::Add;
   if (!joinsLists && !(common && isNumber(*common)))
@@ -334,44 +352,6 @@ const Expr* ExpressionChecker::slice(const Node& node) {
     operands.push_back(body.coerce(value, Type::optionalOf(Int), "a bound of a slice"));
   }
   return operands[0] ? body.apply(Builtin::Slice, operands[0]->type, node.span, operands) : nullptr;
-}
-
-const Expr* ExpressionChecker::comprehension(const Node& node) {
-  std::deque<Scope> scopes;
-  std::vector<Generator> generators;
-  bool sound = true;
-  for (const Node& written : std::span(node.children).subspan(1)) {
-    if (scopes.size() == 16) return body.refuse(written.span, "too many 'for's in one list: the limit is 16");
-    Scope& inner = scopes.emplace_back(Scope{scope.module, scopes.empty() ? &scope : &scopes.back()});
-    ExpressionChecker checker(body, inner);
-    Generator generator{
-        0, body.concrete(body.asList(checker.checkOutputs(written[1], nullptr), "what follows 'in'"))};
-    if (generator.list) {
-      const Node& target = written[0];
-      generator.variable = body.declare(target.isPlainName() ? target.name() : "item",
-                                        generator.list->type.element(), Variable::Role::Loop, target.span);
-    }
-    bindTarget(body, inner, written[0],
-               generator.list ? body.read(generator.variable, written[0].span) : nullptr,
-               Variable::Role::Loop);
-    // Only a variable can follow `**`, so unpacked parameters get one, from a list of one.
-    for (auto& [name, binding] : inner.names) {
-      if (!binding.expression || !binding.expression->type.is(Rest)) continue;
-      generators.push_back(generator);
-      generator = {body.declare(name, Rest, Variable::Role::Loop, binding.span),
-                   body.list({binding.expression}, binding.span)};
-      binding = {Binding::Kind::Variable, binding.span, generator.variable};
-    }
-    for (const Node& condition : std::span(written.children).subspan(2))
-      generator.conditions.push_back(checker.check(condition, Bool, "a condition"));
-    sound &= generator.list && std::ranges::count(generator.conditions, nullptr) == 0;
-    generators.push_back(std::move(generator));
-  }
-  const Expr* element = ExpressionChecker(body, scopes.back()).check(node[0]);
-  if (!element || !sound) return nullptr;
-  Expr* expr = body.make(Expr::Kind::Comprehension, Type::listOf(element->type), node.span, {element});
-  expr->generators = std::move(generators);
-  return expr;
 }
 
 const Expr* ExpressionChecker::block(const Node& node) {

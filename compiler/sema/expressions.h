@@ -32,6 +32,7 @@ private:
   const Expr* callFunction(const Node& node, Definition& definition);
   const Expr* tuple(const Node& node);
   const Expr* minus(const Node& node);
+  const Expr* folded(const Node& node, const Expr* operand);
   const Expr* binary(const Node& node);
   const Expr* arithmetic(const Node& node, const Expr* left, const Expr* right);
   const Expr* coalesce(const Node& node, const Expr* left, const Expr* right);
@@ -40,7 +41,6 @@ private:
   const Expr* conditional(const Node& node);
   const Expr* index(const Node& node);
   const Expr* slice(const Node& node);
-  const Expr* comprehension(const Node& node);
   const Expr* block(const Node& node);
 };
 

@@ -3,7 +3,10 @@
 #include "compiler/sema/literals.h"
 #include "runtime/support/text.h"
 
+#include <llvm/ADT/StringRef.h>
+
 #include <algorithm>
+#include <cmath>
 
 namespace graft::sema {
 namespace {
@@ -13,7 +16,7 @@ using syntax::Option;
 using Words = std::span<const std::string_view>;
 
 constexpr std::string_view setOptions[] = {"stage", "once", "avoid_steps"};
-constexpr std::string_view ruleOptions[] = {"priority", "opset", "precision"};
+constexpr std::string_view ruleOptions[] = {"priority", "opset", "precision", "tolerance"};
 // In the order of their enums.
 constexpr std::string_view stages[] = {"before_shapes", "after_shapes", "after_fusion", "final"};
 constexpr std::string_view precisions[] = {"exact", "rounding", "fast", "equal"};
@@ -89,6 +92,10 @@ void readOptions(const syntax::Item& item, Rule& rule, Messages& messages) {
     } else if (option->name.text() == "precision") {
       if (const std::optional<size_t> precision = findWord(option->value, precisions, "precision", messages))
         rule.precision = static_cast<Precision>(*precision);
+    } else if (option->name.text() == "tolerance") {
+      if (llvm::StringRef(option->value.text()).getAsDouble(rule.tolerance) ||
+          !std::isfinite(rule.tolerance) || rule.tolerance < 0)
+        messages.error(option->value, "'tolerance' takes a finite number that is not negative");
     } else if (!option->first.file || option->dots.file) {
       messages.error(option->value, "'priority' takes a whole number");
     } else {

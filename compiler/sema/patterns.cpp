@@ -1,6 +1,7 @@
 #include "compiler/sema/patterns.h"
 
 #include "compiler/sema/literals.h"
+#include "compiler/sema/params.h"
 #include "compiler/sema/typing.h"
 #include "runtime/support/text.h"
 
@@ -212,6 +213,11 @@ std::optional<VariableId> PatternChecker::bind(Span name, const Subject& subject
     return std::nullopt;
   }
 
+  if (known == scope->names.end() && findParam(body_.compilation, *scope->module, *node)) {
+    body_.error(node->span,
+                concat(quote(text), " is a param; name the thing, and compare the two in 'where'"));
+    return std::nullopt;
+  }
   if (known == scope->names.end() && subject.type.is(DType) && !llvm::isUpper(text[0]) && text[0] != '_') {
     const std::string advice = suggestElementType(text);
     if (subject.inAnnotation || !advice.empty())

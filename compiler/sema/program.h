@@ -44,15 +44,26 @@ struct Function {
   bool takesBuilder() const;
 };
 
+/// `param name: type = initial`.
+struct Param {
+  std::string name;
+  std::string doc;
+  Type type;
+  /// The type and the default, as the language writes them.
+  std::string typeName, initial;
+};
+
 struct DeclaredOperator {
-  /// `sinceVersion` is the version of the domain to import. Each input and output has a type variable of its
-  /// own. `bool` and `dtype` attributes are of kind Int.
+  /// `sinceVersion` is the version of the domain to import. An input or output without a declared type has a
+  /// type variable of its own. `bool` and `dtype` attributes are of kind Int.
   OpSchema schema;
   std::string doc;
   Span span;
   /// May be null. Its parameters are the operator's, in the order of ParameterIndex; it gives a value, or a
   /// [value] if there are several outputs.
   const Function* body = nullptr;
+  /// May be null. What its declared types say, in the form of match::DeclaredOperator::shapes.
+  const Function* shapes = nullptr;
   /// As they are declared, less any `?`.
   std::vector<Type> attributeTypes;
 };
@@ -133,6 +144,8 @@ struct Rule {
 
   int64_t priority = 0;
   Precision precision = Precision::Rounding;
+  /// By how much its results may differ, beyond what `precision` allows.
+  double tolerance = 0;
   /// Where it is active. Never empty.
   OpsetSet opsets;
   /// It has the `opset` option, and so answers itself for operators whose meaning has changed.
@@ -143,6 +156,8 @@ struct Rule {
   std::vector<MatchClause> matches;
   /// The `where` clauses, split at their outermost `and`s. All must be proven.
   std::vector<const Expr*> guards;
+  /// The `assume` clauses, which only `graft check` evaluates.
+  std::vector<const Expr*> assumptions;
   std::vector<Replacement> replacements;
   std::vector<std::vector<Hint>> examples;
 
@@ -175,6 +190,7 @@ struct Program {
   /// are among the functions. Names from different files may be the same.
   std::vector<const Function*> functions;
   std::vector<const DeclaredOperator*> operators;
+  std::vector<const Param*> params;
 
   /// Owns all that the pointers above reach.
   std::shared_ptr<const void> storage;

@@ -57,7 +57,8 @@ bool readsUsers(const Expr& expr) {
 bool makesValue(const Expr& expr) {
   return expr.kind == Expr::Kind::Build || callsBuilder(expr) ||
          (expr.kind == Expr::Kind::Builtin &&
-          (expr.builtin == Builtin::Tensor || expr.builtin == Builtin::Inline));
+          llvm::is_contained({Builtin::Tensor, Builtin::Fold, Builtin::Computed, Builtin::Inline},
+                             expr.builtin));
 }
 
 /// Checks one row.
@@ -113,6 +114,7 @@ private:
   void checkClause(const Node& clause) {
     if (clause.is(Node::Kind::Let)) checkLet(body_, scope_, clause);
     if (clause.is(Node::Kind::Where)) addGuard(body_.limitDepth(checker_.check(clause[0], Bool, "a guard")));
+    if (clause.is(Node::Kind::Assume)) addAssumption(clause[0]);
     if (clause.is(Node::Kind::Example)) rule_.examples.push_back(checkExample(body_, scope_, clause));
     if (clause.is(Node::Kind::Replace))
       for (const Node& pair : clause.children)
@@ -128,6 +130,14 @@ private:
     }
     refuseBuilders(guard);
     rule_.guards.push_back(guard);
+  }
+
+  void addAssumption(const Node& written) {
+    body_.seesData = true;
+    const Expr* assumption = body_.limitDepth(checker_.check(written, Bool, "an assumption"));
+    body_.seesData = false;
+    refuseBuilders(assumption);
+    if (assumption) rule_.assumptions.push_back(body_.placed(assumption, written.span));
   }
 
   void refuseBuilders(const Expr* guard) {

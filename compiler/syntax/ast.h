@@ -42,6 +42,7 @@ struct Node {
     Alternatives,
     /// `children[0] as word`.
     As,
+    /// In an expression too.
     Const,
     Shared,
     /// `children[0]: children[1]`, and a List if there is a shape.
@@ -60,10 +61,12 @@ struct Node {
     Index,
     /// The list, start, stop and step.
     Slice,
-    /// The element, then Generators.
+    /// The element, then Generators, and perhaps an Accumulator.
     Comprehension,
     /// `for children[0] in children[1]`, then conditions. Also a rule's `for`.
     Generator,
+    /// `with children[0] = children[1]`.
+    Accumulator,
     /// Lets, then the result.
     Block,
 
@@ -72,6 +75,7 @@ struct Node {
     /// what follows `group by`.
     Match,
     Where,
+    Assume,
     /// `let children[0] = children[1]`.
     Let,
     /// Pairs of a target, which may be Omitted, and what replaces it.
@@ -105,7 +109,7 @@ struct Option {
   Span first, dots, last;
 };
 
-/// `*name?: type = initial`.
+/// `*name?: type = initial`. A type with a shape is a Call of the element type on the dims.
 struct Parameter {
   Span name;
   bool variadic = false;
@@ -115,7 +119,18 @@ struct Parameter {
 };
 
 struct Item {
-  enum class Kind : uint8_t { Onnx, Ruleset, Import, Rule, Pattern, Function, Native, Group, Operator };
+  enum class Kind : uint8_t {
+    Onnx,
+    Ruleset,
+    Import,
+    Rule,
+    Pattern,
+    Function,
+    Native,
+    Param,
+    Group,
+    Operator
+  };
 
   Kind kind;
   Span span;
@@ -132,11 +147,11 @@ struct Item {
   /// A rule's clauses, or a group's members.
   std::vector<Node> parts;
   std::vector<Parameter> parameters;
-  /// Of a pattern, a function or an operator.
+  /// Of a pattern, a function or an operator; a param's default.
   Node body;
   /// A pattern's `where`.
   Node guard;
-  /// A function's `-> type`.
+  /// A function's `-> type`, or a param's type.
   Node result;
 
   // Of an operator

@@ -48,6 +48,11 @@ public:
     } else if (auto* import = dynamic_cast<P::ImportItemContext*>(&context)) {
       item.kind = Item::Kind::Import;
       item.name = spanOf(import->STRING());
+    } else if (auto* param = dynamic_cast<P::ParamItemContext*>(&context)) {
+      item.kind = Item::Kind::Param;
+      item.name = spanOf(param->name());
+      item.result = build(param->type());
+      item.body = build(param->expression());
     } else if (auto* group = dynamic_cast<P::GroupItemContext*>(&context)) {
       item.kind = Item::Kind::Group;
       item.name = spanOf(group->name());
@@ -81,9 +86,11 @@ public:
     case P::RuleLiteral: return literal(*context->start);
     case P::RuleReference: return reference(*context);
     case P::RuleType: return type(static_cast<P::TypeContext&>(*context));
+    case P::RuleTensorType: return call(*context);
     case P::RuleBody: return gather(Kind::Block, *context);
     case P::RuleMatchClause: return match(static_cast<P::MatchClauseContext&>(*context));
     case P::RuleWhereClause: return gather(Kind::Where, *context);
+    case P::RuleAssumeClause: return gather(Kind::Assume, *context);
     case P::RuleLetClause: return gather(Kind::Let, *context);
     case P::RuleReplaceClause: return pairs(Kind::Replace, *context);
     case P::RuleExampleClause: return pairs(Kind::Example, *context);
@@ -102,11 +109,12 @@ public:
     case P::RulePrimaryPattern:
     case P::RulePrimary: return primary(*context);
     case P::RuleExpression: return conditional(*context);
-    case P::RuleNegation: return prefixes(Kind::Not, *context, build(context->children.back()));
+    case P::RuleNegation: return prefixes(*context, build(context->children.back()));
     case P::RuleComparison: return gather(Kind::Comparison, *context);
     case P::RuleComparator: return comparator(*context);
     case P::RuleFactor: return factor(static_cast<P::FactorContext&>(*context));
     case P::RuleGenerator: return generator(static_cast<P::GeneratorContext&>(*context));
+    case P::RuleAccumulator: return accumulator(static_cast<P::AccumulatorContext&>(*context));
     default: return binary(*context);
     }
   }
@@ -172,7 +180,8 @@ private:
     std::vector<Parameter> result;
     for (auto* parameter : list->parameter())
       result.push_back({spanOf(parameter->name()), parameter->star != nullptr, parameter->question != nullptr,
-                        build(parameter->type()), build(parameter->expression())});
+                        parameter->type() ? build(parameter->type()) : build(parameter->tensorType()),
+                        build(parameter->expression())});
     return result;
   }
 
@@ -319,13 +328,16 @@ private:
     return node;
   }
 
-  /// Applies `kind` once for each token at the start of `context`.
-  Node prefixes(Kind kind, Context& context, Node operand) {
+  /// Applies each `not`, `-` or `const` at the start of `context`.
+  Node prefixes(Context& context, Node operand) {
     size_t count = 0;
     while (isToken(context.children[count]))
       ++count;
-    while (count-- > 0)
-      operand = make(kind, covering(spanOf(context.children[count]), spanOf(&context)), std::move(operand));
+    while (count-- > 0) {
+      const Span prefix = spanOf(context.children[count]);
+      const Kind kind = prefix.text() == "not" ? Kind::Not : prefix.text() == "-" ? Kind::Minus : Kind::Const;
+      operand = make(kind, covering(prefix, spanOf(&context)), std::move(operand));
+    }
     return operand;
   }
 
@@ -346,18 +358,27 @@ private:
       else
         node = make(Kind::Index, span, std::move(node), build(subscript->low));
     }
-    return prefixes(Kind::Minus, context, std::move(node));
+    return prefixes(context, std::move(node));
   }
 
-  Node generator(P::GeneratorContext& context) {
-    const std::vector<P::TargetElementContext*> names = context.targetElement();
+  /// Several names need no parentheses to be a Tuple.
+  Node targets(const std::vector<P::TargetElementContext*>& names) {
     Node target{Kind::Tuple, covering(spanOf(names.front()), spanOf(names.back()))};
     if (names.size() == 1 && !names[0]->star)
       target = build(names[0]);
     else
       for (auto* name : names)
         adopt(target, build(name));
-    Node node = make(Kind::Generator, spanOf(&context), std::move(target));
+    return target;
+  }
+
+  Node accumulator(P::AccumulatorContext& context) {
+    return make(Kind::Accumulator, spanOf(&context), targets(context.targetElement()),
+                build(context.expression()));
+  }
+
+  Node generator(P::GeneratorContext& context) {
+    Node node = make(Kind::Generator, spanOf(&context), targets(context.targetElement()));
     for (auto* part : context.disjunction())
       adopt(node, build(part));
     return node;

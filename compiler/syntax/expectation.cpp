@@ -33,6 +33,7 @@ constexpr std::pair<std::string_view, std::string_view> phrases[] = {
     {"patternElement", "a pattern"},
     {"patternArgument", "a pattern"},
     {"type", "a type"},
+    {"tensorType", "a type"},
     {"name", "a name"},
     {"parameterName", "a name"},
     {"parameter", "a name"},

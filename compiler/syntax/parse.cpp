@@ -196,7 +196,8 @@ private:
   std::optional<Item> brokenItem(size_t start) const {
     static constexpr std::pair<std::string_view, Item::Kind> kinds[] = {
         {"rule", Item::Kind::Rule},     {"pattern", Item::Kind::Pattern}, {"fn", Item::Kind::Function},
-        {"native", Item::Kind::Native}, {"ops", Item::Kind::Group},       {"op", Item::Kind::Operator}};
+        {"native", Item::Kind::Native}, {"ops", Item::Kind::Group},       {"op", Item::Kind::Operator},
+        {"param", Item::Kind::Param}};
     const auto* kind =
         std::ranges::find_if(kinds, [&](const auto& entry) { return tokens_[start].is(entry.first); });
     if (kind == std::end(kinds)) return std::nullopt;

@@ -9,8 +9,8 @@ namespace {
 constexpr std::string_view reserved[] = {"match", "where",  "let", "replace", "example", "with", "as",
                                          "const", "shared", "if",  "else",    "for",     "in",   "is",
                                          "and",   "or",     "not", "none",    "true",    "false"};
-constexpr std::string_view items[] = {"rule", "ruleset", "pattern", "fn",  "native",
-                                      "ops",  "op",      "import",  "onnx"};
+constexpr std::string_view items[] = {"rule", "ruleset", "pattern", "fn",   "native",
+                                      "ops",  "op",      "import",  "onnx", "param"};
 
 bool isAmong(const Token& token, std::span<const std::string_view> words) {
   return std::ranges::find(words, token.text()) != words.end();
@@ -20,6 +20,7 @@ bool isAmong(const Token& token, std::span<const std::string_view> words) {
 bool mustStartExpression(std::span<const Token> tokens, size_t at) {
   const Token& token = tokens[at];
   if (token.is("not")) return !tokens[at + 1].is("in");
+  if (token.is("const")) return true;
   if (token.is("(")) return tokens[at - 1].kind != Token::Kind::Name;
   return token.kind == Token::Kind::Name || token.kind == Token::Kind::Literal;
 }
@@ -59,6 +60,8 @@ bool startsItem(std::span<const Token> tokens, size_t at) {
 }
 
 bool startsClause(std::span<const Token> tokens, size_t at) {
+  // As a name, it could not follow an operand.
+  if (tokens[at].is("assume")) return at > 0 && (tokens[at - 1].endsOperand() || tokens[at - 1].is("{"));
   return isAmong(tokens[at], clauseWords()) && !tokens[at + 1].is("=") &&
          (at == 0 || !tokens[at - 1].is("."));
 }

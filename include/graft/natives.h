@@ -37,6 +37,13 @@ public:
                std::vector<Attribute> attributes = {});
   Value* constant(Tensor tensor);
 
+  /// The value of a `param` of the rule's set. Nothing if it has none of that name and type.
+  template <class T>
+  std::optional<T> param(std::string_view name) const {
+    const match::Datum datum = match::paramNamed(match_, name, match::NativeType<T>::name());
+    return datum.isUnknown() ? std::nullopt : std::optional(match::NativeType<T>::from(datum));
+  }
+
   bool wasRefused() const { return wasRefused_; }
 
 private:

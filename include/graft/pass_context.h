@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 
 namespace graft {
 
@@ -54,6 +55,9 @@ struct Settings {
 
   /// Takes an input's dim that is named like a formula, such as `past + 1`, to have that formula's size.
   bool trustDimNames = false;
+  /// Values for the rules' `param` items, written as in a rule: `{{"lanes", "32"}, {"tile", "[4, 8]"}}`. A
+  /// string needs no quotes.
+  std::map<std::string, std::string> params;
 };
 
 struct RuleStatistics {

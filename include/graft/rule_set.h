@@ -24,6 +24,10 @@ struct RuleInfo {
   unsigned line = 0;
   int64_t priority = 0;
   Precision precision = Precision::Rounding;
+  /// By how much its results may differ, beyond what `precision` allows.
+  double tolerance = 0;
+  /// What its `assume` clauses take for granted about the data, a line each.
+  std::string_view assumptions = {};
 
   /// Whether `text` is "name" or "set.name".
   bool isNamed(std::string_view text) const;

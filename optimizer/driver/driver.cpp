@@ -4,6 +4,7 @@
 #include "graft/encodings.h"
 #include "graft/pipeline.h"
 #include "graft/shape_inference.h"
+#include "runtime/match/params.h"
 #include "runtime/shape/check_types.h"
 #include "runtime/support/text.h"
 #include "runtime/verify/alignment.h"
@@ -60,7 +61,9 @@ Status Driver::load() {
   for (const RuleSetPtr& set : library_.rules.sets)
     GRAFT_TRY(optimizer_.add(set));
   loadedSets_ = optimizer_.ruleSets();
-  return {};
+  std::vector<RuleSetPtr> added = library_.rules.sets;
+  added.insert(added.end(), library_.plugins.ruleSets.begin(), library_.plugins.ruleSets.end());
+  return match::checkParams(added, options.settings.params);
 }
 
 Status Driver::choosePasses(PassPtr own) {

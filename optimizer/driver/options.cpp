@@ -13,6 +13,16 @@ Field byteLimit(std::optional<uint64_t>& limit) {
   return {read, "a number of bytes or 'unlimited'"};
 }
 
+Field namedValues(std::map<std::string, std::string>& values) {
+  const auto read = [&values](const std::string& text) {
+    const size_t equals = text.find('=');
+    if (equals == 0 || equals == std::string::npos) return false;
+    values[text.substr(0, equals)] = text.substr(equals + 1);
+    return true;
+  };
+  return {read, "NAME=VALUE", Field::Kind::Repeated};
+}
+
 } // namespace
 
 std::vector<Setting> settingsOf(Options& options) {
@@ -26,6 +36,8 @@ std::vector<Setting> settingsOf(Options& options) {
       {Loading, "-I", "DIR", "include", options.importPaths, "Look for imported .rules files here too"},
       {Loading, "--plugin", "FILE", "plugins", options.plugins,
        "Load a plugin, or a folder of them, before those on GRAFT_PLUGIN_PATH"},
+      {Loading, "-D", "NAME=VALUE", "params", namedValues(settings.params),
+       "Set a param of the rules, as in lanes=32"},
       {Pipeline, "--passes", "NAME,...", "passes", options.passes,
        "Run only these passes and sets; `graft list` names them"},
       {Pipeline, "--opset", "N", "opset", options.opset, "First upgrade the model to this opset"},

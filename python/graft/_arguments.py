@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterable, Mapping
 from typing import TypeAlias
@@ -13,6 +14,7 @@ from graft import _native
 
 StrPath: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = StrPath | Iterable[StrPath]
+Params: TypeAlias = Mapping[str, object]
 Names: TypeAlias = str | Iterable[str]
 
 _SAME_NAMES = "bool float16 int8 int16 int32 int64 uint8 uint16 uint32 uint64 complex64 complex128"
@@ -51,6 +53,14 @@ def texts_of(value: object, is_list: bool) -> list[bytes]:
 
 def _joined(value: object) -> str:
     return ",".join(map(str, value)) if isinstance(value, Iterable) and not isinstance(value, str) else str(value)
+
+
+def params_of(params: Params | None) -> dict[str, str]:
+    """Each value as a rule would write it, so that "32" is not taken for a number."""
+    return {
+        name: json.dumps(value.tolist() if isinstance(value, np.generic | np.ndarray) else value, ensure_ascii=False)
+        for name, value in (params or {}).items()
+    }
 
 
 def passes_of(passes: Names) -> str:

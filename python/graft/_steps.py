@@ -14,7 +14,7 @@ from typing import Literal, TypeAlias
 from numpy.typing import ArrayLike
 
 from graft import _native
-from graft._arguments import Names, Paths, names_of, passes_of, paths_of, tensor_of
+from graft._arguments import Names, Params, Paths, names_of, params_of, passes_of, paths_of, tensor_of
 from graft._diagnostics import MismatchError
 from graft._model import Model, Source
 
@@ -35,6 +35,7 @@ def optimize(
     model: Source,
     *,
     rules: Paths = (),
+    params: Params | None = None,
     passes: Names = "default",
     include: Paths = (),
     plugins: Paths = (),
@@ -56,6 +57,7 @@ def optimize(
     driver = _native.load_driver(
         passes=None if passes == "default" else passes_of(passes),
         rules=rules,
+        params=params_of(params),
         include=include,
         plugins=plugins,
         enable=enable,
@@ -161,6 +163,7 @@ def check(
     only: Names = (),
     trials: int | None = None,
     seed: int = 0,
+    params: Params | None = None,
     include: Paths = (),
     plugins: Paths = (),
 ) -> list[RuleReport]:
@@ -171,5 +174,5 @@ def check(
     if trials is not None and not 1 <= trials <= 10**9:
         raise ValueError("trials must be from 1 to a billion")
     _offer_onnxruntime()
-    driver = _native.load_driver(rules=files, include=include, plugins=plugins)
+    driver = _native.load_driver(rules=files, params=params_of(params), include=include, plugins=plugins)
     return [RuleReport(*row) for row in driver.check(names_of(only), trials, seed)]

@@ -30,19 +30,20 @@ uint64_t growthMargin(const Settings& settings) {
   return std::min(settings.maxFoldGrowth.value_or(ceiling), ceiling);
 }
 
-bool isFoldable(const Node& node, const Settings& settings) {
+bool isFoldable(const Node& node, const Settings& settings, Dequantize dequantize) {
   const Op op = node.op();
   // A dequantized weight would be a float weight, and the model no longer quantized.
-  if (!node.schema() || op == Op::Constant || op == Op::DequantizeLinear || hasTrait(op, Trait::Random) ||
-      node.hasReferenceAttribute() || hasDisputedFlag(node))
+  if (op == Op::DequantizeLinear && dequantize == Dequantize::No) return false;
+  if (!node.schema() || op == Op::Constant || hasTrait(op, Trait::Random) || node.hasReferenceAttribute() ||
+      hasDisputedFlag(node))
     return false;
   if (node.hasSubgraphs()) return op == Op::Loop || op == Op::Scan;
   return ops::recordOf(op).fold || (settings.foldWithOrt && ortFollowsSpecification(node));
 }
 
 std::optional<Tensors> foldNode(const Node& node, std::span<const Tensor> inputs, const Settings& settings,
-                                uint64_t byteLimit) {
-  if (!isFoldable(node, settings)) return std::nullopt;
+                                uint64_t byteLimit, Dequantize dequantize) {
+  if (!isFoldable(node, settings, dequantize)) return std::nullopt;
   if (node.hasSubgraphs()) return runLoop(node, inputs, settings, byteLimit);
   const Application application{node.schema(), inputs, node.attributes(), node.outputs().size()};
   if (!application.fitsSchema()) return std::nullopt;
@@ -55,6 +56,12 @@ std::optional<Tensors> foldNode(const Node& node, std::span<const Tensor> inputs
     if (result && result.dims().size() > io::maxRank) return std::nullopt;
   }
   return results;
+}
+
+std::optional<Tensors> foldNode(const Node& node, const Settings& settings, uint64_t byteLimit,
+                                Dequantize dequantize) {
+  const auto inputs = constantInputs(node);
+  return inputs ? foldNode(node, *inputs, settings, byteLimit, dequantize) : std::nullopt;
 }
 
 std::optional<Tensors> foldNode(const Node& node, const Settings& settings) {

@@ -20,15 +20,22 @@ using Tensors = std::vector<Tensor>;
 /// caller's to ask.
 std::optional<Tensors> foldNode(const Node& node, const Settings& settings);
 
-/// The same with `inputs` in place of the node's own, and with `byteLimit` for all results together.
+/// Whether a DequantizeLinear may fold too, which stores its weight as floats.
+enum class Dequantize : bool { No, Yes };
+
+/// The same with `byteLimit` for all results together.
+std::optional<Tensors> foldNode(const Node& node, const Settings& settings, uint64_t byteLimit,
+                                Dequantize dequantize);
+
+/// The same with `inputs` in place of the node's own.
 std::optional<Tensors> foldNode(const Node& node, std::span<const Tensor> inputs, const Settings& settings,
-                                uint64_t byteLimit);
+                                uint64_t byteLimit, Dequantize dequantize = Dequantize::No);
 
 /// Settings::maxFoldGrowth, where no limit still means one that a machine can meet.
 uint64_t growthMargin(const Settings& settings);
 
 /// Whether foldNode() could succeed for some constant inputs. It reads no tensor.
-bool isFoldable(const Node& node, const Settings& settings);
+bool isFoldable(const Node& node, const Settings& settings, Dequantize dequantize = Dequantize::No);
 
 /// Runs one of Graft's own kernels, with no policy: an operator in the form of `opset`. An empty tensor is an
 /// omitted input. Nothing if there is no kernel, or the result is an error or undefined.

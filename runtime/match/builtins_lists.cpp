@@ -148,6 +148,14 @@ Datum builtin::chars(Match& match, Datums operands) {
   return characters.finish();
 }
 
+Datum builtin::append(Match& match, Datums operands) {
+  if (!operands[0].is(Datum::Kind::String) || !operands[1].is(Datum::Kind::String)) return unknown;
+  Attempt& attempt = Attempt::of(match);
+  const std::string_view head = operands[0].text(), tail = operands[1].text();
+  return attempt.spendItems(head.size() + tail.size()) ? attempt.fromText(std::string(head).append(tail))
+                                                       : unknown;
+}
+
 Datum builtin::indexOf(Match& /*match*/, Datums operands) {
   int64_t position = 0;
   for (Datum item : operands[0].items()) {

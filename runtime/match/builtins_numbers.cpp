@@ -78,6 +78,24 @@ constexpr Arithmetic remainder{
     floorMod,
 };
 
+Datum raiseFloat(double base, double exponent) {
+  const double result = std::pow(base, exponent);
+  return std::isnan(result) || (base == 0 && exponent < 0) ? unknown : Datum(result);
+}
+
+/// As in Python, a negative exponent gives a fraction.
+Datum raiseInteger(int64_t base, int64_t exponent) {
+  if (exponent < 0) return raiseFloat(static_cast<double>(base), static_cast<double>(exponent));
+  int64_t result = 1;
+  for (; exponent != 0; exponent /= 2)
+    if ((exponent % 2 != 0 && __builtin_mul_overflow(result, base, &result)) ||
+        (exponent > 1 && __builtin_mul_overflow(base, base, &base)))
+      return unknown;
+  return result;
+}
+
+constexpr Arithmetic power{raiseInteger, raiseFloat, [](Dim, Dim) { return Dim::unknown(); }};
+
 // With a NaN, Python's min and max depend on the order, and ONNX's do not; neither answer is safe.
 constexpr Arithmetic minimum{
     [](int64_t a, int64_t b) { return Datum(std::min(a, b)); },
@@ -141,6 +159,21 @@ Datum truncate(Match& /*match*/, Datums operands) {
   const bool fits = number.isNumber() && number.real() >= -0x1p63 && number.real() < 0x1p63;
   return fits ? Datum(static_cast<int64_t>(number.real())) : unknown;
 }
+
+Datum floor(Match& match, Datums operands) {
+  return truncate(match, {operands[0].is(Datum::Kind::Float) ? std::floor(operands[0].real()) : operands[0]});
+}
+
+Datum ceil(Match& match, Datums operands) {
+  return truncate(match, {operands[0].is(Datum::Kind::Float) ? std::ceil(operands[0].real()) : operands[0]});
+}
+
+Datum log2(Match& /*match*/, Datums operands) {
+  return operands[0].isNumber() && !(operands[0].real() <= 0) ? Datum(std::log2(operands[0].real()))
+                                                              : unknown;
+}
+
+Datum pow(Match& match, Datums operands) { return power(match, operands[0], operands[1]); }
 
 Datum close(Match& /*match*/, Datums operands) {
   return operands[0].isNumber() && operands[1].isNumber() ? Datum(areClose(operands[0], operands[1]))

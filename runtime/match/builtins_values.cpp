@@ -71,6 +71,18 @@ Datum isConst(Match& /*match*/, Datums operands) {
   return operands[0].value() ? Datum(Match::isConstant(operands[0])) : unknown;
 }
 
+Datum isInput(Match& /*match*/, Datums operands) {
+  const Value* value = operands[0].value();
+  return value ? Datum(value->isGraphInput() && !value->constant()) : unknown;
+}
+
+Datum isOutput(Match& match, Datums operands) {
+  const Value* value = operands[0].value();
+  if (!value) return unknown;
+  Attempt::of(match).usersRead.push_back(value);
+  return value->isGraphOutput();
+}
+
 Datum uses(Match& match, Datums operands) {
   const Value* value = operands[0].value();
   if (!value) return unknown;
@@ -146,6 +158,18 @@ Datum axis(Match& match, Datums operands) {
 Datum tensor(Match& match, Datums operands) {
   Value* constant = makeConstant(Attempt::of(match), operands[0], operands[1].elementType());
   return constant ? Datum(constant) : unknown;
+}
+
+Datum fold(Match& match, Datums operands) {
+  Attempt& attempt = Attempt::of(match);
+  const Datum subject = operands[0];
+  if (subject.is(Datum::Kind::List))
+    return attempt.makeList(subject.items().size(),
+                            [&](size_t index) { return fold(match, {subject.items()[index]}); });
+  if (!subject.value()) return subject;
+  if (Value* constant = attempt.transaction().fold(*subject.value())) return constant;
+  attempt.noteRefusal();
+  return unknown;
 }
 
 Datum broadcastsInto(Match& /*match*/, Datums operands) {

@@ -5,6 +5,7 @@
 #include "graft/traversal.h"
 #include "runtime/ir/opaque.h"
 #include "runtime/match/instance.h"
+#include "runtime/schema/parameters.h"
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -29,8 +30,52 @@ bool isCovered(const Node& call, const OpSchema& schema) {
          !hasExtra(call.outputs(), schema.maxOutputs);
 }
 
+std::vector<Attribute> resolvedAttributes(const ShapeQuery& query) {
+  std::vector<Attribute> attributes;
+  for (const Attribute& attribute : query.node().attributes())
+    if (const Attribute* resolved = query.attribute(attribute.name))
+      attributes.emplace_back(attribute.name, resolved->payload);
+  return attributes;
+}
+
+/// What DeclaredOperator::shapes takes for an input.
+Datum typeAndDims(Attempt& attempt, const Facts& facts) {
+  if (!facts.isTensor()) return Datum::unknown();
+  const Datum dims =
+      attempt.makeList(facts.dims.size(), [&](size_t axis) { return attempt.fromDim(facts.dims[axis]); });
+  return builtin::list(attempt, {facts.elementType, facts.hasRank ? dims : Datum::unknown()});
+}
+
+/// False if the inputs are not of the declared types. The first operand of a variadic input stands for all.
+bool inferFromDeclaration(const DeclaredOperator& declared, ShapeQuery& query) {
+  const OpSchema& schema = *declared.schema;
+  const Node& call = query.node();
+  Instance instance(call);
+  Attempt& attempt = instance.begin(schema, resolvedAttributes(query));
+  llvm::SmallVector<Datum> parameters;
+  for (unsigned parameter = 0; parameter < parameterCount(schema); ++parameter)
+    parameters.push_back(parameter < schema.inputs.size() ? typeAndDims(attempt, query.input(parameter))
+                                                          : instance.parameter(parameter));
+  const Datum answer = declared.shapes(attempt, declared, Datums(parameters));
+  for (const Datum demand : answer[0].items()) {
+    if (!demand[0].isFalse()) continue;
+    query.contradict(concat("its declaration asks for ", quote(demand[1].text())));
+    return false;
+  }
+  const std::span<const Datum> results = answer[1].items();
+  for (size_t position = 0; position < call.outputs().size() && !results.empty(); ++position) {
+    const Datum result = results[std::min(position, results.size() - 1)];
+    if (result[0].isUnknown() && result[1].isUnknown()) continue;
+    llvm::SmallVector<Dim, 8> dims;
+    for (const Datum dim : result[1].items())
+      dims.push_back(dim.dim());
+    query.setOutput(position, result[0].elementType(),
+                    result[1].isUnknown() ? std::nullopt : std::optional<Dims>(dims));
+  }
+  return true;
+}
+
 void inferFromBody(const DeclaredOperator& declared, ShapeQuery& query) {
-  if (!isCovered(query.node(), *declared.schema)) return;
   Instance instance(query.node());
   for (size_t position = 0; position < query.node().inputs().size(); ++position) {
     const Value* input = query.node().input(position);
@@ -39,12 +84,14 @@ void inferFromBody(const DeclaredOperator& declared, ShapeQuery& query) {
         constant && static_cast<size_t>(constant->elementCount()) <= maxInferredElements;
     instance.addInput(query.input(position), mayGiveShapes ? constant : nullptr);
   }
-  std::vector<Attribute> attributes;
-  for (const Attribute& attribute : query.node().attributes())
-    if (const Attribute* resolved = query.attribute(attribute.name))
-      attributes.emplace_back(attribute.name, resolved->payload);
-  if (instance.build(declared, std::move(attributes), Instance::Attributes::ByValue))
+  if (instance.build(declared, resolvedAttributes(query), Instance::Attributes::ByValue))
     instance.describeResults(query);
+}
+
+void inferCall(const DeclaredOperator& declared, ShapeQuery& query) {
+  if (!isCovered(query.node(), *declared.schema)) return;
+  if (declared.shapes && !inferFromDeclaration(declared, query)) return;
+  if (declared.body) inferFromBody(declared, query);
 }
 
 /// Null if the body cannot be built so.
@@ -210,13 +257,14 @@ void addShapeFunctions(Model& model, Tables tables) {
   for (const auto& table : tables) {
     for (const DeclaredOperator* declared : table->operators) {
       const OpSchema& schema = *declared->schema;
-      if (!declared->body || model.graph().opset(schema.domain) == 0) continue;
+      // A new call gets the shapes of the body that is built with it.
+      if (!declared->shapes && (!declared->body || model.graph().opset(schema.domain) == 0)) continue;
       const ShapeRegistry& registry = Shapes::of(model).registry();
       if (registry.find(schema.domain, schema.name)) continue;
       if (!extended) extended = registry;
       // The table keeps the declaration alive.
       extended->add(std::string(schema.domain), std::string(schema.name),
-                    [table, declared](ShapeQuery& query) { inferFromBody(*declared, query); });
+                    [table, declared](ShapeQuery& query) { inferCall(*declared, query); });
     }
   }
   if (extended) Shapes::of(model).setRegistry(*std::move(extended));

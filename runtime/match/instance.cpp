@@ -1,5 +1,6 @@
 #include "runtime/match/instance.h"
 
+#include "runtime/match/params.h"
 #include "runtime/schema/parameters.h"
 #include "runtime/support/text.h"
 
@@ -41,6 +42,7 @@ Value* readReference(Attempt& attempt, const Attribute& reference, ElementType t
 Instance::Instance(const Node& call) : call_(call), transaction_(model_, context_), attempt_(model_) {
   const int64_t outer = call.graph().opset();
   model_.setOpsets({{"", outer != 0 ? outer : int64_t{latestOpset}}});
+  setParams(model_, paramsOf(call.graph().model()));
   attempt_.inlinesBodies = true;
 }
 
@@ -54,19 +56,22 @@ void Instance::addInput(const Facts& facts, const Tensor* constant) {
                                : &graph.addInput(name, typeOf(facts)));
 }
 
+Attempt& Instance::begin(const OpSchema& schema, std::vector<Attribute> attributes) {
+  transaction_.begin(model_.graph());
+  attempt_.begin(transaction_, nullptr, nullptr);
+  matched_ = {&model_.graph().createNode(call_.operatorName(), inputs_, std::move(attributes)), &schema};
+  return attempt_;
+}
+
 bool Instance::build(const DeclaredOperator& declared, std::vector<Attribute> attributes, Attributes how) {
   const OpSchema& schema = *declared.schema;
   attempt_.hidesAttributes = how == Attributes::ByReference;
   if (attempt_.hidesAttributes && opset() < firstOpsetForReferences) return false;
-  transaction_.begin(model_.graph());
-  attempt_.begin(transaction_, nullptr, nullptr);
-
-  const MatchedOperator matched{
-      &model_.graph().createNode(call_.operatorName(), inputs_, std::move(attributes)), &schema};
+  begin(schema, std::move(attributes));
   llvm::SmallVector<Datum> parameters;
   references_.reserve(schema.attributes.size());
   for (unsigned parameter = 0; parameter < parameterCount(schema); ++parameter) {
-    parameters.push_back(attempt_.parameter({&matched, false}, parameter));
+    parameters.push_back(this->parameter(parameter));
     const AttributeSchema* attribute = asAttribute(schema, parameter);
     if (!attribute || !attempt_.hidesAttributes || parameters.back().isNone()) continue;
     references_.emplace_back(attribute->name,

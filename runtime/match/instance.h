@@ -22,6 +22,10 @@ public:
   void addInput(const Facts& facts, const Tensor* constant = nullptr);
   bool build(const DeclaredOperator& declared, std::vector<Attribute> attributes, Attributes how);
 
+  /// The first step of build(). After it, expressions can be evaluated over the call's parameters.
+  Attempt& begin(const OpSchema& schema, std::vector<Attribute> attributes);
+  Datum parameter(unsigned index) { return attempt_.parameter({&matched_, false}, index); }
+
   int64_t opset() const { return model_.graph().opset(); }
   std::span<Value* const> inputs() const { return inputs_; }
   std::span<Value* const> results() const { return results_; }
@@ -39,6 +43,7 @@ private:
   PassContext context_;
   rewrite::Transaction transaction_;
   Attempt attempt_;
+  MatchedOperator matched_{};
   std::vector<Value*> inputs_, results_;
   std::vector<Attribute> references_;
   /// The call's dims that are not static.

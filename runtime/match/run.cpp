@@ -5,6 +5,7 @@
 #include "runtime/match/attempt.h"
 #include "runtime/match/declared.h"
 #include "runtime/match/index.h"
+#include "runtime/match/params.h"
 #include "runtime/rewrite/driver.h"
 #include "runtime/support/text.h"
 
@@ -18,6 +19,8 @@ struct Tally {
   bool isEnabled = true;
   uint64_t tries = 0, hits = 0;
   std::chrono::duration<double> time{};
+  /// Of the first rewrite that left a node over constants.
+  std::string whyUnfolded = {};
 };
 
 bool isEnabled(const RuleInfo& rule, const Settings& settings, std::string_view only) {
@@ -31,6 +34,7 @@ class SetRewriter final : public rewrite::Rewriter {
 public:
   SetRewriter(const Index& index, Model& model, const Settings& settings, const RunOptions& options)
       : index_(index), attempt_(model), isTimed_(settings.timeRules) {
+    setParams(model, settings.params);
     attempt_.firstNewValueId = model.valueIdLimit();
     attempt_.firstNewId = model.nodeIdLimit();
     attempt_.alwaysOnce = options.once;
@@ -68,6 +72,19 @@ public:
       if (const Index::Entry& entry = index_.ranking[rank]; fires(entry, source, transaction))
         return index_.qualifiedNames[entry.info];
     return {};
+  }
+
+  /// A standard rule is not the user's to mend, so it gets only a line in the log.
+  void reportUnfolded(const PassContext& context) const {
+    for (const auto& [rule, tally] : llvm::zip_equal(index_.rules, tallies_)) {
+      if (tally.whyUnfolded.empty()) continue;
+      std::string message =
+          concat("rule ", quote(rule.name), " leaves a node over constants: ", tally.whyUnfolded);
+      if (rule.file.starts_with("std/"))
+        context.log(LogLevel::Info, std::move(message));
+      else
+        context.warn(concat(rule.file, ":", rule.line), std::move(message));
+    }
   }
 
   void addTo(std::vector<RuleStatistics>& statistics) const {
@@ -143,6 +160,7 @@ private:
     if (isTimed_) tally.time += Clock::now() - start;
     ++tally.tries;
     tally.hits += fired ? 1 : 0;
+    if (fired && tally.whyUnfolded.empty()) tally.whyUnfolded = attempt_.transaction().unfolded();
     return fired;
   }
 
@@ -167,11 +185,13 @@ std::unique_ptr<rewrite::Rewriter> makeRewriter(const RuleSet& set, Model& model
 Result<size_t> runRules(const RuleSet& set, Model& model, PassContext& context, const RunOptions& options) {
   const Index& index = set.index();
   const size_t firstNewId = model.nodeIdLimit();
+  GRAFT_TRY(checkParamTypes(set, context.settings.params));
   addShapeFunctions(model, index.tables);
   SetRewriter rewriter(index, model, context.settings, options);
   Result<size_t> rewrites =
       rewrite::runToFixedPoint(model, rewriter, context, {set.info().scope, index.once || options.once});
   rewriter.addTo(context.statistics.rules);
+  rewriter.reportUnfolded(context);
   GRAFT_TRY(rewrites);
 
   const bool emits = context.settings.emitFunctions;

@@ -207,19 +207,45 @@ std::optional<View> spreadParameter(const Evaluation& call) {
                          Ints{shape.outer, blocks, block, shape.inner});
 }
 
+/// The views of the data, the scale and the zero point, which has the type `quantized`.
+std::optional<llvm::SmallVector<View, 3>> quantizationViews(const Evaluation& call, ElementType quantized) {
+  const Tensor &scale = call.input(1), &zero = call.input(2);
+  const auto spread = spreadParameter(call);
+  if (!spread || (zero && (zero.elementType() != quantized || zero.elementCount() != scale.elementCount() ||
+                           (zero.elementCount() != 1 && !areEqual(zero.dims(), scale.dims())))))
+    return std::nullopt;
+  llvm::SmallVector<View, 3> views{View::broadcast(call.dims(), call.dims()), *spread};
+  if (zero) views.push_back(*spread);
+  return views;
+}
+
+bool foldDequantize(Evaluation& call) {
+  const ElementType scaleType = call.input(1).elementType(),
+                    type = call.typeAttribute("output_dtype", scaleType);
+  const auto views = quantizationViews(call, call.type());
+  // Runtimes disagree on whether a scale is narrowed before it multiplies.
+  if (!views || !isKnown(type) || (type != scaleType && type != ElementType::Float)) return false;
+  // These types have no zero point but 0.
+  const bool refusesOffset = call.has(2) && (isFloat(call.type()) || call.type() == ElementType::Int32);
+  const auto compute = [&](Block<float>& block) {
+    const float *x = block.operand(0), *scales = block.operand(1),
+                *zeros = call.has(2) ? block.operand(2) : nullptr;
+    if (refusesOffset && std::any_of(zeros, zeros + block.size, std::identity())) return false;
+    for (size_t i = 0; i < block.size; ++i)
+      block.result[i] = (zeros ? x[i] - zeros[i] : x[i]) * scales[i];
+    return true;
+  };
+  return produceBlocks<float>(call, type, call.dims(), *views, compute, Fallible{refusesOffset});
+}
+
 bool foldQuantize(Evaluation& call) {
   const Tensor &scale = call.input(1), &zero = call.input(2);
   const ElementType type = call.typeAttribute("output_dtype", zero ? zero.elementType() : ElementType::UInt8);
-  const auto spread = spreadParameter(call);
+  const auto views = quantizationViews(call, type);
   // Runtimes disagree on how to divide and round in the other types.
   const bool isInFloat = call.type() == ElementType::Float && scale.elementType() == ElementType::Float &&
                          call.integer("precision") == 0;
-  if (!spread || !isKnown(type) || !isInFloat) return false;
-  if (zero && (zero.elementType() != type || zero.elementCount() != scale.elementCount() ||
-               (zero.elementCount() != 1 && !areEqual(zero.dims(), scale.dims()))))
-    return false;
-  llvm::SmallVector<View, 3> views{View::broadcast(call.dims(), call.dims()), *spread};
-  if (zero) views.push_back(*spread);
+  if (!views || !isKnown(type) || !isInFloat) return false;
 
   const bool rounds = isInteger(type);
   const float span = std::ldexp(1.0F, static_cast<int>(bitWidth(type)));
@@ -237,7 +263,7 @@ bool foldQuantize(Evaluation& call) {
     }
     return saturation.apply(block);
   };
-  return produceBlocks<float>(call, type, call.dims(), views, compute, Fallible::Yes);
+  return produceBlocks<float>(call, type, call.dims(), *views, compute, Fallible::Yes);
 }
 
 void mapQuantization(AxisMapper& mapper) {
@@ -293,7 +319,7 @@ Records conversionsRecords() {
       {Op::BitCast, {}, inferBitCast, foldBitCast, mapUnary},
       {Op::Cast, {Unary}, inferCast, foldCast, mapUnary},
       {Op::CastLike, {Unary}, inferCast, foldCastLike, mapUnary},
-      {Op::DequantizeLinear, {}, inferDequantize, nullptr, mapQuantization},
+      {Op::DequantizeLinear, {}, inferDequantize, foldDequantize, mapQuantization},
       {Op::DequantizePacked, {}, inferDequantizePacked},
       {Op::DynamicQuantizeLinear, {}, inferDynamicQuantize, nullptr, mapDynamicQuantize},
       {Op::Pack, {}, inferPack},

@@ -98,13 +98,13 @@ bool hasEmptyPermutation(const Node& draft) {
 
 } // namespace
 
-Refusal validateDraft(const Node& draft, Shapes& shapes, bool isCopy) {
+Refusal validateDraft(const Node& draft, Shapes& shapes, bool isCopy, const OpSchema* declared) {
   const OpSchema* schema = draft.schema();
   if (const Attribute* foreign = foreignAttribute(draft))
     return {Refusal::Kind::Illegal,
             concat(draft.operatorName().type, " has no attribute ", quote(foreign->name), " at opset ",
                    draft.graph().opset(draft.operatorName().domain))};
-  if (!schema && draft.operatorName().domain.empty())
+  if (!schema && draft.operatorName().domain.empty() && (!declared || declared->op != Op::Unknown))
     return {Refusal::Kind::Illegal,
             concat(draft.operatorName().type, " does not exist at opset ", draft.graph().opset())};
   if (schema && (std::cmp_greater(draft.inputs().size(), schema->maxInputs) ||
@@ -121,12 +121,13 @@ Refusal validateDraft(const Node& draft, Shapes& shapes, bool isCopy) {
 
   const auto checkTypes = [&](std::span<Value* const> values, bool areInputs) {
     Refusal refusal;
-    for (size_t position = 0; schema && position < values.size() && refusal.kind == Refusal::Kind::None;
+    const OpSchema* signature = schema ? schema : declared;
+    for (size_t position = 0; signature && position < values.size() && refusal.kind == Refusal::Kind::None;
          ++position)
-      if (values[position] && (!isCopy || isKnown(shapes.elementType(*values[position]))))
-        refusal = checkType(draft, *values[position],
-                            *(areInputs ? schema->inputAt(position) : schema->outputAt(position)), areInputs,
-                            shapes);
+      if (const OperandSchema* operand =
+              areInputs ? signature->inputAt(position) : signature->outputAt(position);
+          operand && values[position] && (!isCopy || isKnown(shapes.elementType(*values[position]))))
+        refusal = checkType(draft, *values[position], *operand, areInputs, shapes);
     return refusal;
   };
   if (Refusal refusal = checkTypes(draft.inputs(), true); refusal.kind != Refusal::Kind::None) return refusal;

@@ -77,6 +77,10 @@ private:
 
   bool findActualSchema() {
     const int64_t opset = graph_.opset(written_.domain);
+    if (written_.op == Op::Unknown && written_.domain.empty()) {
+      actual_ = &written_;
+      return true;
+    }
     if (latestOpsetOf(written_.domain) == 0) {
       actual_ = &written_;
       return opset == 0 || opset == written_.sinceVersion ||

@@ -1,14 +1,14 @@
 #include "runtime/rewrite/transaction.h"
 
+#include "graft/pass_context.h"
 #include "graft/shapes.h"
-#include "runtime/fold/fold.h"
 #include "runtime/rewrite/commit.h"
+#include "runtime/rewrite/folding.h"
 #include "runtime/rewrite/legality.h"
 #include "runtime/rewrite/lowering.h"
 #include "runtime/rewrite/subgraphs.h"
 
 #include <algorithm>
-#include <forward_list>
 
 namespace graft::rewrite {
 
@@ -16,11 +16,12 @@ class Transaction::State {
 public:
   State(Transaction& transaction, Model& model, PassContext& context)
       : shapes(Shapes::of(model)),
-        settings(context.settings),
+        folder(model, shapes, context.settings),
         subgraphs(transaction, graph, shapes, refusal) {}
 
   /// The draft's outputs, or the constants that it folds to. Empty if it is refused.
-  std::span<Value* const> admit(Node& draft, bool folds = true, bool needsSchema = true) {
+  std::span<Value* const> admit(Node& draft, bool folds = true, bool needsSchema = true,
+                                const OpSchema* declared = nullptr) {
     for (size_t position = 0; position < draft.inputs().size(); ++position) {
       Value* input = draft.input(position);
       if (!input || &input->graph() == graph) continue;
@@ -28,37 +29,22 @@ public:
       draft.setInput(position, input);
     }
     drafts.push_back(&draft);
-    if (draft.is(Op::Constant) && draft.output()->constant())
-      return standInFor(draft, {*draft.output()->constant()});
-    const bool isOverConstants =
-        std::ranges::all_of(draft.inputs(), [](Value* input) { return !input || input->constant(); });
-    if (isOverConstants && folds && !draft.hasSubgraphs())
-      if (const auto tensors = fold::foldNode(draft, settings))
-        if (const auto constants = standInFor(draft, *tensors); !constants.empty()) return constants;
+    if (folds || draft.is(Op::Constant))
+      if (const Folder::Constants constants = folder.admit(draft); !constants.empty()) return constants;
     refusal = needsSchema || draft.schema()
-                  ? validateDraft(draft, shapes, subgraphs.originalOf(draft) != nullptr)
+                  ? validateDraft(draft, shapes, subgraphs.originalOf(draft) != nullptr, declared)
                   : Refusal();
     return refusal.kind == Refusal::Kind::None ? draft.outputs() : std::span<Value* const>();
   }
 
   Shapes& shapes;
-  const Settings& settings;
   Graph* graph = nullptr;
+  Folder folder;
   std::vector<Node*> drafts;
   std::vector<const OpSchema*> declaredOperators;
-  std::forward_list<std::vector<Value*>> foldedOutputs;
+  std::string unfolded;
   Refusal refusal;
   Subgraphs subgraphs;
-
-private:
-  std::span<Value* const> standInFor(Node& draft, const fold::Tensors& tensors) {
-    std::vector<Value*>& constants = foldedOutputs.emplace_front();
-    for (const Tensor& tensor : tensors)
-      constants.push_back(tensor ? &graph->constant(tensor) : nullptr);
-    if (!graph->model().allowsFolding(draft, constants)) return {};
-    graph->model().markFolded(draft, constants);
-    return constants;
-  }
 };
 
 Transaction::Transaction(Model& model, PassContext& context)
@@ -69,8 +55,9 @@ void Transaction::begin(Graph& graph) {
   state_->graph = &graph;
   state_->drafts.clear();
   state_->declaredOperators.clear();
-  state_->foldedOutputs.clear();
   state_->subgraphs.clear();
+  state_->folder.clear();
+  state_->unfolded.clear();
   state_->refusal.kind = Refusal::Kind::None;
 }
 
@@ -79,13 +66,16 @@ void Transaction::refuse(std::string reason, Refusal::Kind kind) {
   state_->refusal = {kind, std::move(reason)};
 }
 const Refusal& Transaction::refusal() const { return state_->refusal; }
+std::span<Node* const> Transaction::drafts() const { return state_->drafts; }
+const std::string& Transaction::unfolded() const { return state_->unfolded; }
 Value& Transaction::constant(Tensor tensor) { return graph().constant(std::move(tensor)); }
 
 std::span<Value* const> Transaction::build(const OpCall& call) {
   Node* draft = lower(call, graph(), state_->shapes, state_->refusal);
   if (draft && !call.graphs.empty()) draft = state_->subgraphs.attach(*draft, call.graphs, call.resultType);
   if (!draft) return {};
-  const std::span<Value* const> outputs = state_->admit(*draft);
+  const std::span<Value* const> outputs =
+      state_->admit(*draft, /*folds=*/true, /*needsSchema=*/true, draft->schema() ? nullptr : call.written);
   if (outputs.empty() || draft->schema()) return outputs;
 
   state_->declaredOperators.push_back(call.written);
@@ -119,7 +109,20 @@ std::optional<std::vector<Value*>> Transaction::inlineGraph(const Graph& source,
   return state_->subgraphs.inlineGraph(source, inputs);
 }
 
+Value* Transaction::fold(Value& value) {
+  std::string reason;
+  Value* constant = state_->folder.force(value, reason);
+  if (!constant) state_->refusal = {Refusal::Kind::Illegal, "'const' cannot fold this: " + reason};
+  return constant;
+}
+
 bool Transaction::commit(std::span<const MatchedNode> matched, std::span<const Replacement> replacements) {
+  std::vector<Replacement> settled;
+  if (state_->folder.hasUnfolded()) {
+    settled.assign(replacements.begin(), replacements.end());
+    state_->unfolded = state_->folder.settle(settled);
+    replacements = settled;
+  }
   state_->refusal = rewrite::commit(
       {graph(), matched, replacements, state_->drafts, state_->declaredOperators, state_->subgraphs},
       state_->shapes);

@@ -107,11 +107,19 @@ public:
   /// Builds the nodes of a subgraph of the model anew, with a value for each input, and gives its results.
   std::optional<std::vector<Value*>> inlineGraph(const Graph& source, std::span<Value* const> inputs);
   Value& constant(Tensor tensor);
+  /// The constant that `value` comes to, DequantizeLinear included and whatever its size. Null if it is
+  /// refused.
+  Value* fold(Value& value);
+  /// Every node that the attempt has built.
+  std::span<Node* const> drafts() const;
 
   /// Validates, and then inserts the drafts that the replacements need, moves the uses, and erases what is
   /// left dead. `matched` may repeat nodes. On false the model is untouched, refusal() says why, and the
   /// attempt may go on with another match.
   bool commit(std::span<const MatchedNode> matched, std::span<const Replacement> replacements);
+
+  /// After a commit: why a new node over constants was not folded, or "" if all were.
+  const std::string& unfolded() const;
 
   /// Drops a rewrite as unsafe, for a reason of the caller's.
   void refuse(std::string reason, Refusal::Kind kind = Refusal::Kind::Unsafe);

@@ -57,6 +57,7 @@ Generator::Generator(const Subject& subject, const Tape& tape)
       pendingGuards_(subject.rule.guards),
       boundAt_(subject.rule.variables.size()),
       current_(subject.rule.span) {
+  match::setParams(*instance_.model, subject.params);
   transaction_.begin(graph());
   attempt_.begin(transaction_, nullptr, nullptr);
   const auto& examples = subject.rule.examples;

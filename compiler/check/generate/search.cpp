@@ -19,7 +19,7 @@ constexpr unsigned freshPatience = 60, variedPatience = 12;
 
 Result<size_t> rewriteOnce(const RuleSet& rules, Model& model,
                            FunctionRef<void(const RuleInfo&, const Refusal&)> onRefusal) {
-  PassContext context({.fastMath = true, .maxRewrites = 1});
+  PassContext context({.fastMath = true, .maxRewrites = 1, .params = match::paramsOf(model)});
   return match::runRules(rules, model, context, {.once = true, .onRefusal = onRefusal});
 }
 

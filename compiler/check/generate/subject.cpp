@@ -76,10 +76,10 @@ void addNeeds(const sema::Rule& rule, const Expr& expr, const Frame* frame, Need
   }
   needs.isProvisional |= expr.kind == Expr::Kind::Call || expr.kind == Expr::Kind::Build;
   if (expr.kind == Expr::Kind::Builtin)
-    needs.isProvisional |=
-        llvm::is_contained({Builtin::IsStatic, Builtin::IsConst, Builtin::Proven, Builtin::Uses,
-                            Builtin::Producer, Builtin::Users, Builtin::Inline},
-                           expr.builtin);
+    needs.isProvisional |= llvm::is_contained({Builtin::IsStatic, Builtin::IsConst, Builtin::Proven,
+                                               Builtin::Uses, Builtin::Producer, Builtin::Users,
+                                               Builtin::IsInput, Builtin::IsOutput, Builtin::Inline},
+                                              expr.builtin);
   for (const Expr* child : expr.children())
     addNeeds(rule, *child, frame, needs);
 }
@@ -103,6 +103,7 @@ void forEachPattern(const sema::Rule& rule, FunctionRef<void(const Pattern&)> vi
 
 void forEachExpression(const sema::Rule& rule, FunctionRef<void(const Expr&)> visit) {
   std::vector<const Expr*> pending = rule.guards;
+  llvm::append_range(pending, rule.assumptions);
   const auto addDefinitions = [&](const std::vector<sema::Variable>& variables) {
     for (const sema::Variable& variable : variables)
       pending.push_back(variable.definition);
@@ -126,8 +127,9 @@ void forEachExpression(const sema::Rule& rule, FunctionRef<void(const Expr&)> vi
   }
 }
 
-Subject::Subject(const sema::Rule& rule, const RuleSet& alone, const interpret::Linkage& linkage)
-    : rule(rule), alone(alone), linkage(linkage) {
+Subject::Subject(const sema::Rule& rule, const RuleSet& alone, const interpret::Linkage& linkage,
+                 const match::ParamValues& params)
+    : rule(rule), alone(alone), linkage(linkage), params(params) {
   std::vector<Op> ops;
   const auto addOperator = [&](const sema::Operator& op) {
     if (op.schema && op.schema->op != Op::Unknown) ops.push_back(op.schema->op);

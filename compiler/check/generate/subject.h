@@ -3,6 +3,7 @@
 
 #include "compiler/interpret/evaluator.h"
 #include "compiler/sema/program.h"
+#include "runtime/match/params.h"
 
 #include <deque>
 #include <map>
@@ -39,7 +40,8 @@ struct Needs {
 class Subject {
 public:
   /// `alone` is a set of just this rule, and `linkage` is that of its program.
-  Subject(const sema::Rule& rule, const RuleSet& alone, const interpret::Linkage& linkage);
+  Subject(const sema::Rule& rule, const RuleSet& alone, const interpret::Linkage& linkage,
+          const match::ParamValues& params);
   Subject(const Subject&) = delete;
 
   /// Of a guard, or of the other side of a hint.
@@ -48,6 +50,7 @@ public:
   const sema::Rule& rule;
   const RuleSet& alone;
   const interpret::Linkage& linkage;
+  const match::ParamValues& params;
   /// Where it is active and one of its operators changes.
   std::vector<int64_t> opsets;
   /// The modest numbers that it writes down.

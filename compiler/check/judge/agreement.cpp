@@ -12,7 +12,9 @@ namespace graft::check {
 namespace {
 
 bool floatsAgree(double a, double b, double allowed, const Leeway& leeway) {
-  if (a == b) return std::signbit(a) == std::signbit(b) || !leeway.isExact || leeway.ignoresSignOfZero;
+  if (a == b)
+    return std::signbit(a) == std::signbit(b) || !leeway.isExact || leeway.ignoresSignOfZero ||
+           leeway.absolute > 0;
   if (std::isfinite(a) && std::isfinite(b)) return std::abs(a - b) <= allowed;
   if ((std::isnan(a) && std::isnan(b)) || leeway.ignoresNonFinite || std::isinf(allowed)) return true;
   return leeway.mergesNonFinite && !std::isfinite(a) && !std::isfinite(b);
@@ -24,7 +26,7 @@ std::string ofElements(const Tensor& before, const Tensor& after, const Leeway& 
   if (leeway.ignoresElements || before == after) return "";
   const auto a = before.toDoubles();
   const auto b = after.toDoubles();
-  if (!a || !b || (!isFloat(type) && llvm::none_of(slack, std::identity())))
+  if (!a || !b || (!isFloat(type) && leeway.absolute == 0 && llvm::none_of(slack, std::identity())))
     return verification::differenceOf(before, after).mismatch;
 
   const double largest = verification::largestFinite(*a);
@@ -33,7 +35,7 @@ std::string ofElements(const Tensor& before, const Tensor& after, const Leeway& 
     const double size = std::isfinite((*a)[i]) ? std::abs((*a)[i]) : 0;
     const double allowed =
         relative * (size + (leeway.ignoresNonFinite ? std::max(largest, 1.0) : std::min(largest, 1.0)) / 4);
-    if (!floatsAgree((*a)[i], (*b)[i], allowed + (i < slack.size() ? slack[i] : 0), leeway))
+    if (!floatsAgree((*a)[i], (*b)[i], allowed + leeway.absolute + (i < slack.size() ? slack[i] : 0), leeway))
       return verification::describeChange(before, i, (*a)[i], (*b)[i]);
   }
   return "";

@@ -11,6 +11,8 @@ struct Leeway {
   bool ignoresSignOfZero = false;
   /// The least relative error that floats may have, whatever their type.
   double relative = 0;
+  /// What any element may be off by beyond that, an integer too.
+  double absolute = 0;
   /// NaN and the two infinities stand for one another.
   bool mergesNonFinite = false;
   /// An element that is not finite on either side does not count.

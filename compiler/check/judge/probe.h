@@ -17,6 +17,8 @@ public:
   /// Runs without noise. The other functions are about this run.
   bool observe(const Feed& feed);
 
+  /// No tensor for null, or for a value that is none.
+  Tensor tensorOf(const Value* value) const;
   /// Whether a node's result is not specified, or has another shape than ONNX says.
   bool isUnreliable() const;
   bool hasOverflow() const;
@@ -32,7 +34,6 @@ private:
   std::unique_ptr<Model> instrumented();
   ort::Run run(FunctionRef<Tensor(const Value&)> noiseFor) const;
   Tensor noiseFor(const Value& result, FunctionRef<double()> draw) const;
-  Tensor tensorOf(const Value* value) const;
   std::vector<Tensor> tensorsOf(std::span<Value* const> values) const;
   bool anyNode(FunctionRef<bool(const Operands&)> holds) const;
   bool hasStrayShape() const;

@@ -2,6 +2,7 @@
 
 #include "compiler/check/generate/feeds.h"
 #include "compiler/check/judge/agreement.h"
+#include "compiler/check/judge/assumptions.h"
 #include "compiler/check/judge/numerics.h"
 #include "compiler/check/judge/probe.h"
 #include "graft/edit.h"
@@ -89,8 +90,11 @@ public:
     std::optional<ort::Session> rewritten;
     if (case_.rewritten) rewritten.emplace(*case_.rewritten);
 
+    const std::vector<Feed> feeds =
+        withinAssumptions(subject_, case_.instance, feedsFor(case_.instance, feedOptions()));
+    if (feeds.empty()) return {.reason = "no input met the rule's assumptions"};
     Trial trial;
-    for (const Feed& feed : feedsFor(case_.instance, feedOptions())) {
+    for (const Feed& feed : feeds) {
       Trial one = compare(original, rewritten, feed);
       if (one.outcome == Outcome::Differed) return one;
       if (one.outcome == Outcome::Agreed || (trial.outcome == Outcome::NotRun && trial.reason.empty()))
@@ -121,6 +125,7 @@ private:
                                        arithmetic() == Arithmetic::Approximated,
                   .ignoresNonFinite = precision() == Precision::Fast,
                   .ignoresElements = before_.isRandom && after_.isRandom};
+    leeway.absolute = subject_.rule.tolerance;
     leeway.mergesNonFinite = !leeway.isExact && arithmetic() >= Arithmetic::Rounded &&
                              (!hasNonFiniteInput || before_.hasNonFiniteConstant);
     if (before_.hasFloatAttribute || after_.hasFloatAttribute) leeway.relative = attributeError;

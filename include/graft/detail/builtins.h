@@ -13,15 +13,16 @@ namespace graft::match::builtin {
 using Function = Datum(Match& match, Datums operands);
 
 Function add, subtract, multiply, divide, floorDivide, modulo, negate, abs, sqrt, truncate;
-Function min, max, sum, prod, close, isFinite;
+Function min, max, sum, prod, close, isFinite, floor, ceil, log2, pow;
 
 Function equal, notEqual, less, lessEqual, greater, greaterEqual, isIn, negation, isNone, proven, all, any;
 
 Function list, concat, repeat, index, slice, len, range, zip, enumerate, sorted, reversed, indexOf, chars;
+Function append;
 
 Function shape, rank, dtype, numel, isConst, uses, opset, ints, floats, scalar, dims, axis, tensor;
 Function producer, users, broadcastsInto, isStatic, isFloat, isInteger, isSigned, bitWidth, lossless;
-Function magnitudes, isPositive;
+Function magnitudes, isPositive, isInput, isOutput, fold, computed, param;
 
 Function inlineGraph, operatorName;
 

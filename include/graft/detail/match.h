@@ -20,6 +20,14 @@ struct DeclaredOperator {
   const OpSchema* schema;
   /// Takes the inputs and then the attributes. Null if there is no body.
   Datum (*body)(Match& match, const DeclaredOperator& self, Datums parameters);
+  /// Takes a pair of element type and dims for each input, and then the attributes. Gives a list of demands,
+  /// each a truth with its text, and a list of such pairs for the outputs. Null if no types are declared.
+  Datum (*shapes)(Match& match, const DeclaredOperator& self, Datums parameters) = nullptr;
+};
+
+/// A `param` item, as the language writes it.
+struct Param {
+  std::string_view name, type, initial, summary;
 };
 
 /// An operator, with the signature that a rule is written against.
@@ -66,6 +74,7 @@ struct RuleTable {
   /// The most nodes on a path through a match.
   unsigned depth;
   std::span<const DeclaredOperator* const> operators;
+  std::span<const Param> params = {};
 };
 
 /// Shares a table that lives as long as the program.

@@ -17,6 +17,8 @@ class Match;
 Datum datumOf(Match& match, Dim dim);
 Datum datumOf(Match& match, std::string_view text);
 Datum datumOf(Match& match, std::span<const Datum> items);
+/// Unknown unless the running set has such a `param`.
+Datum paramNamed(Match& match, std::string_view name, std::string_view type);
 /// Unknown if the builder was refused a node.
 Datum withBuilder(Match& match, FunctionRef<Datum(RewriteBuilder&)> call);
 

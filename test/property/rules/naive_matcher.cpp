@@ -106,8 +106,19 @@ unsigned sizeOf(const RandomPattern& pattern) {
   return size;
 }
 
+bool isGuardedOff(const RandomRule& rule, const Way& way) {
+  using enum RandomRule::Guard;
+  const Value& value = *way.names.at(rule.guarded);
+  if (rule.guard == IsInput) return value.isGraphInput();
+  if (rule.guard == IsOutput) return value.isGraphOutput();
+  const auto isConstant = [&](const std::string& name) { return way.names.at(name)->constant() != nullptr; };
+  // Every node of a random graph depends on an input, so only constants fold.
+  return value.constant() && (rule.guard != IsOnlyConstant ||
+                              std::ranges::count_if(rule.pattern.certainNames(), isConstant) == 1);
+}
+
 bool isAllowed(const RandomRule& rule, const Way& way, const Node* root) {
-  if (!rule.guarded.empty() && way.names.at(rule.guarded)->constant()) return false;
+  if (!rule.guarded.empty() && isGuardedOff(rule, way)) return false;
   for (const std::string& name : rule.pattern.certainNames())
     if (way.names.at(name)->graph().parent()) return false;
   for (const Node* inner : way.unshared)

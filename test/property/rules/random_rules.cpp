@@ -17,6 +17,7 @@ public:
     rule.priority = below(5) == 0 ? 1 : 0;
     const std::set<std::string> names = rule.pattern.certainNames();
     if (!names.empty() && below(2) == 0) rule.guarded = *names.rbegin();
+    rule.guard = static_cast<RandomRule::Guard>(below(5));
     return rule;
   }
 
@@ -82,12 +83,25 @@ std::string textOf(const RandomPattern& pattern) {
   }
 }
 
+std::string guardOf(const RandomRule& rule) {
+  using enum RandomRule::Guard;
+  if (rule.guard == IsInput) return "is_input(" + rule.guarded + ")";
+  if (rule.guard == IsOutput) return "is_output(" + rule.guarded + ")";
+  if (rule.guard == Folds) return "proven(is_const(const " + rule.guarded + "))";
+  if (rule.guard == IsConstant) return "is_const(" + rule.guarded + ")";
+  std::string names;
+  for (const std::string& name : rule.pattern.certainNames())
+    names += name + ", ";
+  return "(is_const(" + rule.guarded + ") and [n + step for v in [" + names +
+         "] if is_const(v) with n = 0] == [step])";
+}
+
 std::string textOf(const RandomRule& rule, size_t number, bool inserts = false) {
   const std::string pattern = textOf(rule.pattern);
   std::string text = "rule r" + std::to_string(number) + " (priority = " + std::to_string(rule.priority) +
                      ")" + (pattern.find("Op(") == std::string::npos ? "" : " for Op in any") +
                      " {\n  match " + (inserts ? "root = " : "") + pattern + "\n";
-  if (!rule.guarded.empty()) text += "  where not is_const(" + rule.guarded + ")\n";
+  if (!rule.guarded.empty()) text += "  where not " + guardOf(rule) + "\n";
   // This always holds. It keeps the build free of warnings about unused names and shadowed rules.
   text += "  where opset() > 0";
   std::multiset<std::string> names;
@@ -123,7 +137,7 @@ std::vector<RandomRule> randomRules(unsigned seed) {
 }
 
 std::string textOfRandomSets(unsigned first, unsigned end) {
-  std::string text = "op test::Mark(*xs) -> (y)\n";
+  std::string text = "op test::Mark(*xs) -> (y)\nparam step: int = 3\n";
   for (unsigned seed = first; seed < end; ++seed) {
     text += "ruleset seed" + std::to_string(seed) + "\n";
     const std::vector<RandomRule> rules = randomRules(seed);

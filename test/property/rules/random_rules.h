@@ -42,8 +42,18 @@ struct RandomPattern {
 struct RandomRule {
   RandomPattern pattern;
   int priority = 0;
-  /// If not empty, `where not is_const(guarded)`.
+  /// If not empty, the name of which `guard` must be false.
   std::string guarded;
+  enum class Guard : uint8_t {
+    IsConstant,
+    IsInput,
+    IsOutput,
+    /// `const` can fold it.
+    Folds,
+    /// It is the one constant among the rule's names, as counted with an accumulator and a param.
+    IsOnlyConstant,
+  };
+  Guard guard = Guard::IsConstant;
 };
 
 /// `match *ys = op(x, y) group by key`, `where len(ys) >= least`.

@@ -1,5 +1,6 @@
-// The native functions of test/lit/engine/natives.test.
+// The native functions of test/lit/engine/natives.test and params.test.
 #include "natives.rules.h"
+#include "params.rules.h"
 
 #include <stdexcept>
 
@@ -30,3 +31,8 @@ graft::Value* power(graft::RewriteBuilder& builder, graft::Value& x, int64_t exp
 }
 
 } // namespace natives_rules
+
+graft::Value* params_rules::gain(graft::RewriteBuilder& builder) {
+  if (builder.param<int64_t>("gain")) return nullptr;
+  return builder.constant(graft::Tensor::scalar(static_cast<float>(*builder.param<double>("gain"))));
+}

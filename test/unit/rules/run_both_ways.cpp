@@ -1,4 +1,4 @@
-// run-both-ways TEST RULES MODEL [--fast-math] [--emit-functions]
+// run-both-ways TEST RULES MODEL [--fast-math] [--emit-functions] [PARAM=VALUE...]
 //
 // Applies a test's rule sets in turn, once as compiled and once as interpreted from RULES. Prints the model
 // and how often each rule fired, or fails if the two differ in a byte.
@@ -56,6 +56,8 @@ Result<std::string> runBothWays(std::span<const std::string> arguments) {
   Settings settings;
   settings.fastMath = std::ranges::count(arguments, "--fast-math") != 0;
   settings.emitFunctions = std::ranges::count(arguments, "--emit-functions") != 0;
+  for (const llvm::StringRef argument : arguments.subspan(3))
+    if (const auto [name, value] = argument.split('='); name != argument) settings.params[name.str()] = value;
 
   interpret::LoadOptions options;
   test->addNatives(options.natives);

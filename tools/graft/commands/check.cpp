@@ -91,6 +91,7 @@ ExitStatus run(const Flags& flags) {
   const Result<driver::Library> library = driver::loadLibrary(flags.sources);
   if (!library) return exitWith(library.status());
   options.load = library->loadOptions;
+  options.params = flags.sources.settings.params;
   return flags.mutants ? checkMutants(library->rules, options, flags)
                        : checkRules(library->rules, options, flags);
 }

@@ -1,6 +1,9 @@
 #include "optimizer/driver/driver.h"
+#include "runtime/match/index.h"
 #include "runtime/support/text.h"
 #include "tools/graft/command.h"
+
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -26,8 +29,16 @@ void printPass(const PassRegistration& pass) {
 void printSet(const RuleSet& set, bool isOn) {
   const std::string when = isOn ? std::string(nameOf(set.stage())) : "off by default";
   printLine(2, concat(set.info().name, " (", when, ')'), set.info().summary);
-  for (const RuleInfo& rule : set.rules())
-    printLine(4, rule.name, concat(rule.summary, rule.precision == Precision::Fast ? " (--fast-math)" : ""));
+  for (const auto& table : set.index().tables)
+    for (const match::Param& param : table->params)
+      printLine(4, concat("-D ", param.name, ": ", param.type, " = ", param.initial), param.summary);
+  for (const RuleInfo& rule : set.rules()) {
+    printLine(4, rule.name,
+              concat(rule.summary, rule.precision == Precision::Fast ? " (--fast-math)" : "",
+                     rule.tolerance != 0 ? concat(" (tolerance ", rule.tolerance, ')') : ""));
+    for (const llvm::StringRef assumption : llvm::split(rule.assumptions, '\n'))
+      if (!assumption.empty()) printLine(6, "assumes " + assumption.str(), "");
+  }
 }
 
 Status list(driver::Driver& driver) {

@@ -52,6 +52,9 @@ public:
       if (match.groupKey) picture_.caption.push_back("group by " + textOf(match.groupKey->span));
     for (const Expr* guard : rule_.guards)
       picture_.caption.push_back("where " + textOf(guard->span));
+    for (const Expr* assumption : rule_.assumptions)
+      picture_.caption.push_back("assume " + textOf(assumption->span));
+    if (rule_.tolerance != 0) picture_.caption.push_back(concat("tolerance ", rule_.tolerance));
     return std::move(picture_);
   }
 
@@ -159,6 +162,10 @@ private:
         operands.push_back(draw(*input));
       return addOperator(Style::Added, {"inline"}, operands);
     }
+    if (expr.kind == Kind::Builtin && expr.builtin == sema::Builtin::Fold)
+      return addOperator(Style::Constant, {"const"}, {{draw(*expr.operands[0])}});
+    if (expr.kind == Kind::Builtin && expr.builtin == sema::Builtin::Computed)
+      return picture_.add(Style::Added, {textOf(expr.span)});
     if (!buildsNode(expr) && expr.kind != Kind::Call)
       return picture_.add(Style::Constant, {textOf(expr.span)});
 
