@@ -50,6 +50,22 @@ def test_unknown_names_are_refused(keyword):
         graft.optimize(model_of("y = Abs(x)"), **{keyword: "nonesuch"})
 
 
+def test_params(tmp_path):
+    rules = tmp_path / "scale.rules"
+    rules.write_text(
+        "param gain: int = 1\nparam on: bool = false\n"
+        "rule scale { match Relu(x: float) where on and gain == 2 replace Max(x, 0) }"
+    )
+    model = model_of("y = Relu(x)")
+    for params, op in ({}, "Relu"), ({"gain": np.int64(2), "on": True}, "Max"):
+        result = graft.optimize(model, rules=rules, passes="scale", params=params)
+        assert result.to_proto().graph.node[-1].op_type == op
+    assert all(graft.check(rules, params={"gain": 2, "on": True}, trials=5))
+    for params, message in ({"gain": "2"}, "is of type int"), ({"gains": 2}, "did you mean 'gain'"):
+        with pytest.raises(graft.Error, match=message):
+            graft.optimize(model, rules=rules, params=params)
+
+
 def test_every_error_in_the_rules_is_reported(rules):
     rules.write_text("ruleset r\nrule a { match Abz(x) replace x }\nrule b { match Negg(x) replace x }\n")
     with pytest.raises(graft.Error, match=r"(?s)Abz.*\^.*Negg") as raised:

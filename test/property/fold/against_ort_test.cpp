@@ -34,7 +34,8 @@ int compareWithOrt(const OpSchema& schema, RandomNodes& nodes) {
     Model model;
     model.graph().name = "random";
     model.setOpsets({{"", std::max(schema.sinceVersion, oldestOpset)}});
-    const auto results = fold::foldNode(nodes.add(model.graph(), schema), Settings());
+    const auto results = fold::foldNode(nodes.add(model.graph(), schema), Settings(), uint64_t{1} << 20,
+                                        fold::Dequantize::Yes);
     if (!results) continue;
     ++folds;
     const ort::Run run = ort::Session(model).run();
