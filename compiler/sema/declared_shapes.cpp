@@ -13,6 +13,14 @@
 namespace graft::sema {
 namespace {
 
+/// Without comments and white space, so that formatting a file does not change what it compiles to.
+std::string withoutLayout(llvm::StringRef text) {
+  std::string plain;
+  for (const llvm::StringRef line : llvm::split(text, '\n'))
+    llvm::copy_if(line.split('#').first, std::back_inserter(plain), [](char c) { return !llvm::isSpace(c); });
+  return plain;
+}
+
 using enum Type::Kind;
 using syntax::Node;
 using syntax::Parameter;
@@ -74,9 +82,9 @@ private:
   }
 
   void demand(const Parameter& input, Builtin comparison, const Expr* actual, const Expr* wanted) {
-    demands_.push_back(
-        pair(body_.apply(comparison, Bool, input.name, {actual, wanted}),
-             body_.literal(concat(input.name.text(), ": ", input.type.span.text()), input.name)));
+    demands_.push_back(pair(
+        body_.apply(comparison, Bool, input.name, {actual, wanted}),
+        body_.literal(concat(input.name.text(), ": ", withoutLayout(input.type.span.text())), input.name)));
   }
 
   /// Whether it is `_`, or a name that stands for nothing so far.

@@ -223,8 +223,8 @@ bool foldDequantize(Evaluation& call) {
   const ElementType scaleType = call.input(1).elementType(),
                     type = call.typeAttribute("output_dtype", scaleType);
   const auto views = quantizationViews(call, call.type());
-  // Runtimes disagree on whether a scale is narrowed before it multiplies.
-  if (!views || !isKnown(type) || (type != scaleType && type != ElementType::Float)) return false;
+  // Runtimes disagree on the precision of a product with a scale of another type, or refuse it.
+  if (!views || !isKnown(type) || type != scaleType) return false;
   // These types have no zero point but 0.
   const bool refusesOffset = call.has(2) && (isFloat(call.type()) || call.type() == ElementType::Int32);
   const auto compute = [&](Block<float>& block) {
