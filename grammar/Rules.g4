@@ -20,7 +20,10 @@ item
   | 'param' name ':' type '=' expression                                    # paramItem
   | 'ops' name '=' reference ('|' reference)*                               # groupItem
   | 'op' reference parameters '->' parameters ('version' INTEGER)? ('=' body)?  # operatorItem
+  | 'target' setName (':' setName)? optionList? '{' targetLine* '}'         # targetItem
   ;
+
+targetLine : ('allow' | 'forbid' | 'avoid' | 'require') pattern ('where' expression)? ;
 
 setName : parameterName ('-' (parameterName | INTEGER))* ;
 
@@ -104,8 +107,9 @@ argument : parameterName '=' expression | '**' name | element ;
 literal : INTEGER | FLOAT | STRING | 'true' | 'false' | 'none' ;
 reference : name (('.' parameterName)* '::' name)? | STRING '::' name ;
 
-name : NAME | 'onnx' | 'ruleset' | 'import' | 'rule' | 'pattern' | 'fn' | 'native' | 'ops' | 'op' | 'version'
-  | 'param' | 'assume' | 'group' | 'by'
+name
+  : NAME | 'onnx' | 'ruleset' | 'import' | 'rule' | 'pattern' | 'fn' | 'native' | 'ops' | 'op' | 'version'
+  | 'param' | 'assume' | 'group' | 'by' | 'target' | 'allow' | 'forbid' | 'avoid' | 'require'
   ;
 parameterName
   : name | 'match' | 'where' | 'let' | 'replace' | 'example' | 'with' | 'as' | 'const' | 'shared' | 'if' | 'else'

@@ -15,3 +15,9 @@ file(GLOB accelerator CONFIGURE_DEPENDS ${rules}/llm/*.rules)
 graft_compile_rules(graft_std NAME standard NAMESPACE graft::standard LABEL std FILES ${standard})
 graft_compile_rules(graft_std NAME optional NAMESPACE graft::optional LABEL std/optional FILES ${optional})
 graft_compile_rules(graft_std NAME llm NAMESPACE graft::llm LABEL std/llm FILES ${accelerator})
+
+# The targets, and the lowerings that lead to them. Both are compiled, since a C++ host has no interpreter.
+foreach(folder targets lowering)
+  file(GLOB files CONFIGURE_DEPENDS ${rules}/${folder}/*.rules)
+  graft_compile_rules(graft_std NAME ${folder} NAMESPACE graft::builtin_${folder} LABEL std/${folder} FILES ${files})
+endforeach()

@@ -1,12 +1,16 @@
 #include "graft/optimizer.h"
 
 #include "graft/passes.h"
+#include "graft/pipeline.h"
+#include "lowering.rules.h"
 #include "optimizer/passes.h"
 #include "optimizer/pipeline.h"
+#include "optimizer/targets.h"
 #include "optimizer/upgrade.h"
 #include "optional.rules.h"
 #include "runtime/support/text.h"
 #include "standard.rules.h"
+#include "targets.rules.h"
 
 #include <algorithm>
 
@@ -21,21 +25,40 @@ Result<PassRegistry> handWrittenPasses(std::span<const PassRegistration> added) 
              passFactories);
   GRAFT_TRY(status);
   GRAFT_TRY(registry.add(standard::upgradeOpsetPass(optional::upgradeRules())));
+  GRAFT_TRY(registry.add(standard::lowerPass()));
   for (const PassRegistration& pass : added)
     GRAFT_TRY(registry.add(pass));
   return registry;
 }
 
+/// An added set that has the name of a standard one takes its place.
+std::pair<std::vector<RuleSetPtr>, std::vector<RuleSetPtr>>
+standardAndOwnLowerings(std::span<const RuleSetPtr> added) {
+  std::vector<RuleSetPtr> standard = builtin_lowering::ruleSets(), own;
+  for (const RuleSetPtr& set : added) {
+    const auto namesake = std::ranges::find(standard, set->info().name,
+                                            [](const RuleSetPtr& each) { return each->info().name; });
+    (namesake == standard.end() ? own.emplace_back() : *namesake) = set;
+  }
+  return {standard, own};
+}
+
 } // namespace
 
-Optimizer::Optimizer() {
-  for (RuleSetPtr& set : standard::ruleSets())
+Optimizer::Optimizer() : targets_(builtin_targets::ruleSets()) {
+  for (RuleSetPtr& set : standard::ruleSets()) {
+    standard::holdToDefaultTarget(*set);
     sets_.push_back({std::move(set), Role::Standard});
+  }
   for (RuleSetPtr& set : optional::ruleSets())
     sets_.push_back({std::move(set), Role::OptIn});
 }
 
 Status Optimizer::add(RuleSetPtr set) {
+  if (target::isTarget(*set) || target::isLowering(*set)) {
+    (target::isTarget(*set) ? targets_ : addedLowerings_).push_back(std::move(set));
+    return {};
+  }
   const std::string& name = set->info().name;
   const auto standard =
       std::ranges::find_if(sets_, [&](const Set& each) { return each.rules->info().name == name; });
@@ -82,6 +105,12 @@ std::vector<RuleSetPtr> Optimizer::ruleSets() const {
   return sets;
 }
 
+std::vector<RuleSetPtr> Optimizer::lowerings() const {
+  auto [sets, own] = standardAndOwnLowerings(addedLowerings_);
+  sets.insert(sets.end(), own.begin(), own.end());
+  return sets;
+}
+
 Result<PassRegistry> Optimizer::registry() const {
   GRAFT_ASSIGN(PassRegistry registry, handWrittenPasses(passes_));
   const auto createDefault = [self = *this](const PassOptions&) -> Result<PassPtr> {
@@ -100,8 +129,30 @@ Result<PassRegistry> Optimizer::registry() const {
 }
 
 Result<PassPtr> Optimizer::pipeline(std::string_view passes) const {
+  return pipeline(TargetOptions(), passes);
+}
+
+Result<PassPtr> Optimizer::pipeline(const TargetOptions& options, std::string_view passes) const {
+  const auto goal = std::make_shared<target::Goal>();
+  GRAFT_ASSIGN(goal->target, target::Target::resolve(options.name, targets_));
+  for (const std::string& op : options.without)
+    GRAFT_TRY(goal->target.exclude(op));
+  if (options.opset && (*options.opset < 7 || *options.opset > latestOpset))
+    return failure("", concat("the opset must be from 7 to ", latestOpset, ", not ", *options.opset));
+  if (options.opset) goal->target.opsets = uint64_t{1} << *options.opset;
+  goal->target.keepsQdq = options.keepQdq;
+  goal->lowerings = [added = addedLowerings_] {
+    const auto [standard, own] = standardAndOwnLowerings(added);
+    return target::Lowerings{RuleSet::merge("own-lowerings", own), RuleSet::merge("lowerings", standard)};
+  };
+  goal->standardAuthors = standard::standardSetNames();
+
   GRAFT_ASSIGN(const PassRegistry all, registry());
-  return all.parsePipeline(passes);
+  GRAFT_ASSIGN(PassPtr pass, passes.empty() ? sequence({}) : all.parsePipeline(passes));
+  if (goal->target.isRestrictive())
+    pass = sequence({pass, standard::lowerPass(), standard::checkTargetPass(options.partial)});
+  pass = standard::within(goal, pass);
+  return goal->target.opsets == 0 ? pass : sequence({standard::moveToOpset(goal->target, all), pass});
 }
 
 } // namespace graft

@@ -4,6 +4,7 @@
 
 #include "graft/pipeline.h"
 #include "optimizer/overridable_weights.h"
+#include "optimizer/targets.h"
 #include "runtime/shape/tracker.h"
 
 namespace graft::standard {
@@ -72,17 +73,20 @@ private:
     const Passes late = standardRules(Stage::AfterFusion, "late-rules");
     Passes standard{std::make_shared<WithFreshShapes>(settle(simplify + late, "simplify-again")),
                     noteOverridableWeights(passes({"fold-constants", "simplify-shapes"}) + rules + late)};
+    simplifyAgain_ = {standard.front()};
     if (first.empty()) return standard;
     Passes last;
     for (const RuleSetPtr& set : addedSets_)
       if (set->stage() == Stage::AfterShapes && !set->once()) last.push_back(set);
     const Passes canonicalize{settle(canonicalization(), "canonicalize")};
+    simplifyAgain_ = simplifyAgain_ + last + canonicalize;
     return canonicalize + first + standard + last + canonicalize;
   }
 
   Passes afterFusion() {
     const Passes extra = added(Stage::AfterFusion);
-    return extra.empty() ? extra : extra + Passes{settle(canonicalization(), "canonicalize")};
+    const Passes fused = extra.empty() ? extra : extra + Passes{settle(canonicalization(), "canonicalize")};
+    return fused + Passes{legalize(sequence(simplifyAgain_))};
   }
 
   Passes final() {
@@ -139,6 +143,8 @@ private:
 
   const PassRegistry& registry_;
   std::span<const RuleSetPtr> standardSets_, addedSets_;
+  /// What follows lowering.
+  Passes simplifyAgain_;
   Status status_;
 };
 

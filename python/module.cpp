@@ -3,6 +3,7 @@
 #include "graft/clone.h"
 #include "graft/encodings.h"
 #include "optimizer/driver/driver.h"
+#include "optimizer/targets.h"
 #include "python/binding.h"
 
 #include <algorithm>
@@ -188,7 +189,8 @@ nb::list checkRules(const Driver& driver, Strings only, std::optional<uint64_t> 
                                .trials = trials,
                                .only = std::move(only),
                                .load = library.loadOptions,
-                               .params = driver.options.settings.params};
+                               .params = driver.options.settings.params,
+                               .prepare = standard::holdToDefaultTarget};
   const auto reports = released<Reports>([&](const Warn&) -> Result<Reports> {
     Reports all;
     GRAFT_TRY(

@@ -75,6 +75,7 @@ Report examineRows(const Entry& entry, Examination examination, const Options& o
   examination.set = entry.set;
   examination.natives = &options.load.natives;
   examination.params = &options.params;
+  examination.prepare = options.prepare;
   examination.seed = options.seed;
   examination.isStrict = options.strict;
   examination.trials = llvm::divideCeil(examination.trials, sharers);
@@ -86,6 +87,7 @@ Report examineRows(const Entry& entry, Examination examination, const Options& o
       const Result<RuleSetPtr> set =
           interpret::loadRow(original->program, original->rows[index], options.load.natives);
       examination.original = set ? *set : nullptr;
+      if (set && options.prepare) options.prepare(**set);
     }
     Report found = examine(examination, sandbox);
     if (row.isOptional && found.status == Report::Status::Untested)
@@ -157,10 +159,11 @@ Status checkRules(const interpret::LoadedRules& rules, const Options& options,
     const Entry& entry = entries[index];
     const auto company =
         llvm::find_if(rules.sets, [&](const RuleSetPtr& set) { return set->info().name == entry.set->name; });
-    return examineRows(entry,
-                       {.company = company != rules.sets.end() ? *company : nullptr,
-                        .trials = trialsFor(options, entries.size())},
-                       options, sandbox);
+    // Lowerings are meant to undo each other.
+    const bool hasCompany = company != rules.sets.end() && !entry.set->isLowering;
+    return examineRows(
+        entry, {.company = hasCompany ? *company : nullptr, .trials = trialsFor(options, entries.size())},
+        options, sandbox);
   };
   return examineAll(
       entries.size(), options, [&](size_t index) -> const Entry& { return entries[index]; }, examineOne,

@@ -24,6 +24,8 @@ struct Options {
   /// As the rules were loaded.
   interpret::LoadOptions load;
   match::ParamValues params = {};
+  /// Is shown each set before it runs, so that a standard one can be held to the default target.
+  void (*prepare)(const RuleSet&) = nullptr;
 };
 
 /// Gives `onReport` a report for each rule, in source order. Fails if ONNX Runtime is missing, or if a name

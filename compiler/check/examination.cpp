@@ -170,6 +170,7 @@ Report examine(const Examination& examination, ort::Sandbox& sandbox) {
   }
   interpret::Linkage linkage;
   linkage.add(*examination.program, *examination.natives);
+  if (examination.prepare) examination.prepare(**alone);
   const Subject subject(*examination.row, **alone, linkage, *examination.params);
   return Examiner(examination, subject, sandbox).run();
 }

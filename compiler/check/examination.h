@@ -18,6 +18,7 @@ struct Examination {
   RuleSetPtr original;
   const match::ParamValues* params = nullptr;
   const Natives* natives = nullptr;
+  void (*prepare)(const RuleSet&) = nullptr;
   uint64_t seed = 0;
   /// The number of instances to run.
   uint64_t trials = 0;

@@ -68,8 +68,8 @@ Result<Layout> layOut(const plan::Plan& plan, const EmitOptions& options) {
       return failure("", concat(quote(layout.cppNamespace), " cannot be the name of a namespace"));
   Names names;
   for (const plan::SetPlan& set : plan.sets)
-    layout.setFunctions.push_back(
-        names.take(llvm::convertToCamelFromSnakeCase(identifierFor(set.name + "_rules"))));
+    layout.setFunctions.push_back(names.take(
+        llvm::convertToCamelFromSnakeCase(identifierFor(set.name + (set.target ? "_target" : "_rules")))));
   for (const auto& program : plan.programs)
     GRAFT_TRY(addUnit(layout, *program, options, names));
   return layout;

@@ -47,10 +47,13 @@ void writeHeader(Code& code, const Layout& layout) {
   code.line(concat("namespace ", layout.cppNamespace, " {"));
   code.line();
   for (size_t set = 0; set < layout.plan.sets.size(); ++set) {
-    code.comment(concat("The ruleset ", quote(layout.plan.sets[set].name), ", as a pass."), "///");
+    const std::string name = quote(layout.plan.sets[set].name);
+    code.comment(layout.plan.sets[set].target ? concat("The target ", name, ", for Optimizer::add().")
+                                              : concat("The ruleset ", name, ", as a pass."),
+                 "///");
     code.line(concat("graft::RuleSetPtr ", layout.setFunctions[set], "();"));
   }
-  code.comment("Every ruleset, in source order.", "///");
+  code.comment("Every ruleset, in source order, and then every target.", "///");
   code.line("std::vector<graft::RuleSetPtr> ruleSets();");
   code.line();
   code.comment("Supplies the native functions to rules that are loaded at run time.", "///");

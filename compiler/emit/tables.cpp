@@ -106,11 +106,14 @@ public:
         "const DeclaredOperator*", "operators",
         join(set.operators, ", ", [&](const auto* declared) { return operators_.lookup(declared); }));
     const std::string params = writeArray("Param", "params", join(set.params, ", ", initializerOf));
+    const std::string role = set.target       ? ", false, " + writeTarget(*set.target)
+                             : set.isLowering ? ", true"
+                                              : "";
     code_.line(concat("constexpr RuleTable table{", stringLiteral(set.name), ", ", stringLiteral(set.summary),
                       ", Stage::", stages[static_cast<size_t>(set.stage)],
                       set.once ? ", true, " : ", false, ", set.avoidsSteps ? "true, " : "false, ", rules,
                       ", select, ", roots, ", ", sideways, ", ", mentioned, ", ", set.depth, ", ", operators,
-                      ", ", params, "};"));
+                      ", ", params, role, "};"));
   }
 
 private:
@@ -119,6 +122,25 @@ private:
     if (items.empty()) return "{}";
     code_.line(concat("constexpr ", type, " ", name, "[] = {", items, "};"));
     return std::string(name);
+  }
+
+  std::string writeTarget(const sema::Target& target) {
+    constexpr std::string_view kinds[] = {"Allow", "Forbid", "Avoid", "Require"};
+    const auto nameOfSchema = [](const OpSchema* schema) {
+      return concat("{", stringLiteral(schema->domain), ", ", stringLiteral(schema->name), "}");
+    };
+    std::vector<std::string> lines;
+    for (const sema::Target::Line& line : target.lines) {
+      const std::string operators = writeArray("TargetLine::Name", concat("line", lines.size()),
+                                               join(line.operators, ", ", nameOfSchema));
+      lines.push_back(concat("{TargetLine::", kinds[static_cast<size_t>(line.kind)], ", ", operators,
+                             line.isUnconditional ? ", true, " : ", false, ",
+                             stringLiteral(target.set.rules[lines.size()].span.text()), "}"));
+    }
+    const std::string all = writeArray("TargetLine", "lines", join(lines, ",\n"));
+    code_.line(concat("constexpr TargetTable target{", stringLiteral(target.base), ", 0x",
+                      llvm::utohexstr(target.opsets.bits), ", ", all, "};"));
+    return "&target";
   }
 
   std::string writeRules(const plan::SetPlan& set) {

@@ -33,7 +33,7 @@ std::vector<Statement> findStatements(const syntax::File& file, const std::vecto
   std::set<uint32_t> others, assumptions;
   for (const syntax::Item& item : file.items) {
     items.insert(item.span.begin);
-    if (item.kind == syntax::Item::Kind::Rule)
+    if (item.kind == syntax::Item::Kind::Rule || item.kind == syntax::Item::Kind::Target)
       for (const syntax::Node& clause : item.parts)
         (clause.is(syntax::Node::Kind::Assume) ? assumptions : others).insert(clause.span.begin);
     for (const syntax::Node& part : item.body.children)
@@ -43,13 +43,15 @@ std::vector<Statement> findStatements(const syntax::File& file, const std::vecto
     if (token.kind == Token::Kind::ResultMark) others.insert(token.span.begin);
 
   std::vector<Statement> statements;
+  bool inTarget = false;
   for (size_t at = 0; at + 1 < words.size(); ++at) {
     const Token& token = words[at].token;
     const bool startsItem = items.contains(token.span.begin);
+    if (startsItem) inTarget = token.is("target");
     const bool isAssumption = assumptions.contains(token.span.begin);
     if (startsItem || isAssumption || others.contains(token.span.begin) || token.closesBlock() ||
         words[at - 1].token.opensBlock())
-      statements.push_back({at, at, startsItem, isAssumption});
+      statements.push_back({at, at, startsItem, isAssumption, !startsItem && inTarget});
     ++statements.back().end;
   }
   return statements;
@@ -85,6 +87,8 @@ private:
     const bool inSubscript =
         !open_.empty() && words_[open_.back()].token.is("[") && followsOperand(open_.back());
     if (followsAssume(at)) return true;
+    if (isHeadOf("target")) return !before.is("-") && !token.is("-");
+    if (at == statement_.begin + 1 && statement_.isTargetLine) return true;
     // Together they would be another token.
     if (before.is(":") && token.is(":")) return true;
     if (before.is(":")) return !inSubscript;

@@ -28,7 +28,7 @@ struct Word {
 struct Statement {
   size_t begin = 0;
   size_t end = 0;
-  bool startsItem = false, isAssumption = false;
+  bool startsItem = false, isAssumption = false, isTargetLine = false;
 };
 
 struct Words {

@@ -8,6 +8,7 @@
 #include "runtime/match/index.h"
 #include "runtime/rewrite/driver.h"
 #include "runtime/support/text.h"
+#include "runtime/target/enforcement.h"
 
 #include <llvm/ADT/STLExtras.h>
 
@@ -46,6 +47,9 @@ public:
     const InterpretedTable& table = *InterpretedTable::from(*row.table);
     const plan::RulePlan& plan = table.planOf(*row.rule);
     if (!startsAt(plan, root)) return std::nullopt;
+    Node* const node = root.producer();
+    auto* enforcement = table.isLowering ? attempt_.model().extension<target::Enforcement>() : nullptr;
+    if (enforcement && !(node && enforcement->judge().violationOf(*node))) return std::nullopt;
     Candidate best{row.rule->startsAtValue ? rewrite::placeOf(root) : root.producer()->place()};
     const int64_t opset = root.graph().opset();
     if (opset != 0 && !plan.rule->opsets.contains(opset)) {
@@ -62,9 +66,19 @@ public:
     transaction_.begin(root.graph());
     attempt_.begin(transaction_, row.table, row.rule);
     attempt_.visits.clear();
-    if (Machine(attempt_, table.linkage(), plan, observe).apply(&root))
-      return Candidate{best.place, UINT32_MAX, {plan.rule->span, whyItDidNotRun(row)}};
-    return best;
+    const size_t firstNewId = attempt_.model().nodeIdLimit();
+    Node* const next = node ? node->next() : nullptr;
+    Graph& graph = root.graph();
+    if (!Machine(attempt_, table.linkage(), plan, observe).apply(&root)) return best;
+    // What a rewrite builds stands where its root stood.
+    for (Node* built = next ? next->previous() : graph.lastNode();
+         enforcement && built && built->id() >= firstNewId; built = built->previous())
+      if (!enforcement->search().costOf(*built))
+        return Candidate{best.place,
+                         UINT32_MAX,
+                         {plan.rule->span, concat("it matches, but builds ", built->operatorName().str(),
+                                                  ", which is illegal there and cannot be lowered")}};
+    return Candidate{best.place, UINT32_MAX, {plan.rule->span, whyItDidNotRun(row)}};
   }
 
 private:
@@ -85,7 +99,7 @@ private:
                             [&](const auto& name) { return rule.isNamed(name) || name == rule.set; }))
       return "it matches, but --skip leaves it out";
     if (settings.maxRewrites) return "it matches, but --max-rewrites was reached";
-    return row.table->once
+    return row.table->once && !row.table->isLowering
                ? "it matches, but its set is `once`, and has made or rewritten a part of the match"
                : "it matches now";
   }
@@ -183,18 +197,29 @@ Status Explainer::checkName(std::span<const RuleSetPtr> sets) const {
 }
 
 Status Explainer::afterPass(const Pass& pass, const Model& model, size_t /*changes*/) {
-  const auto* set = dynamic_cast<const RuleSet*>(&pass);
-  if (!set) return {};
-  for (const RuleInfo& rule : set->rules()) {
+  if (const auto* set = dynamic_cast<const RuleSet*>(&pass)) return examine(*set, model);
+  const auto* enforcement = model.extension<target::Enforcement>();
+  if (pass.info().name != "lower" || !enforcement) return {};
+  const target::Lowerings lowerings = enforcement->goal().lowerings();
+  GRAFT_TRY(examine(*lowerings.own, model));
+  return examine(*lowerings.standard, model);
+}
+
+Status Explainer::examine(const RuleSet& set, const Model& model) {
+  for (const RuleInfo& rule : set.rules()) {
     if (!rule.isNamed(context_.settings.explain)) continue;
     auto known =
         std::ranges::find_if(subjects_, [&](const auto& subject) { return subject->set == rule.set; });
     if (known == subjects_.end())
-      known = subjects_.insert(known, std::make_shared<Subject>(*set, rule, options_));
+      known = subjects_.insert(known, std::make_shared<Subject>(set, rule, options_));
     GRAFT_ASSIGN(const std::unique_ptr<Model> copy, clone(model));
     (*known)->candidates = findCandidates(*copy, (*known)->rows, context_.settings);
   }
   return {};
+}
+
+bool Explainer::hasCandidates() const {
+  return std::ranges::any_of(subjects_, [](const auto& subject) { return !subject->candidates.empty(); });
 }
 
 std::vector<Diagnostic> Explainer::report() const {

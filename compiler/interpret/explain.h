@@ -22,9 +22,12 @@ public:
   /// Notes: how often the rule fired, and then the closest candidates, each with the part of the rule that
   /// failed.
   std::vector<Diagnostic> report() const;
+  /// Whether there is something to say though the run has failed.
+  bool hasCandidates() const;
 
 private:
   struct Subject;
+  Status examine(const RuleSet& set, const Model& model);
 
   const PassContext& context_;
   LoadOptions options_;

@@ -1,6 +1,7 @@
 #include "compiler/interpret/table.h"
 
 #include "compiler/interpret/machine.h"
+#include "compiler/interpret/reasons.h"
 #include "runtime/match/attempt.h"
 
 #include <algorithm>
@@ -81,6 +82,20 @@ InterpretedTable::InterpretedTable(std::shared_ptr<const LinkedPlan> linked, con
   params = params_;
   rules = rules_;
   operators = operators_;
+  isLowering = set.isLowering;
+  if (set.target) addTarget(*set.target);
+}
+
+void InterpretedTable::addTarget(const sema::Target& source) {
+  for (const sema::Target::Line& line : source.lines) {
+    std::vector<match::TargetLine::Name>& names = lineOperators_.emplace_back();
+    for (const OpSchema* schema : line.operators)
+      names.push_back({schema->domain, schema->name});
+    lines_.push_back({static_cast<match::TargetLine::Kind>(line.kind), names, line.isUnconditional,
+                      source.set.rules[lines_.size()].span.text()});
+  }
+  target_ = {source.base, source.opsets.bits, lines_, explainLine};
+  target = &target_;
 }
 
 const InterpretedTable* InterpretedTable::from(const match::RuleTable& table) {
@@ -95,6 +110,22 @@ bool InterpretedTable::applyRule(match::Match& match, Datum root) {
   const match::Attempt& attempt = match::Attempt::of(match);
   const InterpretedTable& table = *from(*attempt.table());
   return Machine(match, table.linkage(), table.planOf(*attempt.rule())).apply(root);
+}
+
+std::optional<Diagnostic> InterpretedTable::explainLine(match::Match& match, Datum root) {
+  const match::Attempt& attempt = match::Attempt::of(match);
+  const InterpretedTable& table = *from(*attempt.table());
+  std::optional<Diagnostic> note;
+  unsigned farthest = 0;
+  const auto observe = [&](Machine& machine, const plan::Step& step, unsigned progress) {
+    if (note && progress <= farthest) return;
+    Reason reason = reasonFor(machine, step);
+    if (reason.text.empty()) return;
+    note = Diagnostic{Severity::Note, reason.span.place(), std::move(reason.text), reason.span.excerpt()};
+    farthest = progress;
+  };
+  Machine(match, table.linkage(), table.planOf(*attempt.rule()), observe).apply(root);
+  return note;
 }
 
 } // namespace graft::interpret

@@ -27,12 +27,17 @@ public:
 private:
   static void walkTree(match::Match& match, const match::RuleTable& self, const Node& root);
   static bool applyRule(match::Match& match, Datum root);
+  static std::optional<Diagnostic> explainLine(match::Match& match, Datum root);
+  void addTarget(const sema::Target& source);
 
   std::shared_ptr<const LinkedPlan> linked_;
   const plan::SetPlan& set_;
   std::vector<match::Rule> rules_;
   std::vector<const match::DeclaredOperator*> operators_;
   std::vector<match::Param> params_;
+  match::TargetTable target_;
+  std::vector<match::TargetLine> lines_;
+  std::vector<std::vector<match::TargetLine::Name>> lineOperators_;
 };
 
 } // namespace graft::interpret

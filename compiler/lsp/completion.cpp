@@ -55,6 +55,10 @@ public:
       addWords(Kind::Keyword, sema::optionWords(syntax::Item::Kind::Rule, optionName()));
     } else if (bracket_ && tokens_[item_].is("ruleset")) {
       addWords(Kind::Keyword, sema::optionWords(syntax::Item::Kind::Ruleset, optionName()));
+    } else if (bracket_ && !inBraces && tokens_[item_].is("target")) {
+      addWords(Kind::Keyword, sema::optionWords(syntax::Item::Kind::Target, optionName()));
+    } else if (inBraces && tokens_[item_].is("target")) {
+      addInTarget();
     } else if (before().opensBlock() && tokens_[item_].is("rule")) {
       addWords(Kind::Keyword, syntax::clauseWords());
     } else if (before().endsOperand() && !(inBraces && !tokens_[item_].is("rule"))) {
@@ -92,7 +96,8 @@ private:
   }
 
   void addTypes() {
-    const bool inDeclaration = !tokens_[item_].is("rule") && !tokens_[item_].is("pattern");
+    const bool inDeclaration =
+        !tokens_[item_].is("rule") && !tokens_[item_].is("pattern") && !tokens_[item_].is("target");
     addWords(Kind::Constant, inDeclaration ? sema::typeNames() : sema::elementTypeNames());
   }
 
@@ -106,6 +111,13 @@ private:
     add(Kind::Builtin, "graph", concat("graph", sema::graphForm.signature), sema::graphForm.doc);
     addWords(Kind::Constant, sema::elementTypeNames());
     addWords(Kind::Keyword, syntax::reservedWords());
+  }
+
+  void addInTarget() {
+    const bool followsLineWord = std::ranges::count(syntax::targetLineWords(), before().text()) != 0;
+    if (followsLineWord || !(before().is("{") || before().endsOperand())) return addOperands();
+    if (!bracket_) addWords(Kind::Keyword, syntax::targetLineWords());
+    if (!before().is("{")) addWords(Kind::Keyword, syntax::reservedWords());
   }
 
   void addInDomain() {

@@ -142,6 +142,9 @@ std::vector<const sema::Function*> functionsUsedBy(const sema::Program& program)
   for (const sema::RuleSet& set : program.sets)
     for (const sema::Rule& rule : set.rules)
       finder.visit(rule);
+  for (const sema::Target& target : program.targets)
+    for (const sema::Rule& line : target.set.rules)
+      finder.visit(line);
   for (const sema::DeclaredOperator* declared : program.operators)
     for (const sema::Function* function : {declared->body, declared->shapes})
       if (function) finder.visit(*function);

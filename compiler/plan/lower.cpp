@@ -60,7 +60,7 @@ public:
       add(Kind::Guard, guard->span).expression = guard;
     for (const sema::Replacement& replacement : rule.replacements)
       add(Kind::Replace, replacement.span).replacement = &replacement;
-    add(Kind::Commit, rule.replacements.front().span);
+    add(Kind::Commit, rule.replacements.empty() ? rule.span : rule.replacements.front().span);
     plan_.targets = findResultTargets(rule);
     return std::move(plan_);
   }

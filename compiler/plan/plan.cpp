@@ -40,12 +40,15 @@ void sortAndUnique(std::vector<Op>& operators) {
 class SetPlanner {
 public:
   SetPlanner(const sema::RuleSet& first, std::vector<Diagnostic>& errors)
-      : first_(&first), errors_(&errors), set_{first.name, "", first.stage, first.once, first.avoidsSteps} {}
+      : first_(&first), errors_(&errors), set_{first.name, "", first.stage, first.once, first.avoidsSteps} {
+    set_.isLowering = first.isLowering;
+  }
 
   const std::string& name() const { return set_.name; }
 
   void addPart(const sema::RuleSet& part, const sema::Program& program) {
-    if (part.stage != set_.stage || part.once != set_.once || part.avoidsSteps != set_.avoidsSteps)
+    if (part.stage != set_.stage || part.once != set_.once || part.avoidsSteps != set_.avoidsSteps ||
+        part.isLowering != set_.isLowering)
       report(part.span, concat("ruleset ", quote(part.name), " has other options here than where it starts"),
              first_->span);
     if (set_.summary.empty()) set_.summary = firstLineOf(part.doc);
@@ -103,6 +106,17 @@ private:
   syntax::Span lastSpan_;
 };
 
+SetPlan planTarget(const sema::Target& target, const sema::Program& program) {
+  SetPlan plan{.name = target.set.name,
+               .summary = std::string(firstLineOf(target.set.doc)),
+               .tree = buildTree({}),
+               .params = program.params,
+               .target = &target};
+  for (const sema::Rule& line : target.set.rules)
+    plan.rules.push_back(lower(line));
+  return plan;
+}
+
 } // namespace
 
 std::string_view firstLineOf(std::string_view text) { return text.substr(0, text.find('\n')); }
@@ -121,6 +135,15 @@ Plan makePlan(std::vector<std::shared_ptr<const sema::Program>> programs) {
   }
   for (SetPlanner& planner : planners)
     plan.sets.push_back(std::move(planner).finish());
+  for (const auto& program : plan.programs) {
+    for (const sema::Target& target : program->targets) {
+      const auto isNamesake = [&](const SetPlan& set) { return set.target && set.name == target.set.name; };
+      if (std::ranges::any_of(plan.sets, isNamesake))
+        plan.errors.push_back(diagnosticAt(Severity::Error, target.set.span,
+                                           concat("target ", quote(target.set.name), " is already defined")));
+      plan.sets.push_back(planTarget(target, *program));
+    }
+  }
   return plan;
 }
 

@@ -47,12 +47,15 @@ struct SetPlan {
   /// All that the set's files declare or import.
   std::vector<const sema::DeclaredOperator*> operators;
   std::vector<const sema::Param*> params;
+  bool isLowering = false;
+  /// If the rules are the lines of a target. There is then no tree.
+  const sema::Target* target = nullptr;
 };
 
 struct Plan {
   /// They own what the steps point to.
   std::vector<std::shared_ptr<const sema::Program>> programs;
-  /// In order of first mention. Sets of one name, from any of the programs, are one.
+  /// In order of first mention. Sets of one name, from any of the programs, are one. Targets come last.
   std::vector<SetPlan> sets;
   /// If there are any, the rest is of no use.
   std::vector<Diagnostic> errors;

@@ -4,6 +4,7 @@
 #include "compiler/sema/literals.h"
 #include "compiler/sema/names.h"
 #include "compiler/sema/rules.h"
+#include "compiler/sema/targets.h"
 #include "compiler/syntax/parse.h"
 #include "runtime/support/text.h"
 
@@ -55,6 +56,7 @@ void Compilation::check(const std::string& path, std::string_view text) {
   program.opset = module.opset;
   program.storage = storage;
   program.sets = checkRuleSets(*this, module);
+  program.targets = checkTargets(*this, module);
   checkRemainingDefinitions(*this, module);
 }
 
@@ -75,7 +77,8 @@ Module& Compilation::load(const FoundFile& file) {
         refer({item.name, {imported->source}});
       }
       module.incomplete |= !imported;
-    } else if (item.kind != Item::Kind::Rule && item.kind != Item::Kind::Ruleset && item.name.file) {
+    } else if (item.kind != Item::Kind::Rule && item.kind != Item::Kind::Ruleset &&
+               item.kind != Item::Kind::Target && item.name.file) {
       declare(module, item);
     }
   }

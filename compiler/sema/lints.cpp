@@ -274,6 +274,8 @@ bool mayOverlap(const Rule& a, const Rule& b) {
 } // namespace
 
 void warnAboutRules(const RuleSet& set, syntax::Messages& messages) {
+  // The search tries every lowering, and ends whatever they build.
+  if (set.isLowering) return;
   std::set<const Rule*> shadowed;
   for (const Rule& rule : set.rules) {
     if (!isUnconditional(rule)) continue;

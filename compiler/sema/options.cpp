@@ -15,7 +15,8 @@ using syntax::Messages;
 using syntax::Option;
 using Words = std::span<const std::string_view>;
 
-constexpr std::string_view setOptions[] = {"stage", "once", "avoid_steps"};
+constexpr std::string_view setOptions[] = {"stage", "once", "avoid_steps", "lowering"};
+constexpr std::string_view targetOptions[] = {"opset"};
 constexpr std::string_view ruleOptions[] = {"priority", "opset", "precision", "tolerance"};
 // In the order of their enums.
 constexpr std::string_view stages[] = {"before_shapes", "after_shapes", "after_fusion", "final"};
@@ -35,7 +36,8 @@ std::vector<const Option*> knownOptions(const syntax::Item& item, Words names, M
   for (const Option& option : item.options) {
     if (!findWord(option.name, names, "option", messages)) continue;
     const std::string name = quote(option.name.text());
-    const bool isSwitch = option.name.text() == "once" || option.name.text() == "avoid_steps";
+    const bool isSwitch = option.name.text() == "once" || option.name.text() == "avoid_steps" ||
+                          option.name.text() == "lowering";
     if (std::ranges::any_of(known,
                             [&](const Option* other) { return other->name.text() == option.name.text(); }))
       messages.error(option.name, concat("option ", name, " is given twice"));
@@ -69,6 +71,7 @@ void readOpsets(const Option& option, Rule& rule, Messages& messages) {
 } // namespace
 
 Words optionWords(syntax::Item::Kind kind, std::string_view option) {
+  if (option.empty() && kind == syntax::Item::Kind::Target) return targetOptions;
   if (option.empty()) return kind == syntax::Item::Kind::Rule ? Words(ruleOptions) : Words(setOptions);
   return option == "stage" ? Words(stages) : option == "precision" ? Words(precisions) : Words();
 }
@@ -79,8 +82,19 @@ void readOptions(const syntax::Item& item, RuleSet& set, Messages& messages) {
       set.once = true;
     else if (option->name.text() == "avoid_steps")
       set.avoidsSteps = true;
+    else if (option->name.text() == "lowering")
+      // Lowerings may undo each other, so as a pass of its own the set takes one step.
+      set.isLowering = set.once = true;
     else if (const std::optional<size_t> stage = findWord(option->value, stages, "stage", messages))
       set.stage = static_cast<Stage>(*stage);
+  }
+}
+
+void readOptions(const syntax::Item& item, Target& target, Messages& messages) {
+  for (const Option* option : knownOptions(item, targetOptions, messages)) {
+    Rule range{.opsets = OpsetSet::between(oldestOpset, latestOpset)};
+    readOpsets(*option, range, messages);
+    target.opsets = range.opsets;
   }
 }
 

@@ -176,6 +176,29 @@ struct RuleSet {
   bool once = false;
   bool avoidsSteps = false;
   std::vector<Rule> rules;
+  /// Its rules are tried only where a target finds a node illegal.
+  bool isLowering = false;
+};
+
+/// A `target` item. Each line is a rule that replaces nothing; a line with both bare names and patterns is
+/// two.
+struct Target {
+  struct Line {
+    enum class Kind : uint8_t { Allow, Forbid, Avoid, Require };
+    Kind kind;
+    /// Those that the rule is tried at. The rule of a `require` is tried at values.
+    std::vector<const OpSchema*> operators;
+    /// It names operators in any form and has no guard, so the rule need not be tried.
+    bool isUnconditional = false;
+  };
+
+  /// The name, the comment, and a rule for each of `lines`.
+  RuleSet set;
+  std::vector<Line> lines;
+  /// Empty if it adds to no other.
+  std::string base;
+  /// Empty if it names none.
+  OpsetSet opsets;
 };
 
 struct Program {
@@ -186,6 +209,7 @@ struct Program {
   int opset = 0;
   /// The file's own.
   std::vector<RuleSet> sets;
+  std::vector<Target> targets;
   /// The file's own and the imported ones that it needs, each after those that it calls. Operators' bodies
   /// are among the functions. Names from different files may be the same.
   std::vector<const Function*> functions;

@@ -93,7 +93,7 @@ public:
     requireAnyOperatorsMatched(body_, scope_, rule_);
     for (const MatchClause& match : rule_.matches) {
       refuseBuilders(*match.pattern);
-      refuseBuilders(match.groupKey);
+      refuseBuilderInGuard(body_, match.groupKey);
     }
 
     for (const Node& clause : item_.parts)
@@ -128,7 +128,7 @@ private:
       addGuard(guard->operands[1]);
       return;
     }
-    refuseBuilders(guard);
+    refuseBuilderInGuard(body_, guard);
     rule_.guards.push_back(guard);
   }
 
@@ -136,20 +136,12 @@ private:
     body_.seesData = true;
     const Expr* assumption = body_.limitDepth(checker_.check(written, Bool, "an assumption"));
     body_.seesData = false;
-    refuseBuilders(assumption);
+    refuseBuilderInGuard(body_, assumption);
     if (assumption) rule_.assumptions.push_back(body_.placed(assumption, written.span));
   }
 
-  void refuseBuilders(const Expr* guard) {
-    if (const Expr* call = Search(callsBuilder).in(guard, body_.variables))
-      body_
-          .error(guard->span, concat("a guard cannot use ", quote(call->function->name),
-                                     ": a native function that returns a value is only for the replacement"))
-          .note(call->span, "it is called here");
-  }
-
   void refuseBuilders(const Pattern& pattern) {
-    refuseBuilders(pattern.guard);
+    refuseBuilderInGuard(body_, pattern.guard);
     for (const Pattern* part : pattern.parts())
       refuseBuilders(*part);
   }
@@ -275,6 +267,13 @@ void addRule(Compilation& compilation, Module& module, const Item& item, RuleSet
 }
 
 } // namespace
+
+void refuseBuilderInGuard(Body& body, const Expr* guard) {
+  if (const Expr* call = Search(callsBuilder).in(guard, body.variables))
+    body.error(guard->span, concat("a guard cannot use ", quote(call->function->name),
+                                   ": a native function that returns a value is only for the replacement"))
+        .note(call->span, "it is called here");
+}
 
 std::vector<RuleSet> checkRuleSets(Compilation& compilation, Module& module) {
   std::vector<RuleSet> sets;

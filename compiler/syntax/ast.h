@@ -83,6 +83,8 @@ struct Node {
     /// Pairs of a pattern and a value, which may be Omitted.
     Example,
     Pair,
+    /// `word children[0] where children[1]`, in a target. The guard may be Omitted.
+    TargetLine,
   };
 
   Kind kind = Kind::Omitted;
@@ -129,7 +131,8 @@ struct Item {
     Native,
     Param,
     Group,
-    Operator
+    Operator,
+    Target
   };
 
   Kind kind;
@@ -144,7 +147,7 @@ struct Item {
   std::vector<Option> options;
   /// A rule's Generators.
   std::vector<Node> rows;
-  /// A rule's clauses, or a group's members.
+  /// A rule's clauses, a group's members, or a target's lines.
   std::vector<Node> parts;
   std::vector<Parameter> parameters;
   /// Of a pattern, a function or an operator; a param's default.
@@ -158,6 +161,9 @@ struct Item {
   Span domain;
   std::vector<Parameter> outputs;
   Span version;
+
+  /// The target that a target adds to.
+  Span base;
 };
 
 struct File {

@@ -58,6 +58,8 @@ public:
       item.name = spanOf(group->name());
       for (auto* member : group->reference())
         item.parts.push_back(build(member));
+    } else if (auto* target = dynamic_cast<P::TargetItemContext*>(&context)) {
+      defineTarget(item, *target);
     } else {
       defineCallable(item, context);
     }
@@ -139,6 +141,17 @@ private:
   }
 
   // Items
+
+  void defineTarget(Item& item, P::TargetItemContext& target) {
+    item.kind = Item::Kind::Target;
+    item.name = spanOf(target.setName(0));
+    item.base = spanOf(target.setName(1));
+    item.options = options(target.optionList());
+    for (auto* line : target.targetLine())
+      item.parts.push_back(
+          withWord(make(Kind::TargetLine, spanOf(line), build(line->pattern()), build(line->expression())),
+                   spanOf(line->start)));
+  }
 
   void defineCallable(Item& item, Context& context) {
     item.name = spanOf(context.getRuleContext<P::NameContext>(0));

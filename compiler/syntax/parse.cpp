@@ -185,7 +185,8 @@ private:
         return checkHeight(p.type) && checkHeight(p.initial);
       };
       if (checkHeight(item.body) && checkHeight(item.guard) && checkHeight(item.result) &&
-          std::ranges::all_of(item.parameters, isShallow))
+          std::ranges::all_of(item.parameters, isShallow) &&
+          std::ranges::all_of(item.parts, [&](const Node& part) { return checkHeight(part); }))
         return item;
     }
     skipToItem(start);

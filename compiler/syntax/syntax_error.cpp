@@ -76,7 +76,8 @@ std::string oneOf(std::vector<std::string> choices) {
 std::string describeChoices(const Expectation& expected, bool inRule) {
   if (expected.couldEnd)
     return inRule ? "'match', 'where', 'let', 'replace', 'example' or '}'"
-                  : "'rule', 'ruleset', 'pattern', 'fn', 'native fn', 'ops', 'op', 'param' or 'import'";
+                  : "'rule', 'ruleset', 'pattern', 'fn', 'native fn', 'ops', 'op', 'param', 'target' or "
+                    "'import'";
   std::vector<std::string> needed = expected.choices;
   llvm::erase_if(needed, [](const std::string& choice) { return llvm::is_contained(continuations, choice); });
   // Any name in a call could have been a parameter's.

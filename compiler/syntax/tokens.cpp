@@ -9,8 +9,9 @@ namespace {
 constexpr std::string_view reserved[] = {"match", "where",  "let", "replace", "example", "with", "as",
                                          "const", "shared", "if",  "else",    "for",     "in",   "is",
                                          "and",   "or",     "not", "none",    "true",    "false"};
-constexpr std::string_view items[] = {"rule", "ruleset", "pattern", "fn",   "native",
-                                      "ops",  "op",      "import",  "onnx", "param"};
+constexpr std::string_view items[] = {"rule", "ruleset", "pattern", "fn",    "native", "ops",
+                                      "op",   "import",  "onnx",    "param", "target"};
+constexpr std::string_view targetLines[] = {"allow", "forbid", "avoid", "require"};
 
 bool isAmong(const Token& token, std::span<const std::string_view> words) {
   return std::ranges::find(words, token.text()) != words.end();
@@ -53,6 +54,7 @@ size_t findResult(std::span<const Token> tokens, size_t open) {
 std::span<const std::string_view> reservedWords() { return reserved; }
 std::span<const std::string_view> itemWords() { return items; }
 std::span<const std::string_view> clauseWords() { return reservedWords().first(5); }
+std::span<const std::string_view> targetLineWords() { return targetLines; }
 
 bool startsItem(std::span<const Token> tokens, size_t at) {
   if (!tokens[at].startsLine || !isAmong(tokens[at], items)) return false;

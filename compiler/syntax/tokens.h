@@ -47,6 +47,7 @@ struct Token {
 std::span<const std::string_view> reservedWords();
 std::span<const std::string_view> itemWords();
 std::span<const std::string_view> clauseWords();
+std::span<const std::string_view> targetLineWords();
 
 /// Whether an item or a clause seems to start at `tokens[at]`. The tokens have no comments, and an End.
 bool startsItem(std::span<const Token> tokens, size_t at);

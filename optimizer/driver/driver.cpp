@@ -7,6 +7,7 @@
 #include "runtime/match/params.h"
 #include "runtime/shape/check_types.h"
 #include "runtime/support/text.h"
+#include "runtime/target/search.h"
 #include "runtime/verify/alignment.h"
 
 #include <algorithm>
@@ -22,10 +23,16 @@ Status checkNames(const Optimizer& optimizer, std::span<const std::string> names
   std::vector<RuleInfo> rules;
   for (const RuleSetPtr& set : optimizer.ruleSets())
     rules.insert(rules.end(), set->rules().begin(), set->rules().end());
+  const std::vector<RuleSetPtr> lowerings = optimizer.lowerings();
+  for (const RuleSetPtr& set : lowerings) {
+    known.push_back(set->info().name);
+    rules.insert(rules.end(), set->rules().begin(), set->rules().end());
+  }
+  rules.push_back(target::functionBodyRule);
   for (const RuleInfo& rule : rules)
     known.push_back(rule.name);
   for (const std::string& name : names)
-    if (!registry.find(name) &&
+    if (std::ranges::count(known, name) == 0 &&
         std::ranges::none_of(rules, [&](const RuleInfo& rule) { return rule.isNamed(name); }))
       return failure("", concat("there is no pass or rule ", quote(name), didYouMean(name, known)));
   return {};
@@ -48,12 +55,25 @@ Result<Library> loadLibrary(const Options& options) {
 }
 
 Status Driver::load() {
+  // The name of a target has neither a dot nor a slash.
+  std::string& wanted = options.target.name;
+  const bool isFile = wanted.find_first_of("./") != std::string::npos;
+  if (isFile && std::ranges::count(options.ruleFiles, wanted) == 0) options.ruleFiles.push_back(wanted);
   GRAFT_ASSIGN(library_, loadLibrary(options));
+  if (isFile) {
+    const sema::Program& program =
+        *library_.rules.programs[std::ranges::find(options.ruleFiles, wanted) - options.ruleFiles.begin()];
+    if (program.targets.empty()) return failure(wanted, "the file has no 'target' item");
+    wanted = program.targets.back().set.name;
+  }
   for (const std::string& set : options.enabled)
     GRAFT_TRY(optimizer_.enable(set));
   // A file's set takes the place of the one that a plugin has compiled from it, so that it can be edited.
   for (const RuleSetPtr& compiled : library_.plugins.ruleSets) {
-    const auto isNamesake = [&](const RuleSetPtr& set) { return set->info().name == compiled->info().name; };
+    const auto isNamesake = [&](const RuleSetPtr& set) {
+      return set->info().name == compiled->info().name &&
+             target::isTarget(*set) == target::isTarget(*compiled);
+    };
     if (std::ranges::none_of(library_.rules.sets, isNamesake)) GRAFT_TRY(optimizer_.add(compiled));
   }
   for (const PassRegistration& pass : library_.plugins.passes)
@@ -70,13 +90,9 @@ Status Driver::choosePasses(PassPtr own) {
   GRAFT_TRY(checkNames(optimizer_, options.settings.skip).within("--skip"));
   isDefaultPipeline_ = !own && options.passes.empty();
   std::vector<std::string> steps = isDefaultPipeline_ ? std::vector<std::string>{"default"} : options.passes;
-  if (options.opset) {
-    std::erase(steps, "");
-    steps.insert(steps.begin(), concat("upgrade-opset{to=", *options.opset, "}"));
-  }
-  pipeline_ = own;
-  if (steps.empty()) return {};
-  GRAFT_ASSIGN(const PassPtr named, optimizer_.pipeline(join(steps, ",")));
+  // No passes leave only what the target asks for.
+  std::erase(steps, "");
+  GRAFT_ASSIGN(const PassPtr named, optimizer_.pipeline(options.target, join(steps, ",")));
   pipeline_ = own ? sequence({named, std::move(own)}) : named;
   return {};
 }

@@ -1,6 +1,7 @@
 // What a user can ask of the driver, and the table from which the flags and Python's keywords are made.
 #pragma once
 
+#include "graft/optimizer.h"
 #include "graft/pass_context.h"
 #include "optimizer/driver/field.h"
 
@@ -10,7 +11,8 @@ struct Options {
   std::vector<std::string> ruleFiles, importPaths, plugins, enabled;
   /// Lists of passes. Without any, the default pipeline runs.
   std::vector<std::string> passes;
-  std::optional<uint64_t> opset;
+  /// Its name may be that of a file, until Driver::load() has read it.
+  TargetOptions target;
   std::vector<std::string> inputShapes, dims;
   /// What the passes themselves read.
   Settings settings;

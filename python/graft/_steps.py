@@ -6,6 +6,7 @@ import contextlib
 import ctypes
 import functools
 import importlib.util
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -42,6 +43,10 @@ def optimize(
     enable: Names = (),
     skip: Names = (),
     fast_math: bool = False,
+    target: str | os.PathLike[str] = "default",
+    without: Names = (),
+    keep_qdq: bool = False,
+    partial: bool = False,
     opset: int | None = None,
     input_shapes: Mapping[str, Sequence[int | str]] | None = None,
     dims: Mapping[str, int] | None = None,
@@ -52,7 +57,8 @@ def optimize(
     """The model after the default pipeline, or after `passes`, such as "inline,cse{size-limit=10}".
 
     The sets in the files `rules` join the default pipeline, and `passes` can name them. `include` holds the folders
-    of their imports. The other keywords are the flags of `graft opt`, such as `max_fold_growth="unlimited"`.
+    of their imports. `target` is a built-in target or a file; Error is raised if the result holds a node that it does
+    not take. The other keywords are the flags of `graft opt`, such as `max_fold_growth="unlimited"`.
     """
     driver = _native.load_driver(
         passes=None if passes == "default" else passes_of(passes),
@@ -63,6 +69,10 @@ def optimize(
         enable=enable,
         skip=skip,
         fast_math=fast_math,
+        target=os.fspath(target),
+        without=without,
+        keep_qdq=keep_qdq,
+        partial=partial,
         opset=opset,
         input_shapes=input_shapes,
         dims=dims,

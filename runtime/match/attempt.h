@@ -149,6 +149,11 @@ public:
   /// `proven` cannot answer.
   bool hidesAttributes = false;
   FunctionRef<void(const RuleInfo&, const rewrite::Refusal&)> onRefusal;
+  /// Takes the place of Match::commit(), for a caller that only asks what a rule would do. Drafts then match
+  /// too.
+  FunctionRef<bool()> onMatch;
+  /// For a target's line, which says nothing of the outputs that it does not name.
+  bool ignoresOutputs = false;
 
 private:
   Model& model_;

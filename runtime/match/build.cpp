@@ -298,6 +298,11 @@ bool Match::replace(Datum target, Datum with, bool readsTarget) {
 
 bool Match::commit() {
   Attempt& attempt = Attempt::of(*this);
+  if (attempt.onMatch) {
+    const bool isDone = attempt.onMatch();
+    attempt.replacements.clear();
+    return isDone;
+  }
   const auto isSpent = [&](const rewrite::Replacement& each) {
     return attempt.rewritten.contains(each.old) ||
            (each.readsTarget && each.old->id() >= attempt.firstNewValueId);
@@ -310,7 +315,8 @@ bool Match::commit() {
     if (claim.role != Claim::Role::Root) matched.push_back({claim.node, claim.role == Claim::Role::Shared});
   const Node* step = attempt.stepInTheWay();
   if (step) attempt.transaction().refuse("it changes rounding, and the result reaches " + step->place());
-  const bool committed = !step && attempt.transaction().commit(matched, attempt.replacements);
+  const rewrite::Author author{attempt.table()->name, attempt.table()->isLowering};
+  const bool committed = !step && attempt.transaction().commit(matched, attempt.replacements, author);
   if (!committed) attempt.noteRefusal();
   for (const rewrite::Replacement& replacement : attempt.replacements)
     if (committed && replacement.readsTarget && attempt.isOnce()) attempt.rewritten.insert(replacement.old);

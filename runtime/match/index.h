@@ -37,6 +37,8 @@ struct Index {
   bool looksAtUsers = false;
   /// Whether every table is `once`.
   bool once = true;
+  /// Of a standard set: what it keeps to where no pipeline has chosen a target. Set before the set is shared.
+  mutable std::unique_ptr<Extension> (*defaultBackend)(Model&, const PassContext&) = nullptr;
 
 private:
   OperatorRole& addRole(Op op);

@@ -49,9 +49,10 @@ Datum claim(Attempt& attempt, const Value& result, const OpSchema* written, unsi
   Node* node = result.producer();
   const bool isInReach = &node->graph() == &attempt.graph() ||
                          ((flags & InSubgraph) != 0 && attempt.graph().encloses(node->graph()));
-  if (!node->isLive() || !isInReach || (written && hasDisputedFlag(*node))) return Datum::unknown();
+  const bool exists = node->isLive() || (node->isDraft() && attempt.onMatch);
+  if (!exists || !isInReach || (written && hasDisputedFlag(*node))) return Datum::unknown();
   if (node->id() >= attempt.firstNewId && attempt.isOnce()) return Datum::unknown();
-  if ((flags & NamesOutputs) == 0) {
+  if ((flags & NamesOutputs) == 0 && !attempt.ignoresOutputs) {
     const auto isUsed = [](const Value* output) { return output && output->isUsed(); };
     if (result.outputIndex() != 0 || std::ranges::any_of(node->outputs().subspan(1), isUsed))
       return Datum::unknown();

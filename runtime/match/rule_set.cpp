@@ -95,7 +95,10 @@ RuleSet::RuleSet(std::string name, Tables tables)
 RuleSet::~RuleSet() = default;
 
 RuleSetPtr RuleSet::merge(std::string name, std::span<const RuleSetPtr> sets) {
-  return std::make_shared<RuleSet>(std::move(name), tablesOf(sets));
+  const auto merged = std::make_shared<RuleSet>(std::move(name), tablesOf(sets));
+  for (const RuleSetPtr& set : sets)
+    if (set->index().defaultBackend) merged->index().defaultBackend = set->index().defaultBackend;
+  return merged;
 }
 
 Stage RuleSet::stage() const {

@@ -2,6 +2,7 @@
 #include "runtime/match/run.h"
 
 #include "graft/pass_context.h"
+#include "runtime/ir/backend.h"
 #include "runtime/match/attempt.h"
 #include "runtime/match/declared.h"
 #include "runtime/match/index.h"
@@ -22,13 +23,6 @@ struct Tally {
   /// Of the first rewrite that left a node over constants.
   std::string whyUnfolded = {};
 };
-
-bool isEnabled(const RuleInfo& rule, const Settings& settings, std::string_view only) {
-  if (rule.precision == Precision::Fast && !settings.fastMath) return false;
-  if (!only.empty() && !rule.isNamed(only)) return false;
-  return std::ranges::none_of(
-      settings.skip, [&](const std::string& name) { return name == rule.set || rule.isNamed(name); });
-}
 
 class SetRewriter final : public rewrite::Rewriter {
 public:
@@ -55,7 +49,7 @@ public:
 
   std::string_view rewriteAt(Node& node, rewrite::Transaction& transaction) override {
     attempt_.usersRead.clear();
-    selectAt(node);
+    selectRules(index_, attempt_, node);
     Value* root = attempt_.selected.empty() ? nullptr : firstResultOf(node);
     if (!root) return {};
     for (const unsigned rank : attempt_.selected) {
@@ -126,23 +120,6 @@ private:
     return fired;
   }
 
-  /// Leaves in `selected` the ranks of the rules that may match, in order.
-  void selectAt(const Node& node) {
-    auto& selected = attempt_.selected;
-    selected.clear();
-    for (const unsigned number : index_.roleOf(node.op()).rootOf) {
-      const RuleTable& table = *index_.tables[number];
-      size_t position = selected.size();
-      table.select(attempt_, table, node);
-      for (; position < selected.size(); ++position)
-        selected[position] = index_.ranks[number][selected[position]];
-    }
-    selected.append(index_.valueRanks.begin(), index_.valueRanks.end());
-    if (selected.size() < 2) return;
-    std::sort(selected.begin(), selected.end());
-    selected.erase(std::unique(selected.begin(), selected.end()), selected.end());
-  }
-
   uint64_t opsetBit(const Graph& graph) {
     if (&graph != lastGraph_) {
       const int64_t opset = graph.opset();
@@ -177,6 +154,29 @@ private:
 
 } // namespace
 
+bool isEnabled(const RuleInfo& rule, const Settings& settings, std::string_view only) {
+  if (rule.precision == Precision::Fast && !settings.fastMath) return false;
+  if (!only.empty() && !rule.isNamed(only)) return false;
+  return std::ranges::none_of(
+      settings.skip, [&](const std::string& name) { return name == rule.set || rule.isNamed(name); });
+}
+
+void selectRules(const Index& index, Attempt& attempt, const Node& node) {
+  auto& selected = attempt.selected;
+  selected.clear();
+  for (const unsigned number : index.roleOf(node.op()).rootOf) {
+    const RuleTable& table = *index.tables[number];
+    size_t position = selected.size();
+    table.select(attempt, table, node);
+    for (; position < selected.size(); ++position)
+      selected[position] = index.ranks[number][selected[position]];
+  }
+  selected.append(index.valueRanks.begin(), index.valueRanks.end());
+  if (selected.size() < 2) return;
+  std::sort(selected.begin(), selected.end());
+  selected.erase(std::unique(selected.begin(), selected.end()), selected.end());
+}
+
 std::unique_ptr<rewrite::Rewriter> makeRewriter(const RuleSet& set, Model& model, const Settings& settings,
                                                 const RunOptions& options) {
   return std::make_unique<SetRewriter>(set.index(), model, settings, options);
@@ -187,9 +187,13 @@ Result<size_t> runRules(const RuleSet& set, Model& model, PassContext& context, 
   const size_t firstNewId = model.nodeIdLimit();
   GRAFT_TRY(checkParamTypes(set, context.settings.params));
   addShapeFunctions(model, index.tables);
+  Extension* backend = index.defaultBackend && !model.extension<Backend>()
+                           ? &model.attach(index.defaultBackend(model, context))
+                           : nullptr;
   SetRewriter rewriter(index, model, context.settings, options);
   Result<size_t> rewrites =
       rewrite::runToFixedPoint(model, rewriter, context, {set.info().scope, index.once || options.once});
+  if (backend) model.detach(*backend);
   rewriter.addTo(context.statistics.rules);
   rewriter.reportUnfolded(context);
   GRAFT_TRY(rewrites);

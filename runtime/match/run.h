@@ -9,6 +9,13 @@ struct Settings;
 
 namespace graft::match {
 
+class Attempt;
+
+/// Whether the settings let the rule fire. With `only`, it must also have that name.
+bool isEnabled(const RuleInfo& rule, const Settings& settings, std::string_view only = {});
+/// Leaves in `attempt.selected` the ranks of the rules that may match at `node`, in order.
+void selectRules(const Index& index, Attempt& attempt, const Node& node);
+
 struct RunOptions {
   /// If not empty, the only rule that runs, as "name" or "set.name".
   std::string_view only;

@@ -71,6 +71,19 @@ Result<std::vector<std::string>> inferNode(std::string_view node, int64_t opset,
   return types;
 }
 
+Result<std::string> functionBody(std::string_view node, int64_t opset, int64_t version,
+                                 std::span<const std::string> types, size_t outputCount) {
+  GRAFT_ASSIGN(const Module* entries, loadedModule());
+  const std::vector<std::string_view> views(types.begin(), types.end());
+  std::string body;
+  Status status;
+  entries->functionBody(
+      node, opset, version, views, outputCount, [&](std::string_view model) { body = model; },
+      [&](std::string_view message) { status = failure("", std::string(message)); });
+  GRAFT_TRY(status);
+  return body;
+}
+
 Result<bool> unzip(std::string_view archive, MemberReceiver member) {
   GRAFT_ASSIGN(const Module* entries, loadedModule());
   return entries->unzip(archive, member);

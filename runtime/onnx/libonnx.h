@@ -37,6 +37,12 @@ struct InferenceInput {
 Result<std::vector<std::string>> inferNode(std::string_view node, int64_t opset,
                                            std::span<const InferenceInput> inputs);
 
+/// The function body of a NodeProto's operator, as a ModelProto whose graph has an input for each of `types`,
+/// and `outputCount` outputs. A type is a TypeProto, or empty for an omitted input. Fails if there is no
+/// body, or if libonnx lacks `version` of the operator.
+Result<std::string> functionBody(std::string_view node, int64_t opset, int64_t version,
+                                 std::span<const std::string> types, size_t outputCount);
+
 /// Hands over each member of a ZIP archive; false if it is none. It is in the module so that a host needs no
 /// further shared library.
 Result<bool> unzip(std::string_view archive, MemberReceiver member);

@@ -7,6 +7,7 @@
 #include <onnx/defs/parser.h>
 #include <onnx/shape_inference/implementation.h>
 
+#include <algorithm>
 #include <clocale>
 #include <miniz.h>
 
@@ -149,6 +150,86 @@ void inferNode(std::string_view node, int64_t opset, std::span<const InputView> 
   }
 }
 
+/// Of the bodies that the schema has for several opsets, the newest up to `opset`, or else the oldest.
+onnx::FunctionProto bodyOf(const onnx::OpSchema& schema, const onnx::NodeProto& node, int opset,
+                           const std::vector<onnx::TypeProto>& types) {
+  const bool dependsOnCall = schema.HasContextDependentFunction();
+  std::vector<int> opsets =
+      dependsOnCall ? schema.context_dependent_function_opset_versions() : schema.function_opset_versions();
+  if (opsets.empty()) throw std::runtime_error("the operator has no function body");
+  std::ranges::sort(opsets);
+  const auto newer = std::ranges::upper_bound(opsets, opset);
+  const int chosen = newer == opsets.begin() ? *newer : newer[-1];
+  if (!dependsOnCall) return *schema.GetFunction(chosen);
+  onnx::FunctionProto function;
+  if (!schema.BuildContextDependentFunction(onnx::FunctionBodyBuildContextImpl(node, types), function,
+                                            chosen))
+    throw std::runtime_error("the operator has no function body for these types");
+  return function;
+}
+
+/// Puts the attributes of `call`, or their defaults, in the place of the references in `step`.
+void bindAttributes(onnx::NodeProto& step, const onnx::NodeProto& call, const onnx::OpSchema& schema) {
+  const auto written = step.attribute();
+  step.clear_attribute();
+  for (const onnx::AttributeProto& attribute : written) {
+    const onnx::AttributeProto* actual = &attribute;
+    if (const std::string& name = attribute.ref_attr_name(); !name.empty()) {
+      actual = &schema.attributes().at(name).default_value;
+      for (const onnx::AttributeProto& given : call.attribute())
+        if (given.name() == name) actual = &given;
+    }
+    if (actual->type() == onnx::AttributeProto::UNDEFINED) continue;
+    onnx::AttributeProto& bound = *step.add_attribute() = *actual;
+    bound.set_name(attribute.name());
+  }
+}
+
+onnx::ModelProto expand(onnx::NodeProto call, int opset, int version, std::span<const std::string_view> types,
+                        int outputCount) {
+  const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(call.op_type(), opset, call.domain());
+  if (!schema || schema->SinceVersion() != version)
+    throw std::runtime_error("ONNX does not know the operator");
+  // The values of a draft have no names, which would read as omitted.
+  call.clear_input();
+  call.clear_output();
+  std::vector<onnx::TypeProto> inputTypes;
+  for (const std::string_view type : types) {
+    call.add_input(type.empty() ? "" : "given");
+    inputTypes.push_back(decoded<onnx::TypeProto>(type));
+  }
+  for (int position = 0; position < outputCount; ++position)
+    call.add_output("wanted");
+  const onnx::FunctionProto function = bodyOf(*schema, call, opset, inputTypes);
+  if (function.input_size() < call.input_size() || function.output_size() < outputCount)
+    throw std::runtime_error("the function body is not variadic");
+
+  onnx::ModelProto model;
+  model.set_ir_version(onnx::IR_VERSION);
+  *model.mutable_opset_import() = function.opset_import();
+  onnx::GraphProto& graph = *model.mutable_graph();
+  for (const std::string& input : function.input())
+    graph.add_input()->set_name(input);
+  for (int position = 0; position < outputCount; ++position)
+    graph.add_output()->set_name(function.output(position));
+  for (const onnx::NodeProto& step : function.node())
+    bindAttributes(*graph.add_node() = step, call, *schema);
+  return model;
+}
+
+void functionBody(std::string_view node, int64_t opset, int64_t version,
+                  std::span<const std::string_view> types, size_t outputCount, Receiver result,
+                  Receiver error) {
+  try {
+    const PlainLocale locale;
+    result(expand(decoded<onnx::NodeProto>(node), static_cast<int>(opset), static_cast<int>(version), types,
+                  static_cast<int>(outputCount))
+               .SerializeAsString());
+  } catch (const std::exception& exception) {
+    error(exception.what());
+  }
+}
+
 bool unzip(std::string_view archive, MemberReceiver member) {
   mz_zip_archive zip{};
   if (!mz_zip_reader_init_mem(&zip, archive.data(), archive.size(), 0)) return false;
@@ -169,4 +250,5 @@ bool unzip(std::string_view archive, MemberReceiver member) {
 } // namespace graft::libonnx
 
 const graft::libonnx::Module graftLibonnxModule = {graft::libonnx::parseText, graft::libonnx::checkModel,
-                                                   graft::libonnx::inferNode, graft::libonnx::unzip};
+                                                   graft::libonnx::inferNode, graft::libonnx::functionBody,
+                                                   graft::libonnx::unzip};

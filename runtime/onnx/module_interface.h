@@ -27,6 +27,9 @@ struct Module {
   void (*checkModel)(std::string_view model, bool full, Receiver error);
   void (*inferNode)(std::string_view node, int64_t opset, std::span<const InputView> inputs, Receiver result,
                     Receiver error);
+  void (*functionBody)(std::string_view node, int64_t opset, int64_t version,
+                       std::span<const std::string_view> types, size_t outputCount, Receiver result,
+                       Receiver error);
   /// Returns false if the bytes are no ZIP archive.
   bool (*unzip)(std::string_view archive, MemberReceiver member);
 };

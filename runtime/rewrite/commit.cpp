@@ -4,6 +4,7 @@
 #include "graft/shapes.h"
 #include "graft/traversal.h"
 #include "runtime/io/placement.h"
+#include "runtime/ir/backend.h"
 #include "runtime/ir/draft_body.h"
 #include "runtime/ir/identity.h"
 #include "runtime/ir/node_names.h"
@@ -60,7 +61,7 @@ public:
 
   Refusal run() {
     if (collectReplacements() && schedule() && innerResultsAreOwn() && keepsRandomness() &&
-        keepsPlacement() && keepsEncodings())
+        keepsPlacement() && suitsBackend() && keepsEncodings())
       apply();
     return std::move(refusal_);
   }
@@ -210,6 +211,17 @@ private:
       if (first_ && !node->is(Op::Constant) && !io::haveSamePlacement(*node, *first_))
         return refuse(Kind::Unsafe, "the matched nodes differ in their device configurations", node);
     return true;
+  }
+
+  bool suitsBackend() {
+    if (!rewrite_.backend) return true;
+    llvm::SmallVector<Node*, 8> built, removed;
+    if (!rewrite_.author.isLowering)
+      llvm::copy_if(schedule_, std::back_inserter(built), [](const Node* node) { return node->isDraft(); });
+    for (const auto& [node, isShared] : matched_)
+      if (!isShared) removed.push_back(node);
+    std::string objection = rewrite_.backend->objectionTo(rewrite_.author.set, built, removed);
+    return objection.empty() || refuse(Kind::Illegal, std::move(objection));
   }
 
   bool feedsDraft(const Value* value) const {

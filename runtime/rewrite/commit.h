@@ -5,8 +5,9 @@
 #include "runtime/rewrite/transaction.h"
 
 namespace graft {
+class Backend;
 class Shapes;
-}
+} // namespace graft
 
 namespace graft::rewrite {
 
@@ -21,6 +22,9 @@ struct Rewrite {
   /// What the drafts of declared operators need imported.
   std::span<const OpSchema* const> declaredOperators;
   Subgraphs& subgraphs;
+  /// May be null.
+  Backend* backend;
+  Author author;
 };
 
 /// Kind::None if the rewrite was made. Otherwise the model is untouched.

@@ -2,6 +2,7 @@
 
 #include "graft/pass_context.h"
 #include "graft/shapes.h"
+#include "runtime/ir/backend.h"
 #include "runtime/rewrite/commit.h"
 #include "runtime/rewrite/folding.h"
 #include "runtime/rewrite/legality.h"
@@ -16,6 +17,7 @@ class Transaction::State {
 public:
   State(Transaction& transaction, Model& model, PassContext& context)
       : shapes(Shapes::of(model)),
+        backend(model.extension<Backend>()),
         folder(model, shapes, context.settings),
         subgraphs(transaction, graph, shapes, refusal) {}
 
@@ -38,6 +40,7 @@ public:
   }
 
   Shapes& shapes;
+  Backend* backend;
   Graph* graph = nullptr;
   Folder folder;
   std::vector<Node*> drafts;
@@ -116,16 +119,17 @@ Value* Transaction::fold(Value& value) {
   return constant;
 }
 
-bool Transaction::commit(std::span<const MatchedNode> matched, std::span<const Replacement> replacements) {
+bool Transaction::commit(std::span<const MatchedNode> matched, std::span<const Replacement> replacements,
+                         Author author) {
   std::vector<Replacement> settled;
   if (state_->folder.hasUnfolded()) {
     settled.assign(replacements.begin(), replacements.end());
     state_->unfolded = state_->folder.settle(settled);
     replacements = settled;
   }
-  state_->refusal = rewrite::commit(
-      {graph(), matched, replacements, state_->drafts, state_->declaredOperators, state_->subgraphs},
-      state_->shapes);
+  state_->refusal = rewrite::commit({graph(), matched, replacements, state_->drafts,
+                                     state_->declaredOperators, state_->subgraphs, state_->backend, author},
+                                    state_->shapes);
   return state_->refusal.kind == Refusal::Kind::None;
 }
 

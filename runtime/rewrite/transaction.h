@@ -59,6 +59,14 @@ struct GraphArgument {
   size_t inputCount = 0;
 };
 
+/// Who makes a rewrite, which decides what the target lets it build.
+struct Author {
+  /// Empty for a pattern that is written in C++.
+  std::string_view set;
+  /// What a lowering builds has been judged by the search.
+  bool isLowering = false;
+};
+
 /// A call of an operator, in the signature that the rule is written against.
 struct OpCall {
   /// One of ONNX's schemas, or the signature of a declared operator, whose `sinceVersion` is the opset to
@@ -116,7 +124,8 @@ public:
   /// Validates, and then inserts the drafts that the replacements need, moves the uses, and erases what is
   /// left dead. `matched` may repeat nodes. On false the model is untouched, refusal() says why, and the
   /// attempt may go on with another match.
-  bool commit(std::span<const MatchedNode> matched, std::span<const Replacement> replacements);
+  bool commit(std::span<const MatchedNode> matched, std::span<const Replacement> replacements,
+              Author author = {});
 
   /// After a commit: why a new node over constants was not folded, or "" if all were.
   const std::string& unfolded() const;

@@ -90,7 +90,7 @@ ExitStatus ModelCommand::run(const Transform& transform) {
     if (!level) return badUsage(level.error().message);
     settings.logLevel = *level;
   }
-  settings.onDiagnostic = print;
+  if (!settings.onDiagnostic) settings.onDiagnostic = print;
   settings.timeRules |= !statisticsFormat_.empty();
   return exitWith(execute(transform));
 }

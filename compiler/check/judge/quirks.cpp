@@ -221,6 +221,8 @@ bool hitsQuirk(const Operands& operands) {
   case Op::Conv:
   case Op::ConvTranspose: return hasMisfitBias(operands);
   case Op::Einsum: return hasLabelOfTwoSizes(operands);
+  // It loses all but the first string of each block.
+  case Op::Gather: return type == ElementType::String;
   case Op::GRU:
   case Op::LSTM:
   case Op::RNN: return hasMisfitWeights(operands);

@@ -58,7 +58,33 @@ struct Rule {
   bool startsAtValue = false;
 };
 
-/// One rule set.
+/// A line of a target. Its rule replaces nothing, and commits if the line holds.
+struct TargetLine {
+  enum Kind : uint8_t { Allow, Forbid, Avoid, Require };
+  struct Name {
+    std::string_view domain, type;
+  };
+
+  Kind kind;
+  /// Those that the rule is tried at. The rule of a `require` is tried at values.
+  std::span<const Name> operators;
+  /// It holds for every node of these operators.
+  bool isUnconditional;
+  std::string_view source;
+};
+
+struct TargetTable {
+  /// The target that it adds to, or "".
+  std::string_view base;
+  /// Bit n is set if it takes opset n. 0 if it does not say.
+  uint64_t opsets;
+  /// One for each rule.
+  std::span<const TargetLine> lines;
+  /// Applies the attempt's rule, and gives a note on the part that fails. Null for a compiled target.
+  std::optional<Diagnostic> (*explain)(Match& match, Datum root) = nullptr;
+};
+
+/// One rule set, or one target.
 struct RuleTable {
   std::string_view name;
   std::string_view summary;
@@ -75,6 +101,8 @@ struct RuleTable {
   unsigned depth;
   std::span<const DeclaredOperator* const> operators;
   std::span<const Param> params = {};
+  bool isLowering = false;
+  const TargetTable* target = nullptr;
 };
 
 /// Shares a table that lives as long as the program.

@@ -2,6 +2,7 @@
 
 #include "graft/builder.h"
 #include "graft/edit.h"
+#include "runtime/ir/backend.h"
 #include "runtime/ir/node_names.h"
 #include "runtime/schema/traits.h"
 #include "runtime/shape/simplify/operands.h"
@@ -28,7 +29,7 @@ public:
       else
         planOperands(node);
     }
-    if (plan_.cost() + identityCost_ >= oldCost_) return false;
+    if (plan_.cost() + identityCost_ >= oldCost_ || !suitsBackend()) return false;
     tracker_.editKeepingResults([&] { apply(); });
     return true;
   }
@@ -140,6 +141,27 @@ private:
     }
     plan_.truncate(stepCount);
     return best;
+  }
+
+  /// Builds the plan as drafts, for the target to judge.
+  bool suitsBackend() {
+    auto* backend = graph_.model().extension<Backend>();
+    if (!backend || !backend->isRestrictive()) return true;
+    std::vector<Value*> values;
+    std::vector<Node*> drafts;
+    for (const ShapePlan::Step& step : plan_.steps()) {
+      if (step.value || step.op == Op::Unknown) {
+        values.push_back(step.value ? step.value : &graph_.constant(tensorOf(*step.result)));
+        continue;
+      }
+      std::vector<Value*> operands;
+      for (const StepId operand : step.operands)
+        operands.push_back(values[operand]);
+      drafts.push_back(&graph_.createNode(step.op, operands, step.attributes));
+      tracker_.infer(*drafts.back());
+      values.push_back(drafts.back()->output());
+    }
+    return backend->objectionTo("simplify-shapes", drafts, absorbed_).empty();
   }
 
   void build(ShapePlan::Step& step, Node& user) {

@@ -1,6 +1,7 @@
 #include "compiler/check/check.h"
 
 #include "optimizer/driver/driver.h"
+#include "optimizer/targets.h"
 #include "runtime/support/text.h"
 #include "tools/graft/command.h"
 
@@ -92,6 +93,7 @@ ExitStatus run(const Flags& flags) {
   if (!library) return exitWith(library.status());
   options.load = library->loadOptions;
   options.params = flags.sources.settings.params;
+  options.prepare = standard::holdToDefaultTarget;
   return flags.mutants ? checkMutants(library->rules, options, flags)
                        : checkRules(library->rules, options, flags);
 }

@@ -26,8 +26,7 @@ void printPass(const PassRegistration& pass) {
               option.help);
 }
 
-void printSet(const RuleSet& set, bool isOn) {
-  const std::string when = isOn ? std::string(nameOf(set.stage())) : "off by default";
+void printSet(const RuleSet& set, std::string_view when) {
   printLine(2, concat(set.info().name, " (", when, ')'), set.info().summary);
   for (const auto& table : set.index().tables)
     for (const match::Param& param : table->params)
@@ -51,14 +50,20 @@ Status list(driver::Driver& driver) {
       printPass(pass);
   std::puts("\nRule sets");
   for (const RuleSetPtr& set : sets)
-    printSet(*set, registry.find(set->info().name)->stage.has_value());
+    printSet(*set, registry.find(set->info().name)->stage ? nameOf(set->stage()) : "off by default");
+  std::puts("\nLowerings");
+  for (const RuleSetPtr& set : driver.optimizer().lowerings())
+    printSet(*set, "lowering");
+  std::puts("\nTargets");
+  for (const RuleSetPtr& target : driver.optimizer().targets())
+    printLine(2, target->info().name, target->info().summary);
   return {};
 }
 
 } // namespace
 
 void defineList(Command& command) {
-  command.describe("List every pass, rule set and rule", "graft list\ngraft list --rules my.rules");
+  command.describe("List every pass, rule set, rule and target", "graft list\ngraft list --rules my.rules");
   auto& driver = command.own<driver::Driver>();
   command.settings(driver.options, {Group::Sets, Group::Loading});
   command.onRun([&] { return exitWith(list(driver)); });

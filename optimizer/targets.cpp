@@ -1,0 +1,131 @@
+#include "optimizer/targets.h"
+
+#include "graft/pipeline.h"
+#include "runtime/match/params.h"
+#include "runtime/support/text.h"
+#include "runtime/target/lower.h"
+#include "runtime/target/refusal.h"
+#include "standard.rules.h"
+#include "targets.rules.h"
+
+#include <algorithm>
+
+namespace graft::standard {
+namespace {
+
+using target::Enforcement;
+
+/// Simplifying makes sizes and constants known that a lowering needs. Real models take two or three rounds.
+constexpr size_t maxRounds = 8;
+
+/// A pass that only runs others.
+class Composite final : public Pass {
+public:
+  using Body = std::function<Result<PassResult>(Model&, PassContext&)>;
+
+  Composite(std::string name, Body body) : Pass({.name = std::move(name)}), body_(std::move(body)) {}
+
+  bool isComposite() const override { return true; }
+  Result<PassResult> run(Model& model, PassContext& context) const override { return body_(model, context); }
+
+private:
+  Body body_;
+};
+
+Enforcement* restrictionsOn(const Model& model) {
+  auto* enforcement = model.extension<Enforcement>();
+  return enforcement && enforcement->isRestrictive() ? enforcement : nullptr;
+}
+
+std::unique_ptr<Extension> enforceDefaultTarget(Model& model, const PassContext& context) {
+  static const auto goal = std::make_shared<const target::Goal>(
+      target::Goal{*target::Target::resolve("default", builtin_targets::ruleSets()),
+                   [] { return target::Lowerings(); }, standardSetNames()});
+  return std::make_unique<Enforcement>(goal, model, context.settings);
+}
+
+} // namespace
+
+const std::vector<std::string>& standardSetNames() {
+  static const std::vector<std::string> names = [] {
+    std::vector<std::string> all;
+    for (const RuleSetPtr& set : standard::ruleSets())
+      all.push_back(set->info().name);
+    return all;
+  }();
+  return names;
+}
+
+void holdToDefaultTarget(const RuleSet& set) {
+  if (std::ranges::count(standardSetNames(), set.info().name) != 0)
+    set.index().defaultBackend = enforceDefaultTarget;
+}
+
+PassPtr within(std::shared_ptr<const target::Goal> goal, PassPtr pass) {
+  return std::make_shared<Composite>(
+      "within-target", [goal = std::move(goal), pass = std::move(pass)](Model& model, PassContext& context) {
+        if (model.extension<Enforcement>()) return runPass(*pass, model, context);
+        match::setParams(model, context.settings.params);
+        Enforcement& enforcement = model.attach(std::make_unique<Enforcement>(goal, model, context.settings));
+        Result<PassResult> result = runPass(*pass, model, context);
+        model.detach(enforcement);
+        if (result && result->replacement)
+          if (auto* copy = result->replacement->extension<Enforcement>()) result->replacement->detach(*copy);
+        return result;
+      });
+}
+
+PassPtr moveToOpset(const target::Target& target, const PassRegistry& registry) {
+  const auto move = [target, registry](Model& model, PassContext& context) -> Result<PassResult> {
+    GRAFT_ASSIGN(const PassPtr pass,
+                 registry.create("upgrade-opset", concat("to=", target.nearestOpset(model.graph().opset()))));
+    return runPass(*pass, model, context);
+  };
+  return std::make_shared<Composite>("move-to-opset", move);
+}
+
+PassPtr lowerPass() {
+  return makePass({.name = "lower", .summary = "Lowers the nodes that the target does not take."},
+                  [](Model& model, PassContext& context) -> Result<size_t> {
+                    Enforcement* enforcement = restrictionsOn(model);
+                    if (!enforcement) return 0;
+                    return target::lowerIllegalNodes(model, enforcement->judge(), enforcement->search(),
+                                                     context);
+                  });
+}
+
+PassPtr legalize(PassPtr simplify) {
+  const auto run = [lower = lowerPass(), simplify = std::move(simplify)](
+                       Model& model, PassContext& context) -> Result<PassResult> {
+    PassResult total;
+    for (size_t round = 0; round < maxRounds && restrictionsOn(model); ++round) {
+      GRAFT_ASSIGN(const PassResult lowered, runPass(*lower, model, context));
+      if (lowered.changes == 0) break;
+      GRAFT_ASSIGN(const PassResult simplified, runPass(*simplify, model, context));
+      total.changes += lowered.changes + simplified.changes;
+    }
+    return total;
+  };
+  return std::make_shared<Composite>("legalize", run);
+}
+
+PassPtr checkTargetPass(bool isPartial) {
+  return std::make_shared<Composite>(
+      "check-target", [isPartial](Model& model, PassContext& context) -> Result<PassResult> {
+        Enforcement* enforcement = restrictionsOn(model);
+        std::optional<Diagnostic> illegal =
+            enforcement ? target::describeIllegalNodes(model, *enforcement, context.settings, isPartial)
+                        : std::nullopt;
+        if (!illegal) return PassResult{};
+        if (!isPartial) {
+          illegal->notes.push_back(
+              {Severity::Note, "", "--partial writes the model all the same, and lists every node"});
+          return Status(*std::move(illegal));
+        }
+        illegal->severity = Severity::Warning;
+        if (context.logs(LogLevel::Warning)) context.settings.onDiagnostic(*illegal);
+        return PassResult{};
+      });
+}
+
+} // namespace graft::standard

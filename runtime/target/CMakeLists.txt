@@ -1,0 +1,3 @@
+graft_runtime_part(target
+  SOURCES enforcement.cpp function_body.cpp judge.cpp lower.cpp refusal.cpp search.cpp signature.cpp target.cpp
+  DEPENDS graft_match)

@@ -1,0 +1,85 @@
+#include "runtime/target/judge.h"
+
+#include "runtime/support/text.h"
+
+#include <algorithm>
+
+namespace graft::target {
+namespace {
+
+using match::TargetLine;
+
+/// Of a line that Target::linesAt() gives for the node.
+bool names(Line line, const Node& node) {
+  const OperatorName& name = node.operatorName();
+  return name.op != Op::Unknown || std::ranges::any_of(line->operators, [&](const TargetLine::Name& each) {
+           return each.domain == name.domain && each.type == name.type;
+         });
+}
+
+} // namespace
+
+Judge::Judge(const Target& target, Model& model, PassContext& context)
+    : target_(target), transaction_(model, context), attempt_(model) {
+  attempt_.ignoresOutputs = true;
+}
+
+template <class Use>
+auto Judge::attempt(Line line, Graph& graph, Use use) {
+  static constexpr auto accept = [] { return true; };
+  transaction_.begin(graph);
+  attempt_.begin(transaction_, line.table, &line.rule());
+  attempt_.onMatch = accept;
+  return use();
+}
+
+bool Judge::holds(Line line, Graph& graph, Value* root) {
+  if (line->isUnconditional) return true;
+  return root && attempt(line, graph, [&] { return line.rule().apply(attempt_, root); });
+}
+
+Line Judge::firstMatch(const Node& node, TargetLine::Kind kind) {
+  for (const Line line : target_.linesAt(node.operatorName().op))
+    if (line->kind == kind && names(line, node) && holds(line, node.graph(), match::firstResultOf(node)))
+      return line;
+  return {};
+}
+
+Line Judge::unmetRequirement(Value& value) {
+  if (value.constant()) return {};
+  for (const Line line : target_.requirements())
+    if (!holds(line, value.graph(), &value)) return line;
+  return {};
+}
+
+Violation Judge::violationOf(const Node& node, FunctionRef<bool(const Value&)> isExempt) {
+  using enum Violation::Kind;
+  if (node.is(Op::Constant)) return {};
+  if (target_.excludes(node.operatorName())) return {Excluded};
+  if (target_.listsOperators() && !firstMatch(node, TargetLine::Allow)) {
+    for (const Line line : target_.linesAt(node.operatorName().op))
+      if (line->kind == TargetLine::Allow && names(line, node)) return {NotAllowed, line};
+    return {NotAllowed};
+  }
+  if (const Line line = firstMatch(node, TargetLine::Forbid)) return {Forbidden, line};
+  if (target_.obstacle && !target_.obstacle(node).empty()) return {Obstacle};
+  if (target_.requirements().empty()) return {};
+  for (const std::span<Value* const> values : {node.inputs(), node.outputs()})
+    for (Value* value : values)
+      if (const Line line = value && !(isExempt && isExempt(*value)) ? unmetRequirement(*value) : Line())
+        return {Requirement, line, value};
+  return {};
+}
+
+Diagnostic Judge::explain(const Node& node, const Violation& violation) {
+  const Line line = violation.line;
+  Value* root = violation.value ? violation.value : match::firstResultOf(node);
+  const auto explainer = line.table->target->explain;
+  if (explainer && root && violation.kind != Violation::Kind::Forbidden)
+    if (auto note = attempt(line, root->graph(), [&] { return explainer(attempt_, root); }))
+      return *std::move(note);
+  const RuleInfo& info = line.rule().info;
+  return {Severity::Note, concat(info.file, ':', info.line), std::string(line->source)};
+}
+
+} // namespace graft::target

@@ -1,0 +1,48 @@
+// Holds nodes, live or draft, against a target.
+#pragma once
+
+#include "runtime/match/attempt.h"
+#include "runtime/target/target.h"
+
+namespace graft::target {
+
+/// Why a node is illegal.
+struct Violation {
+  enum class Kind : uint8_t { None, Excluded, NotAllowed, Forbidden, Obstacle, Requirement };
+  Kind kind = Kind::None;
+  /// The line that it breaks. For NotAllowed, the first `allow` that names its operator, if there is one.
+  Line line;
+  /// The operand or result that breaks a requirement.
+  Value* value = nullptr;
+
+  explicit operator bool() const { return kind != Kind::None; }
+};
+
+class Judge {
+public:
+  Judge(const Target& target, Model& model, PassContext& context);
+
+  /// Requirements are not asked of the values that `isExempt` holds for.
+  Violation violationOf(const Node& node, FunctionRef<bool(const Value&)> isExempt = {});
+  /// The first `require` that the value fails, if any.
+  Line unmetRequirement(Value& value);
+  /// The first `avoid` that matches the node, if any.
+  Line avoidanceOf(const Node& node) { return firstMatch(node, match::TargetLine::Avoid); }
+  /// A note that points at the line of a violation, and where it can at the part that fails.
+  Diagnostic explain(const Node& node, const Violation& violation);
+
+  const Target& target() const { return target_; }
+
+private:
+  Line firstMatch(const Node& node, match::TargetLine::Kind kind);
+  /// Calls `use` once the attempt is ready for the rule of `line`.
+  template <class Use>
+  auto attempt(Line line, Graph& graph, Use use);
+  bool holds(Line line, Graph& graph, Value* root);
+
+  const Target& target_;
+  rewrite::Transaction transaction_;
+  match::Attempt attempt_;
+};
+
+} // namespace graft::target

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "runtime/target/enforcement.h"
+
+namespace graft::target {
+
+/// An error that lists the illegal nodes by cause, with what would help. Nothing if there are none.
+/// Unless it `listsAll`, it names a few nodes for each cause.
+std::optional<Diagnostic> describeIllegalNodes(Model& model, Enforcement& enforcement,
+                                               const Settings& settings, bool listsAll);
+
+} // namespace graft::target
