@@ -21,6 +21,7 @@ constexpr BuiltinFunction table[] = {
   {"users", Users, "vV", "(v: value) -> [value]", "The first output of each node that reads the value, in graph order. Only for guards."},
   {"inline", Inline, "", "(g: graph, *inputs) -> [value]", "Copies a subgraph into the enclosing graph, and gives its results."},
   {"chars", Chars, "sS", "(s: string) -> [string]", "The characters of a string."},
+  {"einsum_labels", EinsumLabels, "sViI", "(equation: string, operands: [value], term: int) -> [int]", "A number for each axis of that term of an Einsum's equation; the result is the last term."},
   {"opset", Opset, "i", "() -> int", "The opset of the enclosing function, or else of the model."},
   {"ints", Ints, "vI", "(v: value) -> [int]", "A constant's elements, flat."},
   {"floats", Floats, "vF", "(v: value) -> [float]", "A constant's elements, flat."},

@@ -75,6 +75,7 @@ enum class Builtin : uint8_t {
   Inline,         ///< (graph, [operand]) -> [value]
   OperatorName,   ///< (operator) -> string
   Chars,          ///< (string) -> [string]
+  EinsumLabels,   ///< (string, [value], int) -> [int]
   Opset,          ///< () -> int
   Ints,           ///< (value) -> [int]
   Floats,         ///< (value) -> [float]

@@ -2,6 +2,7 @@
 #include "graft/shapes.h"
 #include "runtime/match/attempt.h"
 #include "runtime/match/magnitudes.h"
+#include "runtime/ops/equation.h"
 #include "runtime/support/axis.h"
 
 #include <algorithm>
@@ -109,6 +110,23 @@ Datum users(Match& match, Datums operands) {
   nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
   return Attempt::of(match).makeList(nodes.size(),
                                      [&](size_t index) { return firstResultOf(*nodes[index]); });
+}
+
+Datum einsumLabels(Match& match, Datums operands) {
+  const Datum term = operands[2];
+  if (!operands[0].is(Datum::Kind::String) || !operands[1].is(Datum::Kind::List) || !term.isIntegral())
+    return unknown;
+  llvm::SmallVector<size_t> ranks;
+  for (Datum operand : operands[1].items()) {
+    const Facts* facts = rankedFacts(match, operand);
+    if (!facts) return unknown;
+    ranks.push_back(facts->dims.size());
+  }
+  const std::optional<ops::Equation> equation = ops::Equation::parse(operands[0].text(), ranks);
+  const auto position = static_cast<size_t>(term.integer());
+  if (!equation || position > ranks.size()) return unknown;
+  const ops::Labels& labels = position < ranks.size() ? equation->operands[position] : equation->result;
+  return Attempt::of(match).makeList(labels.size(), [&](size_t axis) { return int64_t{labels[axis]}; });
 }
 
 Datum opset(Match& match, Datums /*operands*/) { return Attempt::of(match).graph().opset(); }

@@ -6,20 +6,27 @@
 namespace graft::ops {
 
 std::optional<Equation> Equation::of(const shape::NodeFacts& einsum) {
-  std::string text(einsum.text("equation"));
+  llvm::SmallVector<size_t> ranks;
+  for (size_t position = 0; position < einsum.inputCount(); ++position) {
+    if (!einsum.input(position).hasRank) return std::nullopt;
+    ranks.push_back(einsum.input(position).dims.size());
+  }
+  return parse(einsum.text("equation"), ranks);
+}
+
+std::optional<Equation> Equation::parse(std::string_view written, std::span<const size_t> ranks) {
+  std::string text(written);
   std::erase(text, ' ');
   const auto [left, right] = llvm::StringRef(text).split("->");
   llvm::SmallVector<llvm::StringRef> terms;
   left.split(terms, ',');
-  if (terms.size() != einsum.inputCount()) return std::nullopt;
+  if (terms.size() != ranks.size()) return std::nullopt;
 
   Equation equation;
   llvm::SmallVector<Label> unnamedRanks;
-  for (const auto [position, term] : llvm::enumerate(terms)) {
-    const auto unnamed =
-        static_cast<Label>(einsum.input(position).dims.size() - llvm::count_if(term, llvm::isAlpha));
-    if (!einsum.input(position).hasRank || unnamed < 0 || (unnamed > 0 && !term.contains("...")))
-      return std::nullopt;
+  for (const auto [term, rank] : llvm::zip(terms, ranks)) {
+    const auto unnamed = static_cast<Label>(rank - llvm::count_if(term, llvm::isAlpha));
+    if (unnamed < 0 || (unnamed > 0 && !term.contains("..."))) return std::nullopt;
     unnamedRanks.push_back(unnamed);
     equation.ellipsisRank = std::max(equation.ellipsisRank, unnamed);
   }

@@ -14,6 +14,7 @@ struct Equation {
 
   /// Nothing if an operand's rank is unknown, or the equation is malformed or does not fit the ranks.
   static std::optional<Equation> of(const shape::NodeFacts& einsum);
+  static std::optional<Equation> parse(std::string_view written, std::span<const size_t> ranks);
 };
 
 } // namespace graft::ops

@@ -21,6 +21,7 @@ Function list, concat, repeat, index, slice, len, range, zip, enumerate, sorted,
 Function append;
 
 Function shape, rank, dtype, numel, isConst, uses, opset, ints, floats, scalar, dims, axis, tensor;
+Function einsumLabels;
 Function producer, users, broadcastsInto, isStatic, isFloat, isInteger, isSigned, bitWidth, lossless;
 Function magnitudes, isPositive, isInput, isOutput, fold, computed, param;
 
