@@ -164,6 +164,29 @@ bool hasHugeScores(const Operands& attention) {
   return score > 0x1p24;
 }
 
+/// ONNX Runtime caps the scores after it has added the mask, and numbers the stages in that order.
+bool capsAfterMask(const Operands& attention) {
+  const Node& node = attention.node;
+  const bool isMasked =
+      (attention.inputs.size() > 3 && attention.inputs[3]) || node.intAttribute("is_causal") == 1;
+  const int64_t stage = node.intAttribute("qk_matmul_output_mode").value_or(0);
+  const bool showsStage = node.outputs().size() > 3 && (stage == 1 || stage == 2);
+  return node.floatAttribute("softcap").value_or(0) != 0 ? isMasked || showsStage : isMasked && showsStage;
+}
+
+/// There must be a target for each score, apart from the axis of the classes, and a weight for each class.
+bool hasMisfitTargets(const Operands& loss) {
+  const Shape scores = shapeAt(loss.inputs, 0);
+  const Shape targets = shapeAt(loss.inputs, 1);
+  const Shape weights = shapeAt(loss.inputs, 2);
+  if (targets.empty() || targets.dim(0) != scores.dim(0) || targets.slice(1) != scores.slice(2)) return true;
+  if (!weights.empty() && weights != Shape{scores.dim(1)}) return true;
+  const std::optional<int64_t> ignored = loss.node.intAttribute("ignore_index");
+  return anyElement(loss.inputs[1], [&](double target) {
+    return target != ignored && (target < 0 || target >= static_cast<double>(scores.dim(1)));
+  });
+}
+
 bool hasMisfitTables(const Operands& rotary) {
   const Shape x = shapeAt(rotary.inputs, 0);
   const Shape table = shapeAt(rotary.inputs, 1);
@@ -206,7 +229,7 @@ bool hitsQuirk(const Operands& operands) {
   switch (operands.node.op()) {
   case Op::Attention:
     return hasMisfitKeys(operands) || hasMaskOfOneQuery(operands) || hasPackedHalfGroups(operands) ||
-           hasHugeScores(operands) || hasQueryWithoutKeys(operands);
+           hasHugeScores(operands) || hasQueryWithoutKeys(operands) || capsAfterMask(operands);
   case Op::AveragePool: return windowOverhangs(operands) || countsWrongPadding(operands.node);
   case Op::BitShift:
     return anyElement(operands.inputs[1], [&](double count) { return count >= bitWidth(type); });
@@ -226,10 +249,18 @@ bool hitsQuirk(const Operands& operands) {
   case Op::GRU:
   case Op::LSTM:
   case Op::RNN: return hasMisfitWeights(operands);
+  // ONNX Runtime rounds the statistics to float16, though they are floats.
+  case Op::LayerNormalization: return type == ElementType::Float16 && operands.node.outputs().size() > 1;
   case Op::LpPool:
   case Op::MaxPool: return windowOverhangs(operands);
+  // ONNX Runtime leaves out the term that keeps the divisor from 0.
+  case Op::MeanVarianceNormalization: return hasNonFinite(operands.outputs[0]);
+  case Op::NegativeLogLikelihoodLoss:
+  case Op::SoftmaxCrossEntropyLoss: return hasMisfitTargets(operands);
   case Op::Pow: return isInteger(type) && leavesIntegers(operands);
   case Op::RotaryEmbedding: return hasMisfitTables(operands);
+  // ONNX Runtime gives 0 for a NaN of this type, and NaN for any other.
+  case Op::Sign: return bitWidth(type) == 16 && hasNonFinite(first);
   default: return false;
   }
 }
