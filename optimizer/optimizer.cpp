@@ -35,6 +35,7 @@ Result<PassRegistry> handWrittenPasses(std::span<const PassRegistration> added) 
 std::pair<std::vector<RuleSetPtr>, std::vector<RuleSetPtr>>
 standardAndOwnLowerings(std::span<const RuleSetPtr> added) {
   std::vector<RuleSetPtr> standard = builtin_lowering::ruleSets(), own;
+  standard.push_back(optional::decomposeRules());
   for (const RuleSetPtr& set : added) {
     const auto namesake = std::ranges::find(standard, set->info().name,
                                             [](const RuleSetPtr& each) { return each->info().name; });

@@ -154,6 +154,8 @@ public:
   FunctionRef<bool()> onMatch;
   /// For a target's line, which says nothing of the outputs that it does not name.
   bool ignoresOutputs = false;
+  /// The rules serve as lowerings, though their set may be a pass as well.
+  bool lowers = false;
 
 private:
   Model& model_;

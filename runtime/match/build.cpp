@@ -315,7 +315,7 @@ bool Match::commit() {
     if (claim.role != Claim::Role::Root) matched.push_back({claim.node, claim.role == Claim::Role::Shared});
   const Node* step = attempt.stepInTheWay();
   if (step) attempt.transaction().refuse("it changes rounding, and the result reaches " + step->place());
-  const rewrite::Author author{attempt.table()->name, attempt.table()->isLowering};
+  const rewrite::Author author{attempt.table()->name, attempt.lowers || attempt.table()->isLowering};
   const bool committed = !step && attempt.transaction().commit(matched, attempt.replacements, author);
   if (!committed) attempt.noteRefusal();
   for (const rewrite::Replacement& replacement : attempt.replacements)

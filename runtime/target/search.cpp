@@ -73,7 +73,9 @@ Search::Search(Judge& judge, Lowerings lowerings, Model& model, PassContext& con
       settings_(context.settings),
       shapes_(Shapes::of(model)),
       transaction_(model, context),
-      attempt_(model) {}
+      attempt_(model) {
+  attempt_.lowers = true;
+}
 
 bool Search::hasLowerings(Op op) const {
   const auto startsThere = [&](const RuleSetPtr& set) {
