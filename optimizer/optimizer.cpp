@@ -150,10 +150,13 @@ Result<PassPtr> Optimizer::pipeline(const TargetOptions& options, std::string_vi
 
   GRAFT_ASSIGN(const PassRegistry all, registry());
   GRAFT_ASSIGN(PassPtr pass, passes.empty() ? sequence({}) : all.parsePipeline(passes));
-  if (goal->target.isRestrictive())
-    pass = sequence({pass, standard::lowerPass(), standard::checkTargetPass(options.partial)});
-  pass = standard::within(goal, pass);
-  return goal->target.opsets == 0 ? pass : sequence({standard::moveToOpset(goal->target, all), pass});
+  const auto reach = [pass, partial = options.partial](const std::shared_ptr<const target::Goal>& each) {
+    return standard::within(each,
+                            each->target.isRestrictive()
+                                ? sequence({pass, standard::lowerPass(), standard::checkTargetPass(partial)})
+                                : pass);
+  };
+  return goal->target.opsets == 0 ? reach(goal) : standard::moveToOpset(goal, all, reach);
 }
 
 } // namespace graft

@@ -1,6 +1,9 @@
 #include "optimizer/targets.h"
 
 #include "graft/pipeline.h"
+#include "optimizer/downgrade.h"
+#include "optimizer/rank.h"
+#include "runtime/ir/numbers.h"
 #include "runtime/match/params.h"
 #include "runtime/support/text.h"
 #include "runtime/target/lower.h"
@@ -9,6 +12,7 @@
 #include "targets.rules.h"
 
 #include <algorithm>
+#include <array>
 
 namespace graft::standard {
 namespace {
@@ -35,6 +39,24 @@ private:
 Enforcement* restrictionsOn(const Model& model) {
   auto* enforcement = model.extension<Enforcement>();
   return enforcement && enforcement->isRestrictive() ? enforcement : nullptr;
+}
+
+/// The limit that the `require` lines put on the rank, if any. They are tried on drafts of one element.
+std::optional<size_t> highestRank(target::Judge& judge, Graph& graph) {
+  constexpr size_t beyondAnyLimit = 12;
+  if (judge.target().requirements().empty()) return std::nullopt;
+  const auto takes = [&](size_t rank) {
+    return std::ranges::any_of(
+        std::array{ElementType::Float, ElementType::Float16, ElementType::Int8}, [&](ElementType type) {
+          const std::array inputs{&graph.constant(tensorOfLiterals(type, {}, std::array{0.0})),
+                                  &graph.constant(Tensor::list(std::vector<int64_t>(rank, 1)))};
+          return !judge.unmetRequirement(*graph.createNode(Op::Reshape, inputs).output());
+        });
+  };
+  if (takes(beyondAnyLimit)) return std::nullopt;
+  for (size_t rank = beyondAnyLimit - 1; rank > 0; --rank)
+    if (takes(rank)) return rank;
+  return std::nullopt;
 }
 
 std::unique_ptr<Extension> enforceDefaultTarget(Model& model, const PassContext& context) {
@@ -75,11 +97,18 @@ PassPtr within(std::shared_ptr<const target::Goal> goal, PassPtr pass) {
       });
 }
 
-PassPtr moveToOpset(const target::Target& target, const PassRegistry& registry) {
-  const auto move = [target, registry](Model& model, PassContext& context) -> Result<PassResult> {
-    GRAFT_ASSIGN(const PassPtr pass,
-                 registry.create("upgrade-opset", concat("to=", target.nearestOpset(model.graph().opset()))));
-    return runPass(*pass, model, context);
+PassPtr moveToOpset(std::shared_ptr<const target::Goal> goal, const PassRegistry& registry, Reach reach) {
+  const auto move = [goal = std::move(goal), registry,
+                     reach = std::move(reach)](Model& model, PassContext& context) -> Result<PassResult> {
+    const int64_t opset = goal->target.nearestOpset(model.graph().opset());
+    if (opset >= model.graph().opset()) {
+      GRAFT_ASSIGN(const PassPtr upgrade, registry.create("upgrade-opset", concat("to=", opset)));
+      return runPass(*sequence({upgrade, reach(goal)}), model, context);
+    }
+    const auto older = std::make_shared<target::Goal>(*goal);
+    older->target.obstacle = [opset](const Node& node) { return obstacleAtOpset(node, opset); };
+    older->target.hasCaveat = [opset](const Node& node) { return needsNonzeroSizesAt(node, opset); };
+    return runPass(*sequence({reach(older), downgradeOpsetPass(opset)}), model, context);
   };
   return std::make_shared<Composite>("move-to-opset", move);
 }
@@ -89,8 +118,10 @@ PassPtr lowerPass() {
                   [](Model& model, PassContext& context) -> Result<size_t> {
                     Enforcement* enforcement = restrictionsOn(model);
                     if (!enforcement) return 0;
-                    return target::lowerIllegalNodes(model, enforcement->judge(), enforcement->search(),
-                                                     context);
+                    const auto maxRank = highestRank(enforcement->judge(), model.graph());
+                    const size_t rebuilt = maxRank ? lowerRank(model, *maxRank, context) : 0;
+                    return rebuilt + target::lowerIllegalNodes(model, enforcement->judge(),
+                                                               enforcement->search(), context);
                   });
 }
 

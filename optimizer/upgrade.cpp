@@ -6,11 +6,11 @@
 
 #include "optimizer/upgrade.h"
 
-#include "graft/edit.h"
 #include "graft/passes.h"
 #include "graft/pipeline.h"
 #include "graft/shapes.h"
 #include "graft/traversal.h"
+#include "optimizer/conversion.h"
 #include "optimizer/ort_registry.h"
 #include "runtime/ir/node_names.h"
 #include "runtime/ir/numbers.h"
@@ -49,15 +49,6 @@ UnsetParameters findUnsetParameters(const Model& model) {
 Status refusal(const Node& node, int64_t opset, std::string_view why) {
   return failure(node.place(), concat("cannot be upgraded to opset ", opset, ": ", why));
 }
-
-/// A node in its new form.
-struct Conversion {
-  Node* node;
-  Op op;
-  std::vector<Value*> inputs;
-  std::vector<Attribute> attributes;
-  size_t outputCount;
-};
 
 class NodeConverter {
 public:
@@ -346,34 +337,7 @@ void insertDrafts(std::span<Value* const> inputs, Node& position) {
   }
 }
 
-void convert(Conversion conversion) {
-  Node& old = *conversion.node;
-  Graph& graph = old.graph();
-  Node& node = graph.createNode(conversion.op, conversion.inputs, std::move(conversion.attributes),
-                                conversion.outputCount);
-  node.setName(old.name());
-  node.notes = old.notes;
-  for (size_t position = 0; position < conversion.outputCount; ++position)
-    if (!old.output(position)) node.omitOutput(position);
-  graph.insertBefore(&old, node);
-  for (size_t position = 0; position < conversion.outputCount; ++position) {
-    Value *previous = old.output(position), *output = node.output(position);
-    if (!previous) continue;
-    if (!previous->isGraphOutput()) output->takeName(*previous);
-    if (previous->type()) output->setType(*previous->type());
-    replaceAllUses(*previous, *output);
-  }
-  graph.erase(old);
-}
-
-std::vector<OpsetImport> withDefaultAt(std::span<const OpsetImport> imports, int64_t opset) {
-  std::vector<OpsetImport> result(imports.begin(), imports.end());
-  for (OpsetImport& each : result)
-    if (each.domain.empty()) each.version = opset;
-  return result;
-}
-
-void setOpset(Model& model, int64_t opset) {
+void raiseIrVersion(Model& model, int64_t opset) {
   const int64_t irVersion = std::max(model.irVersion, leastIrVersionFor(opset));
   // From IR version 4 on, a weight that is listed as an input could be overridden.
   if (model.irVersion < 4 && irVersion >= 4) {
@@ -382,9 +346,6 @@ void setOpset(Model& model, int64_t opset) {
                   [&](Value* weight) { model.graph().removeInput(*weight); });
   }
   model.irVersion = irVersion;
-  for (Function* function : model.functions())
-    function->setOpsets(withDefaultAt(function->opsets(), opset));
-  model.setOpsets(withDefaultAt(model.opsets(), opset));
 }
 
 /// The supported releases of ONNX Runtime that `holds` is true of, as "1.26 and 1.32".
@@ -442,11 +403,10 @@ Result<size_t> upgrade(Model& model, int64_t opset, const RuleSet& rules, PassCo
   // Before the opset changes, so that they look up their schemas anew with all other nodes.
   for (const Conversion& conversion : conversions)
     insertDrafts(conversion.inputs, *conversion.node);
-  setOpset(model, opset);
-  // Last first, so that no conversion holds an input that another has replaced.
-  std::for_each(conversions.rbegin(), conversions.rend(),
-                [](Conversion& conversion) { convert(std::move(conversion)); });
-  return 1 + own.statistics.rewrites + conversions.size();
+  raiseIrVersion(model, opset);
+  const size_t changes = 1 + own.statistics.rewrites + conversions.size();
+  convertTo(model, opset, std::move(conversions));
+  return changes;
 }
 
 } // namespace

@@ -48,7 +48,7 @@ std::vector<Setting> settingsOf(Options& options) {
        "Leave every QuantizeLinear and DequantizeLinear where it stands"},
       {Pipeline, "--partial", "", "partial", options.target.partial,
        "Write the model though the target does not take some nodes, and list them"},
-      {Pipeline, "--opset", "N", "opset", options.target.opset, "First upgrade the model to this opset"},
+      {Pipeline, "--opset", "N", "opset", options.target.opset, "Raise or lower the model to this opset"},
       {Pipeline, "--input-shape", "NAME=DIMS", "input_shapes", options.inputShapes,
        "Fix an input's shape, as in x=1,3,224,224"},
       {Pipeline, "--dim", "NAME=SIZE", "dims", commaList(options.dims), "Fix a named dim, as in batch=1"},

@@ -49,18 +49,26 @@ ElementType naturalType(const Argument& argument) {
 
 class Lowering {
 public:
-  Lowering(const OpCall& call, Graph& graph, Shapes& shapes, Refusal& refusal)
-      : call_(call), written_(*call.written), graph_(graph), shapes_(shapes), refusal_(refusal) {}
+  Lowering(const OpCall& call, Graph& graph, int64_t opset, Shapes& shapes, Refusal& refusal)
+      : call_(call),
+        written_(*call.written),
+        graph_(graph),
+        opset_(opset),
+        shapes_(shapes),
+        refusal_(refusal) {}
 
   Node* run() {
-    if (!findActualSchema() || !resolveArguments()) return nullptr;
-    for (const Given& given : given_)
-      if (!place(given)) return nullptr;
-    if (!countOutputs() || !makeAxesNonNegative() || !hasRequiredParameters()) return nullptr;
+    if (!findActualSchema() || !placeArguments()) return nullptr;
     const OperatorName name =
         actual_->op != Op::Unknown ? OperatorName(actual_->op) : OperatorName(actual_->domain, actual_->name);
     Node& node = graph_.createNode(name, inputs_, std::move(attributes_), outputCount_);
     return unplacedAreDefaults(node) ? &node : nullptr;
+  }
+
+  std::optional<NodeForm> formOf(const OpSchema& actual) {
+    actual_ = &actual;
+    if (!placeArguments()) return std::nullopt;
+    return NodeForm{{inputs_.begin(), inputs_.end()}, std::move(attributes_), outputCount_};
   }
 
 private:
@@ -93,6 +101,12 @@ private:
     return call_.acrossMeanings ||
            meaningSince(written_.op, opset) == meaningSince(written_.op, written_.sinceVersion) ||
            refuse("has another meaning at opset ", opset);
+  }
+
+  bool placeArguments() {
+    return resolveArguments() &&
+           std::ranges::all_of(given_, [&](const Given& given) { return place(given); }) && countOutputs() &&
+           makeAxesNonNegative() && hasRequiredParameters();
   }
 
   bool resolveArguments() {
@@ -181,7 +195,7 @@ private:
     }
     if (!payload)
       return refuse("needs a constant of type ", nameOf(schema.kind), " for ", quote(schema.name),
-                    " at opset ", graph_.opset());
+                    " at opset ", opset_);
     // ConstantOfShape wants its one element in a list.
     if (auto* tensor = std::get_if<Tensor>(&*payload);
         tensor && written_.op == Op::ConstantOfShape && tensor->elementCount() == 1)
@@ -209,7 +223,7 @@ private:
     if (written_.op == Op::Split) return countParts();
     outputCount_ = std::max<size_t>(call_.outputCount.value_or(1), actual_->minOutputs);
     return std::cmp_less_equal(outputCount_, std::min<int64_t>(actual_->maxOutputs, maxOutputs)) ||
-           refuse("cannot have ", counted(outputCount_, "output"), " at opset ", graph_.opset());
+           refuse("cannot have ", counted(outputCount_, "output"), " at opset ", opset_);
   }
 
   /// Split has as many outputs as its parameters say, even if the rule takes only the first.
@@ -244,7 +258,7 @@ private:
     const Attribute* given = attribute("axis");
     const std::optional<int64_t> axis = fromFront(given ? *given->get<int64_t>() : 0, rank);
     const auto count = static_cast<int64_t>(outputCount_);
-    if (!axis) return refuse("needs a known size along its axis at opset ", graph_.opset());
+    if (!axis) return refuse("needs a known size along its axis at opset ", opset_);
     const Dim size = (*shape)[*axis];
     if (proveEqual(floorMod(size, count), 0) == Truth::True) return true;
     const Dim part = ceilDiv(size, count);
@@ -261,14 +275,14 @@ private:
 
   /// Axes could not count from the end before opset 11.
   bool makeAxesNonNegative() {
-    if (written_.op == Op::Unknown || written_.op == Op::OneHot || graph_.opset() >= 11) return true;
+    if (written_.op == Op::Unknown || written_.op == Op::OneHot || opset_ >= 11) return true;
     std::span<int64_t> axes;
     if (Attribute* one = attribute("axis")) axes = {&std::get<int64_t>(one->payload), 1};
     if (Attribute* many = attribute("axes")) axes = std::get<Ints>(many->payload);
     const auto shape = shapeOfData();
     for (int64_t& axis : axes) {
       if (axis >= 0) continue;
-      if (!shape) return refuse("needs a known rank for a negative axis at opset ", graph_.opset());
+      if (!shape) return refuse("needs a known rank for a negative axis at opset ", opset_);
       axis += std::ssize(*shape) + (written_.op == Op::Unsqueeze ? std::ssize(axes) : 0);
     }
     return true;
@@ -281,7 +295,7 @@ private:
       const bool isNeeded =
           operand.arity == OperandSchema::Arity::Single || std::cmp_less(position, actual_->minInputs);
       if (!isGiven && isNeeded && operand.arity != OperandSchema::Arity::Optional)
-        return refuse("needs its input ", quote(operand.name), " at opset ", graph_.opset());
+        return refuse("needs its input ", quote(operand.name), " at opset ", opset_);
     }
     for (const AttributeSchema& schema : actual_->attributes)
       if (schema.required && !attribute(schema.name) &&
@@ -294,14 +308,14 @@ private:
   bool unplacedAreDefaults(const Node& node) {
     for (const Given& given : unplaced_)
       if (!provablySame(NodeView(node, written_).defaultOf(given.parameter), *given.argument))
-        return refuse("has no ", quote(parameterName(written_, given.parameter)), " at opset ",
-                      graph_.opset());
+        return refuse("has no ", quote(parameterName(written_, given.parameter)), " at opset ", opset_);
     return true;
   }
 
   const OpCall& call_;
   const OpSchema& written_;
   Graph& graph_;
+  const int64_t opset_;
   Shapes& shapes_;
   Refusal& refusal_;
   const OpSchema* actual_ = nullptr;
@@ -314,7 +328,12 @@ private:
 } // namespace
 
 Node* lower(const OpCall& call, Graph& graph, Shapes& shapes, Refusal& refusal) {
-  return Lowering(call, graph, shapes, refusal).run();
+  return Lowering(call, graph, graph.opset(), shapes, refusal).run();
+}
+
+std::optional<NodeForm> formAt(const OpCall& call, const OpSchema& actual, int64_t opset, Graph& graph,
+                               Shapes& shapes, Refusal& refusal) {
+  return Lowering(call, graph, opset, shapes, refusal).formOf(actual);
 }
 
 } // namespace graft::rewrite

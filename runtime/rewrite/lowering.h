@@ -12,4 +12,15 @@ namespace graft::rewrite {
 /// A draft of `graph`, or null with the reason in `refusal`.
 Node* lower(const OpCall& call, Graph& graph, Shapes& shapes, Refusal& refusal);
 
+struct NodeForm {
+  std::vector<Value*> inputs;
+  std::vector<Attribute> attributes;
+  size_t outputCount;
+};
+
+/// The same for an opset that `graph` does not have yet, where `actual` is the operator. The caller answers
+/// for a changed meaning, and for the arguments that `actual` has no place for.
+std::optional<NodeForm> formAt(const OpCall& call, const OpSchema& actual, int64_t opset, Graph& graph,
+                               Shapes& shapes, Refusal& refusal);
+
 } // namespace graft::rewrite

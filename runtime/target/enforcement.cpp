@@ -50,6 +50,9 @@ std::string Enforcement::objectionTo(std::string_view author, std::span<Node* co
                     ':', line.rule().info.line, ": ", line->source);
   }
   if (!isRestrictive()) return "";
+  const auto hasCaveat = [&](const Node* node) { return target.hasCaveat && target.hasCaveat(*node); };
+  if (llvm::any_of(built, hasCaveat) && llvm::none_of(removed, hasCaveat))
+    return "at the target's opset, a new node would not be right for every size";
 
   const auto isIllegal = [&](const Node* node) { return bool(judge().violationOf(*node)); };
   const auto illegal = llvm::find_if(built, isIllegal);

@@ -43,6 +43,9 @@ public:
   bool keepsQdq = false;
   /// One more reason why a node is illegal, or "". May be empty.
   std::function<std::string(const Node&)> obstacle;
+  /// Whether a legal node will be right on fewer inputs than it is now. A rewrite may build one only in the
+  /// place of another. May be empty.
+  std::function<bool(const Node&)> hasCaveat;
 
 private:
   void addLinesOf(const RuleSetPtr& set);
