@@ -97,7 +97,7 @@ public:
       if (!replacements.back().with) return false;
     }
     const rewrite::MatchedNode matched{&node};
-    return transaction_.commit({&matched, 1}, replacements);
+    return transaction_.commit({&matched, 1}, replacements, {.isLowering = true});
   }
 
 private:
