@@ -64,8 +64,8 @@ Driver loadDriver(const nb::kwargs& keywords) {
     if (setting == settings.end())
       throw nb::type_error(("unexpected keyword argument '" + keyword + "'").c_str());
     const driver::Field& field = setting->field;
-    if (field.isOn) *field.isOn = static_cast<bool>(nb::bool_(value));
-    if (field.isOn || value.is_none()) continue;
+    if (field.isOn != nullptr) *field.isOn = static_cast<bool>(nb::bool_(value));
+    if (field.isOn != nullptr || value.is_none()) continue;
     for (const nb::handle text : textsOf(value, field.kind == driver::Field::Kind::List))
       if (const Status status = field.set(keyword, nb::cast<nb::bytes>(text).c_str()); !status) raise(status);
   }

@@ -53,6 +53,7 @@ public:
     for (const Mention& mention : mentions_)
       demand(*mention.input, Builtin::Equal, mention.actual, expected(mention.written, mention.actual->type));
     std::vector<const Expr*> results;
+    results.reserve(item_.outputs.size());
     for (const Parameter& output : item_.outputs)
       results.push_back(resultOf(output.type));
 
@@ -142,6 +143,7 @@ private:
                                                        : expected(elementTypeOf(type), DType);
     if (!type.is(Node::Kind::Call)) return pair(element, body_.make(Expr::Kind::Unknown, dims_, item_.name));
     std::vector<const Expr*> parts;
+    parts.reserve(type.children.size());
     for (const Node& part : type.children)
       parts.push_back(isStar(part)
                           ? body_.make(Expr::Kind::Spread, dims_, part.span, {expected(part[0], dims_)})

@@ -19,6 +19,7 @@ const Expr& coreOf(const Expr& expr, const Body& body) {
 /// ONNX's operators, and those that any file of the compilation declares, as `producer` spells them.
 std::vector<std::string> knownNames(const Compilation& compilation) {
   std::vector<std::string> names;
+  names.reserve(opCount);
   for (int op = 0; op < opCount; ++op)
     names.emplace_back(nameOf(static_cast<Op>(op)));
   std::vector modules{&compilation.root()};
