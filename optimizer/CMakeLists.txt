@@ -2,9 +2,11 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB driver CONFIGURE_DEPENDS driver/*.cpp)
 list(REMOVE_ITEM sources ${driver})
 # The driver reads .rules files, so it is no part of libgraft.
-graft_part(driver SOURCES ${driver} DEPENDS graft_host graft_interpret graft_quant graft_shape graft_std graft_verify)
+graft_part(driver SOURCES ${driver}
+  DEPENDS graft_host graft_interpret graft_match graft_quant graft_shape graft_std graft_target graft_verify)
 graft_part(std SOURCES ${sources}
-  DEPENDS graft_fold graft_match graft_ops graft_pass graft_quant graft_rewrite graft_shape graft_structural graft_verify)
+  DEPENDS graft_fold graft_match graft_ops graft_pass graft_quant graft_rewrite graft_shape graft_structural graft_target
+          graft_verify)
 set_property(GLOBAL APPEND PROPERTY GRAFT_PUBLIC_PARTS graft_std)
 
 # The sets of the default pipeline, those that it runs only when asked, and those of the accelerator steps.

@@ -90,6 +90,7 @@ PassPtr within(std::shared_ptr<const target::Goal> goal, PassPtr pass) {
         match::setParams(model, context.settings.params);
         Enforcement& enforcement = model.attach(std::make_unique<Enforcement>(goal, model, context.settings));
         Result<PassResult> result = runPass(*pass, model, context);
+        if (Status status = enforcement.status(); !status) result = std::move(status);
         model.detach(enforcement);
         if (result && result->replacement)
           if (auto* copy = result->replacement->extension<Enforcement>()) result->replacement->detach(*copy);

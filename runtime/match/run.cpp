@@ -112,11 +112,7 @@ private:
     const size_t rewritten = attempt_.rewritten.size();
     const bool fired = apply(rule, &root, tallies_[entry.info]);
     if (!rule.startsAtValue && attempt_.rewritten.size() != rewritten) spentRoots_.insert(&root);
-    if (!attempt_.fault.empty() && status_)
-      status_ = failure(concat(rule.info.file, ":", rule.info.line),
-                        concat("in rule ", quote(rule.info.name), ", ", attempt_.fault))
-                    .withNote(root.producer() ? root.producer()->place() : rewrite::placeOf(root),
-                              "the rule was tried here");
+    if (!attempt_.fault.empty() && status_) status_ = faultOf(attempt_, rule.info, root);
     return fired;
   }
 
@@ -153,6 +149,12 @@ private:
 };
 
 } // namespace
+
+Status faultOf(const Attempt& attempt, const RuleInfo& rule, const Value& root) {
+  if (attempt.fault.empty()) return {};
+  return failure(concat(rule.file, ":", rule.line), concat("in rule ", quote(rule.name), ", ", attempt.fault))
+      .withNote(root.producer() ? root.producer()->place() : rewrite::placeOf(root), "the rule was tried here");
+}
 
 bool isEnabled(const RuleInfo& rule, const Settings& settings, std::string_view only) {
   if (rule.precision == Precision::Fast && !settings.fastMath) return false;

@@ -15,6 +15,8 @@ class Attempt;
 bool isEnabled(const RuleInfo& rule, const Settings& settings, std::string_view only = {});
 /// Leaves in `attempt.selected` the ranks of the rules that may match at `node`, in order.
 void selectRules(const Index& index, Attempt& attempt, const Node& node);
+/// The error, if a native function threw while `rule` was tried at `root`.
+Status faultOf(const Attempt& attempt, const RuleInfo& rule, const Value& root);
 
 struct RunOptions {
   /// If not empty, the only rule that runs, as "name" or "set.name".

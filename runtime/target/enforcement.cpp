@@ -20,6 +20,11 @@ Search& Enforcement::search() {
   return search_ ? *search_ : search_.emplace(judge(), goal_->lowerings(), model_, context_);
 }
 
+Status Enforcement::status() const {
+  if (judge_) GRAFT_TRY(judge_->status());
+  return search_ ? search_->status() : Status();
+}
+
 bool Enforcement::isPinned(const Node* node) const {
   return goal_->target.keepsQdq && node && (node->is(Op::QuantizeLinear) || node->is(Op::DequantizeLinear));
 }

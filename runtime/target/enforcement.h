@@ -25,6 +25,8 @@ public:
   const Goal& goal() const { return *goal_; }
   Judge& judge() const;
   Search& search();
+  /// Fails once a native function in a line or a lowering has thrown.
+  Status status() const;
 
   bool isRestrictive() const override { return goal_->target.isRestrictive(); }
   std::string objectionTo(std::string_view author, std::span<Node* const> built,

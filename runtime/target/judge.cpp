@@ -1,5 +1,6 @@
 #include "runtime/target/judge.h"
 
+#include "runtime/match/run.h"
 #include "runtime/support/text.h"
 
 #include <algorithm>
@@ -35,7 +36,10 @@ auto Judge::attempt(Line line, Graph& graph, Use use) {
 
 bool Judge::holds(Line line, Graph& graph, Value* root) {
   if (line->isUnconditional) return true;
-  return root && attempt(line, graph, [&] { return line.rule().apply(attempt_, root); });
+  if (!root) return false;
+  const bool matches = attempt(line, graph, [&] { return line.rule().apply(attempt_, root); });
+  if (status_) status_ = match::faultOf(attempt_, line.rule().info, *root);
+  return matches;
 }
 
 Line Judge::firstMatch(const Node& node, TargetLine::Kind kind) {

@@ -32,6 +32,8 @@ public:
   Diagnostic explain(const Node& node, const Violation& violation);
 
   const Target& target() const { return target_; }
+  /// Fails once a native function has thrown.
+  const Status& status() const { return status_; }
 
 private:
   Line firstMatch(const Node& node, match::TargetLine::Kind kind);
@@ -43,6 +45,7 @@ private:
   const Target& target_;
   rewrite::Transaction transaction_;
   match::Attempt attempt_;
+  Status status_;
 };
 
 } // namespace graft::target

@@ -121,6 +121,7 @@ void Search::tryRule(Node& node, const match::Index::Entry* rule, OnBuilt onBuil
     attempt_.onMatch = onMatch;
     rule->rule->apply(attempt_, root);
     attempt_.onMatch = {};
+    if (status_) status_ = match::faultOf(attempt_, rule->rule->info, *root);
   }
 }
 

@@ -64,6 +64,8 @@ public:
 
   /// Whether any lowering starts at this operator.
   bool hasLowerings(Op op) const;
+  /// Fails once a native function has thrown.
+  const Status& status() const { return status_; }
 
 private:
   struct Part {
@@ -112,6 +114,7 @@ private:
   Shapes& shapes_;
   rewrite::Transaction transaction_;
   match::Attempt attempt_;
+  Status status_;
   /// Nodes from this id on are built by the rule that is being tried.
   size_t firstBuiltId_ = 0;
 
