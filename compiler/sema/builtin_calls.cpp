@@ -15,8 +15,8 @@ using syntax::Node;
 
 Type typeFor(char letter) {
   if (llvm::isUpper(letter)) return Type::listOf(typeFor(llvm::toLower(letter)));
-  constexpr Type::Kind kinds[] = {Value, Int, Float, Bool, DType, Dim, String};
-  return kinds[std::string_view("vifbtds").find(letter)];
+  constexpr Type::Kind kinds[] = {Value, Int, Float, Bool, DType, Dim, String, Graph};
+  return kinds[std::string_view("vifbtdsg").find(letter)];
 }
 
 class BuiltinCall {

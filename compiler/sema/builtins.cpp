@@ -20,6 +20,7 @@ constexpr BuiltinFunction table[] = {
   {"producer", Producer, "vs", "(v: value) -> string", "The name of the operator that makes the value; empty for an input or a constant."},
   {"users", Users, "vV", "(v: value) -> [value]", "The first output of each node that reads the value, in graph order. Only for guards."},
   {"inline", Inline, "", "(g: graph, *inputs) -> [value]", "Copies a subgraph into the enclosing graph, and gives its results."},
+  {"cannot_fail", CannotFail, "gb", "(g: graph) -> bool", "Whether a subgraph is proven to run on any numbers, and to draw no random ones."},
   {"chars", Chars, "sS", "(s: string) -> [string]", "The characters of a string."},
   {"einsum_labels", EinsumLabels, "sViI", "(equation: string, operands: [value], term: int) -> [int]", "A number for each axis of that term of an Einsum's equation; the result is the last term."},
   {"opset", Opset, "i", "() -> int", "The opset of the enclosing function, or else of the model."},

@@ -9,7 +9,7 @@ struct BuiltinFunction {
   std::string_view name;
   Builtin builtin;
   /// One letter for each parameter's type, then for the result's: value, int, float, bool, dtype as `t`, dim,
-  /// string; a capital is a list. Empty for one whose types vary.
+  /// string, graph; a capital is a list. Empty for one whose types vary.
   std::string_view types;
   /// For authors: what follows the name.
   std::string_view signature;

@@ -67,6 +67,7 @@ enum class Builtin : uint8_t {
   DType,          ///< (value) -> dtype
   Numel,          ///< (value) -> dim
   IsConst,        ///< (value) -> bool
+  CannotFail,     ///< (graph) -> bool
   IsInput,        ///< (value) -> bool
   IsOutput,       ///< (value) -> bool
   Uses,           ///< (value) -> int

@@ -1,6 +1,7 @@
 #include "runtime/match/subgraphs.h"
 
 #include "graft/shapes.h"
+#include "runtime/shape/load_failures.h"
 #include "runtime/support/text.h"
 
 namespace graft::match {
@@ -105,6 +106,11 @@ Datum Match::graphResults(Datum graph) {
     }
     return Datum(result);
   });
+}
+
+Datum builtin::cannotFail(Match& /*match*/, Datums operands) {
+  const Graph* graph = existingGraph(operands[0]);
+  return graph && shape::cannotFail(*graph) ? Datum(true) : Datum::unknown();
 }
 
 Datum builtin::inlineGraph(Match& match, Datums operands) {

@@ -31,6 +31,10 @@ public:
   Status check(Root root, std::string_view rule) {
     history_[rewrites_++ % history_.size()] = rule;
     const uint32_t streak = std::exchange(madeProgress_, false) ? 0 : streakOf(root) + 1;
+    // There are only so many rewrites that make progress, so one may build any number of nodes.
+    if (streak != 0)
+      for (const Node* node : inserted_)
+        work_ += 1 + node->inputs().size();
     // A root that an insertion leaves in place may be rewritten again.
     streakOf(root) = streak;
     for (const Value* constant : newConstants_)
@@ -60,7 +64,6 @@ private:
 
   void nodeInserted(Node& node) override {
     inserted_.push_back(&node);
-    work_ += 1 + node.inputs().size();
     growth_ += 1 + std::ssize(node.inputs());
   }
 

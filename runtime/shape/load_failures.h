@@ -8,6 +8,9 @@ namespace graft::shape {
 
 bool holdsIntegerZero(const Tensor& tensor);
 
+/// Whether the subgraph is proven to run whatever numbers it is given, and to draw no random ones.
+bool cannotFail(const Graph& subgraph);
+
 /// A node that always fails is harmless in a branch that never runs. But once its operands are constant, a
 /// runtime sees the failure while it loads the model, and refuses all of it. One object serves one sweep.
 class LoadFailures {

@@ -1,11 +1,13 @@
-"""ONNX's own operator tests, which come with the `onnx` package, against Graft's reader, shapes and kernels."""
+"""ONNX's own operator tests, which come with the `onnx` package, against Graft's reader, shapes, kernels and lowerings."""
 
+import re
 import warnings
 from pathlib import Path
 
 import graft
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
 from google.protobuf.message import Message
 from onnx import numpy_helper
@@ -129,3 +131,50 @@ def test_kernels(cases):
     # The ONNX Runtime that judges the other kernels cannot run these.
     for operator in ["BitCast", "CumProd", "TensorScatter"]:
         assert share_that_succeeds(fold, [case for case in cases if case.model.graph.node[0].op_type == operator]) == 1
+
+
+PLAIN_TARGET = """
+target plain : default (opset = 18) {
+  allow Add | Sub | Mul | Div | Sqrt | Exp | Sin | Floor | Equal | Less | Not | And | Where | Cast
+  allow MatMul | Conv | ReduceSum | ReduceMax | Reshape | Transpose | Slice | Concat | Gather | Identity
+}
+"""
+
+
+def test_lowerings(cases, tmp_path):
+    target = tmp_path / "plain.rules"
+    target.write_text(PLAIN_TARGET)
+    allowed = set(re.findall(r"\b[A-Z]\w+", PLAIN_TARGET))
+    types = {onnx.TensorProto.FLOAT, onnx.TensorProto.INT32, onnx.TensorProto.INT64, onnx.TensorProto.BOOL}
+
+    def is_case(case):
+        graph = case.model.graph
+        return (
+            len(graph.node) == 1
+            and not graph.node[0].domain
+            and graph.node[0].op_type not in allowed | {"Bernoulli", "Dropout", "Constant"}
+            and all(value.type.tensor_type.elem_type in types for value in [*graph.input, *graph.output])
+        )
+
+    def lower(case):
+        first = case.model.graph.input[0].name
+        model = case.with_constants(lambda tensor: tensor.name != first and len(tensor.dims) < 2)
+        try:
+            lowered = graft.optimize(model, target=target).to_proto()
+        except graft.Error:
+            return False
+        assert {node.op_type for node in lowered.graph.node} <= allowed
+        inputs = {value.name for value in lowered.graph.input}
+        feed = {tensor.name: numpy_helper.to_array(tensor) for tensor in case.tensors("input") if tensor.name in inputs}
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.intra_op_num_threads = 1
+        results = onnxruntime.InferenceSession(lowered.SerializeToString(), options).run(None, feed)
+        for actual, tensor in zip(results, case.tensors("output"), strict=True):
+            np.testing.assert_allclose(actual, numpy_helper.to_array(tensor), 1e-3, 1e-5, strict=True)
+        return True
+
+    assert share_that_succeeds(lower, filter(is_case, cases)) > 0.8
+    # `graft check` cannot run these.
+    unchecked = [case for case in cases if re.search("_batchwise$|^test_tensorscatter", case.name)]
+    assert share_that_succeeds(lower, unchecked) == 1

@@ -23,7 +23,7 @@ Function append;
 Function shape, rank, dtype, numel, isConst, uses, opset, ints, floats, scalar, dims, axis, tensor;
 Function einsumLabels;
 Function producer, users, broadcastsInto, isStatic, isFloat, isInteger, isSigned, bitWidth, lossless;
-Function magnitudes, isPositive, isInput, isOutput, fold, computed, param;
+Function magnitudes, isPositive, isInput, isOutput, cannotFail, fold, computed, param;
 
 Function inlineGraph, operatorName;
 
