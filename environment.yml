@@ -18,6 +18,7 @@ dependencies:
   - zstd
   - cli11
   - rapidjson
+  - libz3
   - onnxruntime-cpp=1.24=*cpu
   - graphviz
   # Python
