@@ -185,9 +185,12 @@ void resize(Site& site) {
   const bool bySizes =
       site.demands("sizes") || (site.allows("sizes") && !site.demands("scales") && site.choices.chance(0.5));
   const bool keepsSize = site.choices.chance(0.3);
+  const bool namesAxes =
+      site.demands("axes") || (site.opset() >= 18 && site.allows("axes") && site.choices.chance(0.2));
   std::vector<double> scales;
-  Ints sizes;
-  for (int64_t axis = 0; axis < shape.rank(); ++axis) {
+  Ints sizes, axes;
+  for (int64_t axis = namesAxes ? 2 : 0; axis < shape.rank(); ++axis) {
+    axes.push_back(axis);
     scales.push_back(axis < 2 || keepsSize ? 1 : site.choices.pick({2.0, 1.0, 1.5, 0.5, 1.1}));
     sizes.push_back(std::max<int64_t>(1, static_cast<int64_t>(scales.back() * shape[axis])));
   }
@@ -200,7 +203,8 @@ void resize(Site& site) {
   site.parameter("scales", site.generator.listOf(bySizes ? std::vector<double>{} : scales));
   if (!bySizes) site.omit("sizes");
   site.integers("sizes", sizes);
-  site.omit("axes");
+  if (!namesAxes) site.omit("axes");
+  site.integers("axes", axes);
   site.text("mode", {"nearest", "linear", "cubic"});
   site.text("nearest_mode", {"round_prefer_floor", "round_prefer_ceil", "floor", "ceil"});
   site.text("coordinate_transformation_mode",

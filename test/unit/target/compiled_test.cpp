@@ -6,6 +6,10 @@
 
 #include <gtest/gtest.h>
 
+#include <stdexcept>
+
+bool adder_rules::fits(graft::Value& /*x*/) { throw std::runtime_error("no memory map"); }
+
 namespace graft::test {
 namespace {
 
@@ -32,6 +36,13 @@ TEST(CompiledTarget, QuotesTheLineThatFails) {
   ASSERT_FALSE(result);
   EXPECT_NE(result.error().str().find("adder.rules:3: note: allow Det(x) where rank(x) == 2"),
             std::string::npos);
+}
+
+TEST(CompiledTarget, ReportsANativeFunctionThatThrows) {
+  auto model = modelFrom("g (float[3] x) => (float[3] y) { y = Relu(x) }");
+  const Result<size_t> result = optimizeForAdder(model);
+  ASSERT_FALSE(result);
+  EXPECT_NE(result.error().str().find("native function 'fits' threw: no memory map"), std::string::npos);
 }
 
 TEST(DefaultTarget, HoldsAStandardSetThatRunsOnItsOwn) {
