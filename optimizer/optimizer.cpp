@@ -17,7 +17,7 @@
 namespace graft {
 namespace {
 
-Result<PassRegistry> handWrittenPasses(std::span<const PassRegistration> added) {
+Result<PassRegistry> builtInPasses() {
   PassRegistry registry;
   GRAFT_TRY(registerStructuralPasses(registry));
   Status status;
@@ -26,8 +26,6 @@ Result<PassRegistry> handWrittenPasses(std::span<const PassRegistration> added) 
   GRAFT_TRY(status);
   GRAFT_TRY(registry.add(standard::upgradeOpsetPass(optional::upgradeRules())));
   GRAFT_TRY(registry.add(standard::lowerPass()));
-  for (const PassRegistration& pass : added)
-    GRAFT_TRY(registry.add(pass));
   return registry;
 }
 
@@ -67,17 +65,17 @@ Status Optimizer::add(RuleSetPtr set) {
     *standard = {std::move(set), standard->role == Role::OptIn ? Role::Added : Role::Standard};
     return {};
   }
-  GRAFT_ASSIGN(PassRegistry taken, registry());
-  GRAFT_TRY(taken.add(set));
   sets_.push_back({std::move(set), Role::Added});
-  return {};
+  const Status status = registry().status();
+  if (!status) sets_.pop_back();
+  return status;
 }
 
 Status Optimizer::add(PassRegistration pass) {
-  GRAFT_ASSIGN(PassRegistry taken, registry());
-  GRAFT_TRY(taken.add(pass));
   passes_.push_back(std::move(pass));
-  return {};
+  const Status status = registry().status();
+  if (!status) passes_.pop_back();
+  return status;
 }
 
 Status Optimizer::add(PassPtr pass, std::optional<Stage> stage) {
@@ -113,13 +111,26 @@ std::vector<RuleSetPtr> Optimizer::lowerings() const {
 }
 
 Result<PassRegistry> Optimizer::registry() const {
-  GRAFT_ASSIGN(PassRegistry registry, handWrittenPasses(passes_));
+  // A host's pass or set hides a built-in pass of its name, so that a release may add passes.
+  const auto isHidden = [&](const std::string& name) {
+    return std::ranges::any_of(passes_, [&](const auto& pass) { return pass.info.name == name; }) ||
+           std::ranges::any_of(sets_, [&](const Set& set) { return set.rules->info().name == name; });
+  };
+  GRAFT_ASSIGN(const PassRegistry builtIn, builtInPasses());
+  PassRegistry registry;
+  for (const PassRegistration& pass : builtIn.all())
+    if (!isHidden(pass.info.name)) GRAFT_TRY(registry.add(pass));
+  for (const PassRegistration& pass : passes_)
+    GRAFT_TRY(registry.add(pass));
   const auto createDefault = [self = *this](const PassOptions&) -> Result<PassPtr> {
     std::vector<RuleSetPtr> standard, added;
     for (const Set& set : self.sets_)
       if (set.role != Role::OptIn) (set.role == Role::Standard ? standard : added).push_back(set.rules);
-    GRAFT_ASSIGN(const PassRegistry passes, handWrittenPasses(self.passes_));
-    return standard::defaultPipeline(passes, standard, added);
+    GRAFT_ASSIGN(const PassRegistry passes, builtInPasses());
+    PassRegistry addedPasses;
+    for (const PassRegistration& pass : self.passes_)
+      GRAFT_TRY(addedPasses.add(pass));
+    return standard::defaultPipeline(passes, addedPasses, standard, added);
   };
   GRAFT_TRY(registry.add(
       {.info = {.name = "default", .summary = "The default pipeline."}, .create = createDefault}));
@@ -156,7 +167,9 @@ Result<PassPtr> Optimizer::pipeline(const TargetOptions& options, std::string_vi
                                 ? sequence({pass, standard::lowerPass(), standard::checkTargetPass(partial)})
                                 : pass);
   };
-  return goal->target.opsets == 0 ? reach(goal) : standard::moveToOpset(goal, all, reach);
+  if (goal->target.opsets == 0) return reach(goal);
+  GRAFT_ASSIGN(const PassRegistry builtIn, builtInPasses());
+  return standard::moveToOpset(goal, builtIn, reach);
 }
 
 } // namespace graft

@@ -44,9 +44,9 @@ private:
 
 class PipelineBuilder {
 public:
-  PipelineBuilder(const PassRegistry& registry, std::span<const RuleSetPtr> standardSets,
-                  std::span<const RuleSetPtr> addedSets)
-      : registry_(registry), standardSets_(standardSets), addedSets_(addedSets) {}
+  PipelineBuilder(const PassRegistry& builtIn, const PassRegistry& addedPasses,
+                  std::span<const RuleSetPtr> standardSets, std::span<const RuleSetPtr> addedSets)
+      : builtIn_(builtIn), addedPasses_(addedPasses), standardSets_(standardSets), addedSets_(addedSets) {}
 
   Result<PassPtr> build() {
     Passes stages{stage(Stage::BeforeShapes, beforeShapes()), stage(Stage::AfterShapes, afterShapes()),
@@ -119,11 +119,11 @@ private:
     Passes result;
     for (const RuleSetPtr& set : addedSets_)
       if (set->stage() == which) result.push_back(set);
-    return result + take(registry_.createStage(which));
+    return result + take(addedPasses_.createStage(which));
   }
 
   PassPtr pass(std::string_view name, std::string_view options = {}) {
-    return take(registry_.create(name, options));
+    return take(builtIn_.create(name, options));
   }
 
   Passes passes(std::initializer_list<std::string_view> names) {
@@ -141,7 +141,7 @@ private:
     return {};
   }
 
-  const PassRegistry& registry_;
+  const PassRegistry &builtIn_, &addedPasses_;
   std::span<const RuleSetPtr> standardSets_, addedSets_;
   /// What follows lowering.
   Passes simplifyAgain_;
@@ -150,9 +150,10 @@ private:
 
 } // namespace
 
-Result<PassPtr> defaultPipeline(const PassRegistry& registry, std::span<const RuleSetPtr> standardSets,
+Result<PassPtr> defaultPipeline(const PassRegistry& builtIn, const PassRegistry& addedPasses,
+                                std::span<const RuleSetPtr> standardSets,
                                 std::span<const RuleSetPtr> addedSets) {
-  return PipelineBuilder(registry, standardSets, addedSets).build();
+  return PipelineBuilder(builtIn, addedPasses, standardSets, addedSets).build();
 }
 
 } // namespace graft::standard

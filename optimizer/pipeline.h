@@ -5,8 +5,9 @@
 
 namespace graft::standard {
 
-/// The four stages. `registry` holds the hand-written passes, with a stage on those that a host has added.
-Result<PassPtr> defaultPipeline(const PassRegistry& registry, std::span<const RuleSetPtr> standardSets,
+/// The four stages. Those of `addedPasses` that have a stage run in it.
+Result<PassPtr> defaultPipeline(const PassRegistry& builtIn, const PassRegistry& addedPasses,
+                                std::span<const RuleSetPtr> standardSets,
                                 std::span<const RuleSetPtr> addedSets);
 
 } // namespace graft::standard

@@ -28,7 +28,8 @@ public:
   /// Runs `set` at its stage of the default pipeline. It takes the place of a standard set of the same name.
   /// A `lowering` set joins the lowerings instead, and a target the targets.
   Status add(RuleSetPtr set);
-  /// With a stage, the default pipeline runs the pass there. A name that is taken is refused.
+  /// With a stage, the default pipeline runs the pass there. The name of a set or of an added pass is
+  /// refused; a built-in pass of that name is hidden from lists of passes.
   Status add(PassRegistration pass);
   Status add(PassPtr pass, std::optional<Stage> stage);
   /// Has the default pipeline run one of the standard sets that it leaves out, such as "ort".

@@ -151,6 +151,7 @@ def test_lowerings(cases, tmp_path):
         graph = case.model.graph
         return (
             len(graph.node) == 1
+            and graph.input
             and not graph.node[0].domain
             and graph.node[0].op_type not in allowed | {"Bernoulli", "Dropout", "Constant"}
             and all(value.type.tensor_type.elem_type in types for value in [*graph.input, *graph.output])
