@@ -153,7 +153,8 @@ private:
 Status faultOf(const Attempt& attempt, const RuleInfo& rule, const Value& root) {
   if (attempt.fault.empty()) return {};
   return failure(concat(rule.file, ":", rule.line), concat("in rule ", quote(rule.name), ", ", attempt.fault))
-      .withNote(root.producer() ? root.producer()->place() : rewrite::placeOf(root), "the rule was tried here");
+      .withNote(root.producer() ? root.producer()->place() : rewrite::placeOf(root),
+                "the rule was tried here");
 }
 
 bool isEnabled(const RuleInfo& rule, const Settings& settings, std::string_view only) {

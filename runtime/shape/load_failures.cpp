@@ -45,7 +45,8 @@ static bool cannotFail(const Node& node, Shapes& shapes) {
   const auto has = [&](Trait trait) { return hasTrait(node.op(), trait); };
   if (has(Unary) || has(Broadcasting) || node.is(Op::Concat) || node.is(Op::Constant)) return true;
   const bool takesNoIndices =
-      std::ranges::any_of(std::array{Reduction, Normalization, SlidingWindow, Contraction, Permutation, Reshaping}, has) ||
+      std::ranges::any_of(
+          std::array{Reduction, Normalization, SlidingWindow, Contraction, Permutation, Reshaping}, has) ||
       node.is(Op::Slice) || node.is(Op::Split) || node.is(Op::Expand);
   return takesNoIndices && std::ranges::all_of(node.inputs().subspan(1), isFixedOrFloat);
 }

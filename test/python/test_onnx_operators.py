@@ -1,4 +1,4 @@
-"""ONNX's own operator tests, which come with the `onnx` package, against Graft's reader, shapes, kernels and lowerings."""
+"""ONNX's operator tests, from the `onnx` package, against Graft's reader, shapes, kernels and lowerings."""
 
 import re
 import warnings

@@ -15,6 +15,7 @@ BENCHMARKS = {
         speed.speed,
         speed.scaling,
         speed.passes,
+        speed.lowering,
         speed.rewriter,
         matching.matching,
         weights.weights,

@@ -79,6 +79,16 @@ def scaling(bench: Bench) -> None:
     table(["models", "time", "peak MB", "time ratio", "memory ratio"], rows())
 
 
+def lowering(bench: Bench) -> None:
+    """deep-80 at fixed sizes for a small accelerator, beside the default pipeline."""
+    deep = bench.model("deep-80.ts.onnx")
+    sizes = [f"--dim={size}" for size in ("batch=1", "seq=8", "past=24", "total=32")]
+    target = Path(__file__).with_name("accelerator.rules")
+    default, lowered = in_turns([bench.opt(deep), bench.opt(deep, *sizes, "--target", target)], 3 * bench.runs)
+    ratio = f"{lowered.seconds / default.seconds:.1f}"
+    table(["default", "for the target", "ratio"], [[duration(default.seconds), duration(lowered.seconds), ratio]])
+
+
 def pass_seconds(bench: Bench, model: Path, *flags: str | Path) -> float:
     """The time in the passes alone, without loading or saving."""
 

@@ -76,10 +76,10 @@ void addNeeds(const sema::Rule& rule, const Expr& expr, const Frame* frame, Need
   }
   needs.isProvisional |= expr.kind == Expr::Kind::Call || expr.kind == Expr::Kind::Build;
   if (expr.kind == Expr::Kind::Builtin)
-    needs.isProvisional |= llvm::is_contained({Builtin::IsStatic, Builtin::IsConst, Builtin::Proven,
-                                               Builtin::Uses, Builtin::Producer, Builtin::Users,
-                                               Builtin::IsInput, Builtin::IsOutput, Builtin::Inline, Builtin::CannotFail},
-                                              expr.builtin);
+    needs.isProvisional |= llvm::is_contained(
+        {Builtin::IsStatic, Builtin::IsConst, Builtin::Proven, Builtin::Uses, Builtin::Producer,
+         Builtin::Users, Builtin::IsInput, Builtin::IsOutput, Builtin::Inline, Builtin::CannotFail},
+        expr.builtin);
   for (const Expr* child : expr.children())
     addNeeds(rule, *child, frame, needs);
 }
