@@ -42,9 +42,16 @@ standardAndOwnLowerings(std::span<const RuleSetPtr> added) {
   return {standard, own};
 }
 
+/// The files of the built-in targets hold both targets and their lowerings.
+std::vector<RuleSetPtr> setsOfTargetFiles(bool (*isWanted)(const RuleSet&)) {
+  std::vector<RuleSetPtr> sets = builtin_targets::ruleSets();
+  std::erase_if(sets, [&](const RuleSetPtr& set) { return !isWanted(*set); });
+  return sets;
+}
+
 } // namespace
 
-Optimizer::Optimizer() : targets_(builtin_targets::ruleSets()) {
+Optimizer::Optimizer() : targets_(setsOfTargetFiles(target::isTarget)) {
   for (RuleSetPtr& set : standard::ruleSets()) {
     standard::holdToDefaultTarget(*set);
     sets_.push_back({std::move(set), Role::Standard});
@@ -106,7 +113,8 @@ std::vector<RuleSetPtr> Optimizer::ruleSets() const {
 
 std::vector<RuleSetPtr> Optimizer::lowerings() const {
   auto [sets, own] = standardAndOwnLowerings(addedLowerings_);
-  sets.insert(sets.end(), own.begin(), own.end());
+  std::ranges::move(setsOfTargetFiles(target::isLowering), std::back_inserter(sets));
+  std::ranges::move(own, std::back_inserter(sets));
   return sets;
 }
 
@@ -153,7 +161,10 @@ Result<PassPtr> Optimizer::pipeline(const TargetOptions& options, std::string_vi
     return failure("", concat("the opset must be from 7 to ", latestOpset, ", not ", *options.opset));
   if (options.opset) goal->target.opsets = uint64_t{1} << *options.opset;
   goal->target.keepsQdq = options.keepQdq;
-  goal->lowerings = [added = addedLowerings_] {
+  std::vector<RuleSetPtr> added = setsOfTargetFiles(target::isLowering);
+  std::erase_if(added, [&](const RuleSetPtr& set) { return !goal->target.sharesFileWith(*set); });
+  added.insert(added.begin(), addedLowerings_.begin(), addedLowerings_.end());
+  goal->lowerings = [added = std::move(added)] {
     const auto [standard, own] = standardAndOwnLowerings(added);
     return target::Lowerings{RuleSet::merge("own-lowerings", own), RuleSet::merge("lowerings", standard)};
   };
@@ -164,7 +175,8 @@ Result<PassPtr> Optimizer::pipeline(const TargetOptions& options, std::string_vi
   const auto reach = [pass, partial = options.partial](const std::shared_ptr<const target::Goal>& each) {
     return standard::within(each,
                             each->target.isRestrictive()
-                                ? sequence({pass, standard::lowerPass(), standard::checkTargetPass(partial)})
+                                ? sequence({pass, standard::lowerPass(), standard::unshareConstantsPass(),
+                                            standard::checkTargetPass(partial)})
                                 : pass);
   };
   if (goal->target.opsets == 0) return reach(goal);

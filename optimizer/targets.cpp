@@ -8,6 +8,7 @@
 #include "runtime/support/text.h"
 #include "runtime/target/lower.h"
 #include "runtime/target/refusal.h"
+#include "runtime/target/values.h"
 #include "standard.rules.h"
 #include "targets.rules.h"
 
@@ -139,6 +140,13 @@ PassPtr legalize(PassPtr simplify) {
     return total;
   };
   return std::make_shared<Composite>("legalize", run);
+}
+
+PassPtr unshareConstantsPass() {
+  return makePass({.name = "unshare-constants"}, [](Model& model, PassContext&) -> Result<size_t> {
+    Enforcement* enforcement = restrictionsOn(model);
+    return enforcement ? target::unshareConstants(model, enforcement->judge()) : 0;
+  });
 }
 
 PassPtr checkTargetPass(bool isPartial) {

@@ -26,6 +26,9 @@ PassPtr moveToOpset(std::shared_ptr<const target::Goal> goal, const PassRegistry
 PassPtr lowerPass();
 /// Lowers, and runs `simplify` on the result, for as long as there is something to lower.
 PassPtr legalize(PassPtr simplify);
+/// Copies the shared constants that fail a `require const`. It comes last, since other passes merge them
+/// again.
+PassPtr unshareConstantsPass();
 /// Fails if an illegal node is left, or if `isPartial` warns.
 PassPtr checkTargetPass(bool isPartial);
 

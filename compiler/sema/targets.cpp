@@ -46,6 +46,8 @@ public:
       addRoots(pattern);
     else
       refuseNodes(pattern, "'require' takes a name for the value, as in 'require v where rank(v) <= 4'");
+    if (line_.kind == LineKind::Require && pattern.kind == Pattern::Kind::Const)
+      line_.operators.push_back(&schemaVersions(Op::Constant).back());
     // `allow Conv(x, w)` may name operands only to be readable.
     for (Body::Facts& facts : body_.facts)
       facts.used = true;

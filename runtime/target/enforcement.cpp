@@ -66,9 +66,13 @@ std::string Enforcement::objectionTo(std::string_view author, std::span<Node* co
   return concat("target ", quote(target.name), " does not take the new ", (*illegal)->operatorName().str());
 }
 
-/// A line may ask whether an operand is a constant, or for its numbers.
+/// A line may ask whether an operand is a constant, or for its numbers. It may also ask for its producer,
+/// which an Identity then hides.
 bool Enforcement::usersStayLegal(const Value& old, const Value& replacement) const {
-  if (!replacement.constant() || old.constant()) return true;
+  const bool isIdentity = old.producer() && old.producer()->is(Op::Identity);
+  if (old.constant() || (!replacement.constant() && !isIdentity)) return true;
+  // An illegal node has to go, and its users are then lowered in turn.
+  if (old.producer() && judge().violationOf(*old.producer())) return true;
   for (const Use& use : old.uses()) {
     const Node* user = use.user();
     if (!user || user->hasSubgraphs() || llvm::all_of(goal_->target.linesAt(user->op()), [](Line line) {

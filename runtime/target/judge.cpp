@@ -56,6 +56,12 @@ Line Judge::unmetRequirement(Value& value) {
   return {};
 }
 
+Line Judge::unmetConstantRequirement(Value& constant) {
+  for (const Line line : target_.constantRequirements())
+    if (!holds(line, constant.graph(), &constant)) return line;
+  return {};
+}
+
 Violation Judge::violationOf(const Node& node, FunctionRef<bool(const Value&)> isExempt) {
   using enum Violation::Kind;
   if (node.is(Op::Constant)) return {};
@@ -76,10 +82,12 @@ Violation Judge::violationOf(const Node& node, FunctionRef<bool(const Value&)> i
 }
 
 Diagnostic Judge::explain(const Node& node, const Violation& violation) {
-  const Line line = violation.line;
-  Value* root = violation.value ? violation.value : match::firstResultOf(node);
+  return explain(violation.line, violation.value ? violation.value : match::firstResultOf(node));
+}
+
+Diagnostic Judge::explain(Line line, Value* root) {
   const auto explainer = line.table->target->explain;
-  if (explainer && root && violation.kind != Violation::Kind::Forbidden)
+  if (explainer && root && line->kind != TargetLine::Forbid)
     if (auto note = attempt(line, root->graph(), [&] { return explainer(attempt_, root); }))
       return *std::move(note);
   const RuleInfo& info = line.rule().info;

@@ -26,10 +26,14 @@ public:
   Violation violationOf(const Node& node, FunctionRef<bool(const Value&)> isExempt = {});
   /// The first `require` that the value fails, if any.
   Line unmetRequirement(Value& value);
+  /// The first `require const` that the constant fails, if any.
+  Line unmetConstantRequirement(Value& constant);
   /// The first `avoid` that matches the node, if any.
   Line avoidanceOf(const Node& node) { return firstMatch(node, match::TargetLine::Avoid); }
   /// A note that points at the line of a violation, and where it can at the part that fails.
   Diagnostic explain(const Node& node, const Violation& violation);
+  /// The same for a `require` that the value fails.
+  Diagnostic explain(Line line, Value* root);
 
   const Target& target() const { return target_; }
   /// Fails once a native function has thrown.

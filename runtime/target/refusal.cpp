@@ -3,7 +3,9 @@
 #include "graft/shapes.h"
 #include "graft/traversal.h"
 #include "runtime/support/text.h"
+#include "runtime/target/values.h"
 
+#include <llvm/ADT/ArrayRef.h>
 #include <llvm/ADT/STLExtras.h>
 
 #include <map>
@@ -125,13 +127,23 @@ private:
   const Settings& settings_;
 };
 
+/// Of a value that illegalValues() gives.
+std::string faultOf(const Value& value) {
+  if (value.constant()) return concat("the constant ", quote(value.name()), " does not meet a requirement");
+  if (!value.isUsed())
+    return concat("the unread input ", quote(value.name()), " does not meet a requirement");
+  return concat("the initializer ", quote(value.name()),
+                " is also an input; --passes remove-initializers-from-inputs,default makes it a constant");
+}
+
 } // namespace
 
 std::optional<Diagnostic> describeIllegalNodes(Model& model, Enforcement& enforcement,
                                                const Settings& settings, bool listsAll) {
   Judge& judge = enforcement.judge();
   const std::vector<Group> groups = groupIllegalNodes(model, judge);
-  if (groups.empty()) return std::nullopt;
+  const std::vector<std::pair<Value*, Line>> values = illegalValues(model, judge);
+  if (groups.empty() && values.empty()) return std::nullopt;
 
   Advisor advisor(model, enforcement, settings);
   Diagnostic error;
@@ -149,7 +161,12 @@ std::optional<Diagnostic> describeIllegalNodes(Model& model, Enforcement& enforc
     if (std::string advice = advisor.adviceFor(*nodes.front(), violation); !advice.empty())
       error.notes.push_back({Severity::Note, "", std::move(advice)});
   }
-  error.message = concat("target ", quote(judge.target().name), " does not take ", counted(count, "node"));
+  for (const auto& [value, line] : llvm::ArrayRef(values).take_front(listsAll ? SIZE_MAX : maxNamesShown)) {
+    error.notes.push_back({Severity::Note, "", faultOf(*value)});
+    error.notes.push_back(judge.explain(line, value));
+  }
+  error.message = concat("target ", quote(judge.target().name), " does not take ",
+                         count > 0 ? counted(count, "node") : counted(values.size(), "value"));
   return error;
 }
 

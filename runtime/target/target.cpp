@@ -52,10 +52,21 @@ void Target::addLinesOf(const RuleSetPtr& set) {
   for (Line line{&table}; line.index < table.rules.size(); ++line.index) {
     listsOperators_ |= line->kind == match::TargetLine::Allow;
     isRestrictive_ |= line->kind != match::TargetLine::Avoid;
-    if (line->kind == match::TargetLine::Require) requirements_.push_back(line);
+    if (line->kind == match::TargetLine::Require) {
+      // `require const` names the operator Constant.
+      (line->operators.empty() ? requirements_ : constantRequirements_).push_back(line);
+      continue;
+    }
     for (const auto [domain, type] : line->operators)
       lines_[static_cast<size_t>(OperatorName(domain, type).op)].push_back(line);
   }
+}
+
+bool Target::sharesFileWith(const RuleSet& set) const {
+  const auto fileOf = [](const RuleSet& each) {
+    return tableOf(each).rules.empty() ? std::string_view() : tableOf(each).rules.front().info.file;
+  };
+  return std::ranges::any_of(owners_, [&](const RuleSetPtr& owner) { return fileOf(*owner) == fileOf(set); });
 }
 
 Status Target::exclude(std::string_view name) {

@@ -29,6 +29,10 @@ public:
   /// The `allow`, `forbid` and `avoid` lines that name `op`. Op::Unknown stands for all other domains.
   std::span<const Line> linesAt(Op op) const { return lines_[static_cast<size_t>(op)]; }
   std::span<const Line> requirements() const { return requirements_; }
+  /// The `require const` lines. They are asked only of the finished model, whose nodes they leave legal.
+  std::span<const Line> constantRequirements() const { return constantRequirements_; }
+  /// Whether the set comes from the same file as this target or one of its bases.
+  bool sharesFileWith(const RuleSet& set) const;
   /// Whether it has an `allow`.
   bool listsOperators() const { return listsOperators_; }
   /// Whether any node can be illegal.
@@ -52,7 +56,7 @@ private:
 
   std::vector<RuleSetPtr> owners_;
   std::vector<std::vector<Line>> lines_{opCount};
-  std::vector<Line> requirements_;
+  std::vector<Line> requirements_, constantRequirements_;
   std::vector<std::string> excluded_;
   bool listsOperators_ = false, isRestrictive_ = false;
 };

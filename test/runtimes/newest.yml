@@ -1,4 +1,4 @@
-# The newest ONNX Runtime, for `./dev test-newest`. Raising a bound makes the environment anew.
+# The newest ONNX Runtime, and OpenCV, for `./dev test-newest`. Raising a bound makes the environment anew.
 channels: [conda-forge, nodefaults]
 dependencies:
   - python=3.11
@@ -6,4 +6,5 @@ dependencies:
   - pip:
       - onnx>=1.24
       - onnxruntime>=1.32
+      - opencv-python-headless==4.14.*
       - pytest

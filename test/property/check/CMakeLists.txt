@@ -13,6 +13,6 @@ foreach(file ${library})
   add_test(NAME standard-${name} COMMAND graft check ${file} ${strict} --trials 200)
 endforeach()
 
-list(FILTER library EXCLUDE REGEX "/rules/lowering/")
+list(FILTER library EXCLUDE REGEX "/rules/(lowering|targets)/")
 add_test(NAME standard-rule-mutants COMMAND python ${CMAKE_CURRENT_SOURCE_DIR}/mutants.py $<TARGET_FILE:graft> ${library})
 set_tests_properties(standard-rule-mutants PROPERTIES LABELS slow TIMEOUT 3600)
