@@ -6,6 +6,7 @@
 #include "optimizer/accelerator/heads/split_heads.h"
 #include "optimizer/accelerator/layout/optimize_layout.h"
 #include "optimizer/accelerator/resize/resize.h"
+#include "optimizer/precision/convert_types.h"
 #include "runtime/fold/fold_constants.h"
 #include "runtime/shape/check_types.h"
 #include "runtime/shape/hide_disputed_shapes.h"
@@ -25,6 +26,7 @@ PassPtr createLinearToConvPass();
 inline constexpr std::tuple passFactories{
     // clang-format off
     &fold::createFoldConstantsPass,
+    &precision::registration,
     &shape::createCheckTypesPass,
     &shape::createHideDisputedShapesPass,
     &createInferShapesPass,

@@ -155,17 +155,24 @@ Outcome applyPasses(Driver& driver, const Snapshot& snapshot, const std::string&
   });
 }
 
-/// Why the results differ, if they do, and each output's largest error. With `isResult`, passes made
-/// `second` from `first`.
-nb::tuple compare(const Driver& driver, const Snapshot& first, const Snapshot& second,
-                  const std::vector<std::vector<std::pair<std::string, Tensor>>>& feeds, uint64_t seed,
-                  std::optional<double> relative, std::optional<double> absolute, bool isResult) {
-  CompareOptions options{.seed = seed, .tolerance = {relative, absolute}};
-  for (const auto& tensors : feeds) {
-    Feed& feed = options.feeds.emplace_back();
+using Arrays = std::vector<std::vector<std::pair<std::string, Tensor>>>;
+
+std::vector<Feed> feedsOf(const Arrays& arrays) {
+  std::vector<Feed> feeds;
+  for (const auto& tensors : arrays) {
+    Feed& feed = feeds.emplace_back();
     for (const auto& [name, tensor] : tensors)
       feed.push_back({name, tensor});
   }
+  return feeds;
+}
+
+/// Why the results differ, if they do, and each output's largest error. With `isResult`, passes made
+/// `second` from `first`.
+nb::tuple compare(const Driver& driver, const Snapshot& first, const Snapshot& second, const Arrays& feeds,
+                  uint64_t seed, std::optional<double> relative, std::optional<double> absolute,
+                  bool isResult) {
+  const CompareOptions options{.feeds = feedsOf(feeds), .seed = seed, .tolerance = {relative, absolute}};
   const auto comparison = released<Comparison>([&](const Warn&) -> Result<Comparison> {
     GRAFT_ASSIGN(const auto original, first.thaw());
     GRAFT_ASSIGN(const auto result, second.thaw());
@@ -230,6 +237,8 @@ void defineModels(nb::module_& module) {
 
   nb::class_<Driver>(module, "Driver")
       .def("apply", &applyPasses, given, given, optional)
+      .def("use_inputs",
+           [](Driver& self, const Arrays& feeds) { self.options.precision.feeds = feedsOf(feeds); })
       .def("check", &checkRules, given, optional, given)
       .def("compare", &compare, given, given, given, given, optional, optional, given);
   nb::class_<Snapshot>(module, "Snapshot")

@@ -38,6 +38,20 @@ Status checkNames(const Optimizer& optimizer, std::span<const std::string> names
   return {};
 }
 
+/// The passes that `steps` name and then the conversion of types, all within the target.
+Result<PassPtr> pipelineOf(const Optimizer& optimizer, const Options& options,
+                           std::vector<std::string> steps) {
+  if (!options.precision.isAsked()) return optimizer.pipeline(options.target, join(steps, ","));
+  GRAFT_ASSIGN(const PassRegistry registry, optimizer.registry());
+  GRAFT_ASSIGN(const PassPtr simplify, options.passes.empty() ? registry.create("default") : sequence({}));
+  Result<PassPtr> conversion = precision::createPass(options.precision, simplify);
+  GRAFT_TRY(conversion.status().within("--dtype"));
+  Optimizer extended = optimizer;
+  GRAFT_TRY(extended.add(*conversion, std::nullopt));
+  steps.push_back((*conversion)->info().name);
+  return extended.pipeline(options.target, join(steps, ","));
+}
+
 } // namespace
 
 Result<Library> loadLibrary(const Options& options) {
@@ -92,7 +106,7 @@ Status Driver::choosePasses(PassPtr own) {
   std::vector<std::string> steps = isDefaultPipeline_ ? std::vector<std::string>{"default"} : options.passes;
   // No passes leave only what the target asks for.
   std::erase(steps, "");
-  GRAFT_ASSIGN(const PassPtr named, optimizer_.pipeline(options.target, join(steps, ",")));
+  GRAFT_ASSIGN(const PassPtr named, pipelineOf(optimizer_, options, std::move(steps)));
   pipeline_ = own ? sequence({named, std::move(own)}) : named;
   return {};
 }

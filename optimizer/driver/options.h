@@ -4,6 +4,7 @@
 #include "graft/optimizer.h"
 #include "graft/pass_context.h"
 #include "optimizer/driver/field.h"
+#include "optimizer/precision/convert_types.h"
 
 namespace graft::driver {
 
@@ -11,6 +12,7 @@ struct Options {
   std::vector<std::string> ruleFiles, importPaths, plugins, enabled;
   /// Lists of passes. Without any, the default pipeline runs.
   std::vector<std::string> passes;
+  precision::Options precision;
   /// Its name may be that of a file, until Driver::load() has read it.
   TargetOptions target;
   std::vector<std::string> inputShapes, dims;

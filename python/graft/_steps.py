@@ -32,6 +32,14 @@ def _offer_onnxruntime() -> None:
                 ctypes.CDLL(str(library))
 
 
+def _feeds_of(inputs: Feed | Iterable[Feed]) -> list[Feed]:
+    return [inputs] if isinstance(inputs, Mapping) else list(inputs)
+
+
+def _tensors_of(feeds: Iterable[Feed]) -> list[list[tuple[str, _native.Tensor]]]:
+    return [[(name, tensor_of(data)) for name, data in feed.items()] for feed in feeds]
+
+
 def optimize(
     model: Source,
     *,
@@ -47,6 +55,10 @@ def optimize(
     without: Names = (),
     keep_qdq: bool = False,
     partial: bool = False,
+    dtype: Names = (),
+    keep_float: Names = (),
+    retype_io: bool = False,
+    inputs: Feed | Iterable[Feed] = (),
     opset: int | None = None,
     input_shapes: Mapping[str, Sequence[int | str]] | None = None,
     dims: Mapping[str, int] | None = None,
@@ -58,7 +70,8 @@ def optimize(
 
     The sets in the files `rules` join the default pipeline, and `passes` can name them. `include` holds the folders
     of their imports. `target` is a built-in target or a file; Error is raised if the result holds a node that it does
-    not take. The other keywords are the flags of `graft opt`, such as `max_fold_growth="unlimited"`.
+    not take. `inputs` are real ones, which decide what fits in `dtype`; they imply `verify`. The other
+    keywords are the flags of `graft opt`, such as `max_fold_growth="unlimited"`.
     """
     driver = _native.load_driver(
         passes=None if passes == "default" else passes_of(passes),
@@ -73,16 +86,23 @@ def optimize(
         without=without,
         keep_qdq=keep_qdq,
         partial=partial,
+        dtype=dtype,
+        keep_float=keep_float,
+        retype_io=retype_io,
         opset=opset,
         input_shapes=input_shapes,
         dims=dims,
         trust_dim_names=trust_dim_names,
         **settings,
     )
+    feeds = _feeds_of(inputs)
+    if feeds:
+        _offer_onnxruntime()
+        driver.use_inputs(_tensors_of(feeds))
     original = Model(model)
     result = Model._of(driver.apply(original._snapshot, "", None)[0])
-    if verify:
-        _compare(driver, original, result, is_result=True)
+    if verify or feeds:
+        _compare(driver, original, result, feeds, is_result=True)
     return result
 
 
@@ -125,9 +145,8 @@ def verify(
     """
     if any(bound is not None and not bound >= 0 for bound in (rtol, atol)):
         raise ValueError("a tolerance must be zero or more")
-    feeds = [inputs] if isinstance(inputs, Mapping) else inputs
     driver = _native.load_driver(rules=rules, include=include, plugins=plugins)
-    return _compare(driver, Model(first), Model(second), feeds, seed, rtol, atol)
+    return _compare(driver, Model(first), Model(second), _feeds_of(inputs), seed, rtol, atol)
 
 
 def _compare(
@@ -141,7 +160,7 @@ def _compare(
     is_result: bool = False,
 ) -> dict[str, float]:
     _offer_onnxruntime()
-    tensors = [[(name, tensor_of(data)) for name, data in feed.items()] for feed in feeds]
+    tensors = _tensors_of(feeds)
     mismatch, errors = driver.compare(first._snapshot, second._snapshot, tensors, seed, rtol, atol, is_result)
     if mismatch:
         raise MismatchError(mismatch)

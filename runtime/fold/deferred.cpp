@@ -98,8 +98,9 @@ private:
              (isWhole(operand) || (operand.rank() <= dims.size() && !spansRows(operand, dims.size()) &&
                                    operand.byteSize() < leastDeferredBytes));
     };
-    return hasTrait(schema_->op, Trait::Broadcasting) && !dims.empty() && dims[0] > 1 &&
-           std::ranges::all_of(inputs_, fits) && std::ranges::any_of(inputs_, isWhole);
+    const bool isElementwise = hasTrait(schema_->op, Trait::Broadcasting) || schema_->op == Op::Cast;
+    return isElementwise && !dims.empty() && dims[0] > 1 && std::ranges::all_of(inputs_, fits) &&
+           std::ranges::any_of(inputs_, isWhole);
   }
 
   static const DeferredCall* behind(const Tensor& tensor) {

@@ -3,6 +3,7 @@
 #include "runtime/ir/numbers.h"
 #include "runtime/support/text.h"
 #include "runtime/verify/input_uses.h"
+#include "runtime/verify/narrowing.h"
 #include "runtime/verify/random.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -127,8 +128,10 @@ private:
   void fillIntegers(const Value& input, ElementType type, std::byte* data, size_t count) {
     const std::optional<IntegerRange> used = rangeFromUses(input, Shapes::of(input.graph().model()));
     const bool isCautious = plan_.integers == Integers::Cautious;
-    const bool isFree = !used && !isCautious && isInteger(type) &&
-                        (bitWidth(type) <= 8 || (plan_.integers == Integers::Extreme && isOnlyData(input)));
+    const bool isExtreme =
+        plan_.integers == Integers::Extreme && !Narrowing::of(input.graph().model()).hasSmallIntegers;
+    const bool isFree =
+        !used && !isCautious && isInteger(type) && (bitWidth(type) <= 8 || (isExtreme && isOnlyData(input)));
     const IntegerRange range = used.value_or(isCautious ? IntegerRange{0, 1} : IntegerRange{-4, 5});
     const unsigned width = std::min(bitWidth(type), 32U);
     const int64_t low = std::max(range.low, isSignedInteger(type) ? llvm::minIntN(width) : 0);

@@ -8,6 +8,7 @@
 #include "runtime/schema/traits.h"
 #include "runtime/verify/arithmetic.h"
 #include "runtime/verify/difference.h"
+#include "runtime/verify/narrowing.h"
 #include "runtime/verify/random.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -118,7 +119,7 @@ std::vector<double> narrowestTolerances(const Model& model) {
   follow(follow, graph);
   std::vector<double> result;
   for (const Value* output : graph.outputs())
-    result.push_back(tolerances.lookup(*output));
+    result.push_back(std::max(tolerances.lookup(*output), Narrowing::of(model).tolerance));
   return result;
 }
 

@@ -6,7 +6,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from bench import decoder, editor, matching, speed, trained, weights
+from bench import decoder, editor, half, matching, speed, trained, weights
 from bench.measure import ROOT, Bench
 
 BENCHMARKS = {
@@ -20,6 +20,7 @@ BENCHMARKS = {
         matching.matching,
         weights.weights,
         trained.trained,
+        half.half,
         decoder.decoder,
         editor.editor,
     ]

@@ -7,6 +7,7 @@ dependencies:
   - pytorch-cpu
   - pip:
       - huggingface_hub
+      - onnxconverter-common
       - onnxoptimizer
       - onnxruntime
       - onnxscript

@@ -53,8 +53,8 @@ def weights(bench: Bench) -> None:
         os.sync()
         return run(command)
 
-    def row(label: str, model: Path, data: Path) -> list[object]:
-        commands: list[Command] = [["cp", data, bench.scratch / "out.onnx"], bench.opt(model)]
+    def row(label: str, model: Path, data: Path, *flags: str) -> list[object]:
+        commands: list[Command] = [["cp", data, bench.scratch / "out.onnx"], bench.opt(model, *flags)]
         copy, own = in_turns(commands, bench.runs, run_afresh)
         size, ratio = f"{data.stat().st_size / 1e6:.0f}", f"{own.seconds / copy.seconds:.2f}"
         return [label, size, duration(copy.seconds), duration(own.seconds), ratio, f"{own.megabytes:.0f}"]
@@ -62,6 +62,7 @@ def weights(bench: Bench) -> None:
     def rows() -> Iterator[list[object]]:
         yield row("BERT-base, weights embedded", fetch("bert-base"), fetch("bert-base"))
         yield row("external data", write_layers(bench, False), bench.scratch / "layers.data")
+        yield row("to float16", write_layers(bench, False), bench.scratch / "layers.data", "--dtype", "float16")
         yield row("every weight transposed and scaled", write_layers(bench, True), bench.scratch / "layers.data")
 
     table(["model", "MB", "cp", "graft opt", "ratio", "peak MB"], rows())

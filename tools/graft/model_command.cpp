@@ -61,6 +61,7 @@ void ModelCommand::addPassFlags(Command& command) {
 }
 
 ExitStatus ModelCommand::runPasses(PassPtr own) {
+  driver.options.precision.inputs = verifyFlags_.inputs;
   if (const Status chosen = driver.choosePasses(std::move(own)); !chosen) {
     print(chosen.error());
     return BadUsage;
