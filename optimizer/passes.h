@@ -7,6 +7,8 @@
 #include "optimizer/accelerator/layout/optimize_layout.h"
 #include "optimizer/accelerator/resize/resize.h"
 #include "optimizer/precision/convert_types.h"
+#include "optimizer/batch/free_batch.h"
+#include "optimizer/take/take.h"
 #include "runtime/fold/fold_constants.h"
 #include "runtime/shape/check_types.h"
 #include "runtime/shape/hide_disputed_shapes.h"
@@ -33,6 +35,8 @@ inline constexpr std::tuple passFactories{
     &createRepairValueInfoPass,
     &createSimplifyShapesPass,
     &llm::resize::registration,
+    &batch::registration,
+    &take::registration,
     &llm::experts::registration,
     &llm::splitHeadsRegistration,
     &llm::balanceChainsRegistration,

@@ -4,6 +4,7 @@
 #include "runtime/ir/node_names.h"
 #include "runtime/rewrite/node_view.h"
 #include "runtime/schema/traits.h"
+#include "runtime/shape/declarations.h"
 #include "runtime/support/axis.h"
 
 #include <algorithm>
@@ -49,6 +50,20 @@ Value* Emitter::concat(const Values& parts, int64_t axis) const {
   return parts.size() == 1 ? parts[0] : build(Op::Concat, {{"inputs", parts}, {"axis", axis}});
 }
 
+Value* Emitter::sizes(Value* data, int64_t begin, int64_t end) const {
+  return slice(build(Op::Shape, {{"data", data}}), 0, begin, end);
+}
+
+Value* Emitter::withEntry(Value* list, int64_t position, Value* entry) const {
+  const std::optional<Ints> length =
+      list ? Shapes::of(graph_.model()).facts(*list).staticShape() : std::nullopt;
+  if (!length || length->size() != 1) return nullptr;
+  Values entries{entry};
+  if (position > 0) entries.insert(entries.begin(), slice(list, 0, 0, position));
+  if (position + 1 < length->front()) entries.push_back(slice(list, 0, position + 1, length->front()));
+  return concat(entries, 0);
+}
+
 Values Emitter::copy(const Node& node, const Values& inputs, std::vector<Attribute> changed) const {
   for (size_t position = 0; position < inputs.size(); ++position)
     if (node.input(position) && !inputs[position]) return {};
@@ -73,6 +88,19 @@ Values Emitter::vary(const Node& node, Parameters changed) const {
   if (!arguments || !view.foreignParameter().empty()) return {};
   arguments->insert(arguments->end(), changed.begin(), changed.end());
   return insert(node.op(), *arguments, node.outputs().size());
+}
+
+void changeOutput(Graph& graph, size_t position, Value& result) {
+  Value& old = *graph.outputs()[position];
+  const std::optional<Type> declared =
+      old.type() ? std::optional(Type::tensor(old.type()->elementType)) : std::nullopt;
+  result.setType(shape::declare(Shapes::of(graph.model()).facts(result), declared ? &*declared : nullptr,
+                                [](Dim, const DeclaredDim&) { return DeclaredDim(); }));
+  if (graph.parent()) return graph.setOutput(position, result);
+  result.takeName(old);
+  result.notes = old.notes;
+  for (Use& use : old.uses())
+    if (use.isGraphOutput() && &use.graph() == &graph) use.set(&result);
 }
 
 void eraseUnusedSince(Graph& graph, size_t firstNodeId) {

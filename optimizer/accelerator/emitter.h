@@ -36,6 +36,10 @@ public:
   Value* slice(Value* data, int64_t axis, int64_t begin, int64_t end) const;
   Value* transpose(Value* data, const Ints& permutation) const;
   Value* concat(const Values& parts, int64_t axis) const;
+  /// A list of the sizes of axes `begin` to `end`.
+  Value* sizes(Value* data, int64_t begin, int64_t end) const;
+  /// `list` with the list `entry` in place of its entry at `position`.
+  Value* withEntry(Value* list, int64_t position, Value* entry) const;
 
   /// The outputs of a copy of `node` that reads `inputs`, or none.
   Values copy(const Node& node, const Values& inputs, std::vector<Attribute> changed = {}) const;
@@ -49,6 +53,10 @@ private:
   Graph& graph_;
   Node* position_;
 };
+
+/// Makes the new value `result` the graph's output at `position`. It need not equal the old one, whose name
+/// it takes in the main graph. Its type is declared as inferred.
+void changeOutput(Graph& graph, size_t position, Value& result);
 
 /// Erases the nodes from this id on that nothing uses.
 void eraseUnusedSince(Graph& graph, size_t firstNodeId);

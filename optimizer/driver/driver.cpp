@@ -4,6 +4,8 @@
 #include "graft/encodings.h"
 #include "graft/pipeline.h"
 #include "graft/shape_inference.h"
+#include "optimizer/batch/input_shapes.h"
+#include "optimizer/take/take.h"
 #include "runtime/match/params.h"
 #include "runtime/shape/check_types.h"
 #include "runtime/support/text.h"
@@ -113,7 +115,8 @@ Status Driver::choosePasses(PassPtr own) {
 
 Result<size_t> Driver::run(std::unique_ptr<Model>& model, PassContext& context) const {
   Shapes::of(*model).setRegistry(library_.plugins.shapeFunctions);
-  GRAFT_TRY(specializeInputs(*model, options.inputShapes, options.dims, context.settings));
+  GRAFT_TRY(batch::changeInputShapes(model, options.inputShapes, options.dims, context));
+  GRAFT_TRY(take::takeParts(model, options.take, context));
   GRAFT_ASSIGN(const size_t changes, runPass(*pipeline_, model, context));
   // The default pipeline has checked already.
   if (maySave && !isDefaultPipeline_ && !context.isSkipped("check-types"))

@@ -13,6 +13,8 @@ struct Options {
   /// Lists of passes. Without any, the default pipeline runs.
   std::vector<std::string> passes;
   precision::Options precision;
+  /// Parts of outputs, such as `logits[:, -1:]`.
+  std::vector<std::string> take;
   /// Its name may be that of a file, until Driver::load() has read it.
   TargetOptions target;
   std::vector<std::string> inputShapes, dims;

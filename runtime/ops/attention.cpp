@@ -128,16 +128,32 @@ void inferRecurrent(Inference& call) {
     call.set(i, isBatchFirst ? DimVector{batch, directions, hidden} : DimVector{directions, batch, hidden});
 }
 
+void mapRecurrent(AxisMapper& mapper) {
+  const bool isBatchFirst = mapper.integer("layout") != 0;
+  const Label batch = mapper.newLabel();
+  const auto withBatch = [&](size_t rank) {
+    Labels labels = mapper.newLabels(rank - 1, Role::Fixed);
+    labels.insert(isBatchFirst ? labels.begin() : labels.end() - 1, batch);
+    return labels;
+  };
+  mapper.label(0, withBatch(3));
+  mapper.label(4, batch);
+  for (const size_t state : {5, 6})
+    mapper.label(state, withBatch(3));
+  for (size_t position = 0; position < mapper.map.outputs.size(); ++position)
+    mapper.setResult(position, withBatch(position == 0 ? 4 : 3));
+}
+
 } // namespace
 
 Records attentionRecords() {
   static constexpr Record records[] = {
       {Op::Attention, {}, inferAttention, nullptr, mapAttention},
       {Op::CausalConvWithState, {}, inferCausalConv},
-      {Op::GRU, {}, inferRecurrent},
+      {Op::GRU, {}, inferRecurrent, nullptr, mapRecurrent},
       {Op::LinearAttention, {}, inferLinearAttention},
-      {Op::LSTM, {}, inferRecurrent},
-      {Op::RNN, {}, inferRecurrent},
+      {Op::LSTM, {}, inferRecurrent, nullptr, mapRecurrent},
+      {Op::RNN, {}, inferRecurrent, nullptr, mapRecurrent},
       {Op::RotaryEmbedding, {}, inferSameShape, nullptr, mapRotaryEmbedding},
   };
   return records;

@@ -178,6 +178,15 @@ void inferGridSample(Inference& call) {
                               grid->subspan(1, grid->size() - 2)}));
 }
 
+void mapGridSample(AxisMapper& mapper) {
+  if (mapper.rank() < 3 || mapper.rank(1) != mapper.rank()) return;
+  const Label batch = mapper.newLabel(), channels = mapper.newLabel();
+  const Labels points = mapper.newLabels(mapper.rank() - 2);
+  mapper.label(0, joined({batch, channels, mapper.newLabels(points.size(), Role::Fixed)}));
+  mapper.label(1, joined({batch, points, mapper.newLabel(Role::Fixed)}));
+  mapper.setResults(joined({batch, channels, points}));
+}
+
 void inferAffineGrid(Inference& call) {
   const std::optional<DimVector> size = call.list(1);
   if (size && size->size() > 2)
@@ -221,7 +230,7 @@ Records resamplingRecords() {
       {Op::AffineGrid, {}, inferAffineGrid},
       {Op::Col2Im, {}, inferCol2Im},
       {Op::DFT, {}, inferDft},
-      {Op::GridSample, {}, inferGridSample},
+      {Op::GridSample, {}, inferGridSample, nullptr, mapGridSample},
       {Op::Resize, {}, inferResize, foldResize},
       {Op::STFT, {}, inferStft},
       {Op::Upsample, {}, inferResize, foldResize},

@@ -236,7 +236,7 @@ Records windowsRecords() {
   static constexpr Record records[] = {
       {Op::AveragePool, {SlidingWindow}, inferPool, nullptr, mapPool},
       {Op::Conv, {SlidingWindow}, inferConv, nullptr, mapConv},
-      {Op::ConvInteger, {SlidingWindow}, inferConv},
+      {Op::ConvInteger, {SlidingWindow}, inferConv, nullptr, mapBatch},
       {Op::ConvTranspose, {SlidingWindow}, inferConvTranspose, nullptr, mapConvTranspose},
       {Op::DeformConv, {}, inferConv},
       {Op::GlobalAveragePool, {}, inferGlobalPool, nullptr, mapGlobalPool},
@@ -245,7 +245,7 @@ Records windowsRecords() {
       {Op::LpPool, {SlidingWindow}, inferPool, nullptr, mapPool},
       {Op::MaxPool, {SlidingWindow}, inferPool, nullptr, mapPool},
       {Op::MaxUnpool, {}, inferMaxUnpool},
-      {Op::QLinearConv, {SlidingWindow}, inferConv},
+      {Op::QLinearConv, {SlidingWindow}, inferConv, nullptr, mapBatch},
       {Op::RoiAlign, {}, inferRoiAlign},
   };
   return records;

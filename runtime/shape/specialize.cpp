@@ -129,7 +129,8 @@ private:
       if (input->type() && input->type()->isTensor()) return input;
       return failure("", concat(quote(name), " is not a tensor"));
     }
-    return failure("", concat("the model has no input ", quote(name), didYouMean(name, names)));
+    return failure("", concat("the model has no input ", quote(name), didYouMean(name, names)))
+        .withNote("", names.empty() ? "it has none" : "it has " + join(names, ", ", quote));
   }
 
   std::vector<std::string_view> inputDimNames() const {

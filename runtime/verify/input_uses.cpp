@@ -30,7 +30,7 @@ std::vector<const Use*> usesThrough(const Value& input, bool (*passesOn)(const U
 bool movesElements(const Use& use) {
   const Op op = use.user()->op();
   return use.index() == 0 && (hasTrait(op, Trait::Reshaping) || hasTrait(op, Trait::Permutation) ||
-                              llvm::is_contained({Cast, Identity, Expand, Slice}, op));
+                              llvm::is_contained({Cast, Identity, Expand, Gather, Slice}, op));
 }
 
 /// An operator that looks the elements of one input up in another.
@@ -86,10 +86,12 @@ bool isBias(const Value& input) {
 
 bool growsAlong(const Value& input, size_t axis, size_t rank) {
   constexpr size_t pastKey = 4, pastLengthAxis = 2;
-  for (const Use& use : input.uses()) {
-    const Node* user = use.user();
-    if (user && user->is(Attention) && use.index() >= pastKey && axis == pastLengthAxis) return true;
-    if (!user || !user->is(Concat) || !user->inputs().back() || !user->inputs().back()->producer()) continue;
+  // A model that is run row by row picks each row with a Gather.
+  const auto picksRows = [](const Use& use) { return use.user()->is(Gather) && use.index() == 0; };
+  for (const Use* use : usesThrough(input, picksRows)) {
+    const Node* user = use->user();
+    if (user->is(Attention) && use->index() >= pastKey && axis == pastLengthAxis) return true;
+    if (!user->is(Concat) || !user->inputs().back() || !user->inputs().back()->producer()) continue;
     if (fromFront(user->intAttribute("axis").value_or(0), rank) == static_cast<int64_t>(axis)) return true;
   }
   return false;

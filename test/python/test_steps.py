@@ -115,6 +115,18 @@ def test_check(rules):
     assert [report.rule for report in graft.check(rules, only="gate", trials=1)] == ["gate"]
 
 
+@pytest.mark.parametrize("take", ["y[-1:, 0]", ["y[-1:, 0]"]])
+def test_take(take):
+    (output,) = graft.optimize(model_of("y = Tanh(x)"), take=take, verify=True).to_proto().graph.output
+    assert shape_of(output) == [1]
+
+
+def test_a_fixed_batch_is_freed():
+    model = model_of("y = Flatten<axis = 0>(x)", "(float[1,2,3] x) => (float[1,6] y)")
+    (output,) = graft.optimize(model, input_shapes={"x": ["batch", 2, 3]}, verify=True).to_proto().graph.output
+    assert shape_of(output) == ["batch", 6]
+
+
 def test_resize():
     inputs = graft.resize(LLAMA, seq=5, context=12, axes={"input_(ids)": ["batch", "seq"]}).to_proto().graph.input
     assert [shape_of(value) for value in inputs[:2]] == [[1, 5], [1, 1, 5, 12]]

@@ -1,4 +1,5 @@
 // The parts of a node's operands that give a part of its result, as its axis map tells.
+#include "graft/edit.h"
 #include "optimizer/accelerator/heads/slicer.h"
 #include "runtime/schema/traits.h"
 #include "runtime/support/axis.h"
@@ -31,8 +32,9 @@ public:
     if (whole_.outputIndex() != 0 && !moves) return nullptr;
     if (hasTrait(node_.op(), Trait::Reshaping)) return reshaping();
     switch (map_.roles[label_]) {
-    case Role::Shared: return node_.is(Op::Gather) && map_.inputs[1]->axisOf(label_) ? gathered() : shared();
-    case Role::Grouped: return grouped();
+    case Role::Shared: return picksByConstant() ? gathered() : shared();
+    case Role::Grouped: return cut_.period.isStatic() ? grouped() : nullptr;
+    case Role::Mixed: return node_.is(Op::Attention) && cut_.axis == rank_ - 2 ? queries() : nullptr;
     case Role::Joined:
     case Role::Windowed: return moves ? windowed() : nullptr;
     default: return nullptr;
@@ -42,6 +44,17 @@ public:
 private:
   Dims shapeOf(size_t input) const { return shapes_.shape(*inputs_[input]).value_or(Dims()); }
   int64_t sizeOf(size_t input, size_t axis) const { return shapeOf(input)[axis].asStatic().value_or(0); }
+
+  bool picksByConstant() const {
+    return node_.is(Op::Gather) && map_.inputs[1]->axisOf(label_) && shapeOf(1).size() == 1 &&
+           inputs_[1]->constant();
+  }
+
+  /// The cut for another tensor's axis, whose size may be written otherwise than the result's.
+  Cut sameCutOf(Dim size) const {
+    return cut_.period.isStatic() || !cut_.isSliceOf(shape_) ? cut_
+                                                             : Cut::slice(0, size, cut_.begin, cut_.end);
+  }
 
   /// On failure it leaves a null input, and with one there is no copy.
   void cutInput(size_t input, const Cut& cut) {
@@ -57,7 +70,8 @@ private:
         const bool mayRepeat = axis < operand->broadcastRank;
         if (operand->labels[axis] != label_ || (mayRepeat && shapeOf(input)[axis] == 1)) continue;
         isGiven = true;
-        const std::optional<Cut> cut = cutOf(*operand, mayRepeat ? size : shapeOf(input)[axis]);
+        const std::optional<Cut> cut =
+            cutOf(*operand, mayRepeat && size.isStatic() ? size : shapeOf(input)[axis]);
         Value& whole = *inputs_[input];
         inputs_[input] = !cut        ? nullptr
                          : mayRepeat ? broadcastPart(whole, cut->on(axis), size)
@@ -71,10 +85,12 @@ private:
     const Dims shape = *shapes_.shape(operand);
     if (ordinarySize(shape[cut.axis]) == ordinarySize(size) || shape[cut.axis].lowerBound() > 1)
       return slicer_.partOf(operand, cut);
-    if (size != cut.period) return nullptr;
+    // An axis that is repeated has its one entry at either end.
+    if (cut_.isEnd() && cut_.isSliceOf(shape_)) return slicer_.partOf(operand, cut);
+    if (size != cut.period || !size.isStatic()) return nullptr;
     // Only the run will tell whether this operand has one entry or one for each head.
     Ints target(shape.size() - cut.axis, 1);
-    target[0] = cut.period;
+    target[0] = size.value();
     return emit_.slice(emit_.build(Op::Expand, {{"input", &operand}, {"shape", target}}), cut.axis, cut.begin,
                        cut.end);
   }
@@ -94,7 +110,7 @@ private:
   }
 
   Value* shared() {
-    const auto sameCut = [&](const AxisMap::Tensor&, Dim) { return std::optional(cut_); };
+    const auto sameCut = [&](const AxisMap::Tensor&, Dim size) { return std::optional(sameCutOf(size)); };
     const bool isGiven = cutOperands(sameCut, shape_[cut_.axis]);
     if (map_.sizesParameter.empty()) return copy(sameCut);
 
@@ -102,15 +118,38 @@ private:
     Value*& sizes = inputs_[*facts.inputNamed(map_.sizesParameter)];
     if (const int64_t position = cut_.axis - rank_ + std::ssize(*facts.list(map_.sizesParameter));
         position >= 0)
-      sizes = withEntry(sizes, position, isGiven ? emit_.constant({1}) : cutEntry(sizes, position));
+      sizes = emit_.withEntry(sizes, position, isGiven ? emit_.constant({1}) : cutEntry(sizes, position));
     return map_.inputs[0] && inputs_[0] && hasShapeOfPart(*inputs_[0]) ? inputs_[0] : copy();
+  }
+
+  /// Some queries of an Attention. Its map calls them Mixed if it is causal, which hides nothing from the
+  /// last query, or if it gives a cache, which does not depend on them. The clone takes over the cache.
+  Value* queries() {
+    constexpr size_t lengthsInput = 6, scoresOutput = 3;
+    const bool isCausal = node_.intAttribute("is_causal").value_or(0) != 0;
+    const Dim tokens = ordinarySize(shape_[cut_.axis]);
+    const bool seesAllKeys = cut_ == Cut::slice(cut_.axis, tokens, -1, Cut::toEnd) &&
+                             ordinarySize(shapeOf(1)[cut_.axis]) == tokens && !node_.input(lengthsInput);
+    if ((isCausal && !seesAllKeys) || node_.output(scoresOutput) || node_.attribute("left_window_size") ||
+        node_.attribute("right_window_size"))
+      return nullptr;
+    cutOperands([&](const AxisMap::Tensor&, Dim size) { return std::optional(sameCutOf(size)); },
+                shape_[cut_.axis]);
+    std::vector<Attribute> changed;
+    if (isCausal) changed.emplace_back("is_causal", int64_t{0});
+    const Values results = emit_.copy(node_, inputs_, std::move(changed));
+    for (size_t position = 1; position < results.size(); ++position) {
+      if (!results[position]) continue;
+      node_.graph().model().markDerived(*results[position], *node_.output(position));
+      replaceAllUses(*node_.output(position), *results[position]);
+    }
+    return results.empty() ? nullptr : results[0];
   }
 
   /// A cut in whole groups, such as heads. Several heads of queries may read one of keys and values.
   Value* grouped() {
-    const int64_t count = map_.outputs[0]->groups, width = cut_.period / count;
-    if (!cut_.isSliceOf(shape_) || cut_.period % count != 0 || cut_.begin % width != 0 ||
-        cut_.end % width != 0)
+    const int64_t count = map_.outputs[0]->groups, period = cut_.period.value(), width = period / count;
+    if (!cut_.isSliceOf(shape_) || period % count != 0 || cut_.begin % width != 0 || cut_.end % width != 0)
       return nullptr;
     const Cut wanted{0, count, cut_.begin / width, cut_.end / width};
     std::vector<Attribute> counts;
@@ -135,7 +174,7 @@ private:
     if (map_.sourceOf(cut_.axis, shapeOf(0), shape_, whole_.outputIndex()) &&
         map_.roles[label_] != Role::Joined)
       return slicer_.partOf(*inputs_[0], cut_);
-    if (!cut_.isSliceOf(shape_)) return nullptr;
+    if (!cut_.period.isStatic() || !cut_.isSliceOf(shape_)) return nullptr;
     Values parts;
     size_t input = 0;
     for (const AxisMap::Window& window : map_.windows) {
@@ -154,23 +193,14 @@ private:
     return emit_.concat(parts, cut_.axis);
   }
 
-  /// `list` with another entry at `position`.
-  Value* withEntry(Value* list, int64_t position, Value* entry) const {
-    const std::optional<Ints> length = list ? shapes_.facts(*list).staticShape() : std::nullopt;
-    if (!length || length->size() != 1) return nullptr;
-    Values entries{entry};
-    if (position > 0) entries.insert(entries.begin(), emit_.slice(list, 0, 0, position));
-    if (position + 1 < length->front())
-      entries.push_back(emit_.slice(list, 0, position + 1, length->front()));
-    return emit_.concat(entries, 0);
-  }
-
   /// What the cut leaves of the size that entry `position` of `list` gives its axis.
   Value* cutEntry(Value* list, int64_t position) const {
     if (const Dim size = cut_.sizeIn(shape_); size.isStatic()) return emit_.constant({size.value()});
-    Value* periods =
-        emit_.build(Op::Div, {{"A", emit_.slice(list, 0, position, position + 1)}, {"B", cut_.period}});
-    return emit_.build(Op::Mul, {{"A", periods}, {"B", cut_.width()}});
+    Value* width = slicer_.widthOf(cut_, emit_);
+    if (cut_.isSliceOf(shape_)) return width;
+    Value* periods = emit_.build(
+        Op::Div, {{"A", emit_.slice(list, 0, position, position + 1)}, {"B", slicer_.periodOf(cut_, emit_)}});
+    return emit_.build(Op::Mul, {{"A", periods}, {"B", width}});
   }
 
   /// The target of a Reshape whose input has been cut by `cuts`.
@@ -180,16 +210,16 @@ private:
     if (!entries || std::ssize(*entries) != rank_) return nullptr;
     const Dim entry = (*entries)[cut_.axis];
     const bool copiesCutAxis = entry == 0 && cuts.size() == 1 && cuts[0] == cut_;
-    if (!copiesCutAxis && (entry != -1 || shape_[cut_.axis].isStatic())) {
-      if (!shape_[cut_.axis].isStatic() && (entry == 0 || entry.isUnknown() || entry.lowerBound() < 0))
-        return nullptr;
-      target = withEntry(target, cut_.axis, cutEntry(target, cut_.axis));
+    const bool isStatic = cut_.sizeIn(shape_).isStatic(), readsEntry = !isStatic && !cut_.isSliceOf(shape_);
+    if (!copiesCutAxis && (entry != -1 || isStatic)) {
+      if (readsEntry && (entry == 0 || entry.isUnknown() || entry.lowerBound() < 0)) return nullptr;
+      target = emit_.withEntry(target, cut_.axis, cutEntry(target, cut_.axis));
     }
     // A 0 would now copy a size that has shrunk.
     for (const Cut& cut : cuts) {
       if (cut.axis == cut_.axis || cut.axis >= rank_ || (*entries)[cut.axis] != 0) continue;
       if (!shape_[cut.axis].isStatic()) return nullptr;
-      target = withEntry(target, cut.axis, emit_.constant({shape_[cut.axis].value()}));
+      target = emit_.withEntry(target, cut.axis, emit_.constant({shape_[cut.axis].value()}));
     }
     return target;
   }
@@ -205,6 +235,8 @@ private:
     const std::optional<Cuts> cuts = cutsBefore(node_, cut_, shapes_);
     if (!cuts) return nullptr;
     if (node_.is(Op::Reshape)) {
+      // In a target, 0 does not mean that an axis is empty.
+      if (cut_.mayBeEmpty()) return nullptr;
       Value* target = targetAfter(*cuts);
       if (!target) return nullptr;
       inputs_[1] = target;
@@ -215,7 +247,7 @@ private:
     for (Value* source = inputs_[0]; source; source = source->producer()->input(0)) {
       if (hasShapeOfPart(*source)) return source;
       if (!source->producer() || !hasTrait(source->producer()->op(), Trait::Reshaping) ||
-          !source->graph().model().allowsAbsorbing(*source))
+          !source->graph().model().allowsAbsorbing(*source) || slicer_.isPending(*source))
         break;
     }
     return copy();
@@ -224,9 +256,9 @@ private:
   /// For a Gather whose indices are constants. Grouped queries pick their key/value heads so.
   Value* gathered() {
     const std::optional<int64_t> axis = axisOf(node_, shapeOf(0).size());
-    const std::optional<Ints> indices = shapeOf(1).size() == 1 ? intsOf(node_, "indices") : std::nullopt;
+    const std::optional<Ints> indices = intsOf(node_, "indices");
     const int64_t size = sizeOf(0, *axis);
-    if (!indices || size == 0 || !cut_.isSliceOf(shape_)) return nullptr;
+    if (!indices || size == 0 || !cut_.isSliceOf(shape_) || cut_.width() == 0) return nullptr;
 
     Ints picked(indices->begin() + cut_.begin, indices->begin() + cut_.end);
     for (int64_t& index : picked)

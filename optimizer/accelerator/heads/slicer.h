@@ -15,11 +15,25 @@ namespace graft::llm {
 /// layers a bias.
 class Slicer {
 public:
-  Slicer(Graph& graph, PassContext& context);
+  enum class Reach : uint8_t {
+    /// The operands of a clone are computed apart too, as far back as that can be done.
+    Far,
+    /// They are sliced, and the caller decides which of those slices to compute apart.
+    OneNode,
+  };
+
+  Slicer(Graph& graph, PassContext& context, Reach reach = Reach::Far);
 
   /// A value that holds `cut` of `whole`, with its encoding. The producer is cloned for the part where that
   /// is proven right; otherwise the part is sliced from `whole`. Null if not even that can be done.
   Value* partOf(Value& whole, const Cut& cut);
+  /// The two ways of partOf(). Each gives null if it fails.
+  Value* computeApart(Value& whole, const Cut& cut);
+  Value* sliceOf(Value& whole, const Cut& cut);
+  /// If just one part has been sliced from `whole`, its cut.
+  std::optional<Cut> onlySliceOf(const Value& whole) const;
+  /// Whether `value` is a slice that the caller may yet replace.
+  bool isPending(const Value& value) const { return reach_ == Reach::OneNode && sliced_.contains(&value); }
   /// Records a part that came with another one, from a node with several results.
   void adopt(Value& whole, const Cut& cut, Value& part);
   /// Whether that part has been made without `whole`.
@@ -37,11 +51,15 @@ public:
 
   Emitter before(Node& node) { return {transaction_, node}; }
   Shapes& shapes() const { return shapes_; }
+  /// Lists of one entry: the width of a cut, and its period. One that is no number is read from an input of
+  /// the model, and is null if none has an axis of that period.
+  Value* widthOf(const Cut& cut, const Emitter& emit) const;
+  Value* periodOf(const Cut& cut, const Emitter& emit) const;
 
 private:
   using Parts = llvm::DenseMap<const Value*, std::map<Cut, Value*>>;
 
-  Value* computeApart(Value& whole, const Cut& cut);
+  Value* cloneProducer(Value& whole, const Cut& cut);
   Value* slice(Value& whole, const Cut& cut);
   bool fits(const Value& part, const Value& whole, const Cut& cut) const;
   void describe(Value& part, Value& whole, const Cut& cut);
@@ -49,6 +67,7 @@ private:
 
   Graph& graph_;
   Shapes& shapes_;
+  const Reach reach_;
   rewrite::Transaction transaction_;
   /// Parts that are computed apart, and those that are sliced from the whole.
   Parts parts_, slices_;
