@@ -9,8 +9,10 @@
 #include "optimizer/precision/convert_types.h"
 #include "optimizer/batch/free_batch.h"
 #include "optimizer/take/take.h"
+#include "optimizer/interface/edits.h"
 #include "runtime/fold/fold_constants.h"
 #include "runtime/shape/check_types.h"
+#include "runtime/shape/declare_outputs.h"
 #include "runtime/shape/hide_disputed_shapes.h"
 
 #include <tuple>
@@ -31,6 +33,9 @@ inline constexpr std::tuple passFactories{
     &precision::registration,
     &shape::createCheckTypesPass,
     &shape::createHideDisputedShapesPass,
+    &interface::setInputRegistration,
+    &interface::renameRegistration,
+    &shape::createDeclareOutputsPass,
     &createInferShapesPass,
     &createRepairValueInfoPass,
     &createSimplifyShapesPass,

@@ -92,7 +92,7 @@ private:
   Passes final() {
     return standardRules(Stage::Final, "final-rules") + added(Stage::Final) +
            passes({"dedup-initializers", "dead-code", "unused-functions", "unused-opsets",
-                   "repair-value-info", "hide-disputed-shapes"});
+                   "repair-value-info", "declare-outputs", "hide-disputed-shapes"});
   }
 
   Passes canonicalization() {

@@ -2,9 +2,11 @@
 #include "compiler/check/check.h"
 #include "graft/clone.h"
 #include "graft/encodings.h"
-#include "optimizer/driver/driver.h"
+#include "optimizer/driver/info.h"
 #include "optimizer/targets.h"
 #include "python/binding.h"
+
+#include <nanobind/stl/variant.h>
 
 #include <algorithm>
 #include <mutex>
@@ -138,6 +140,27 @@ Strings operatorsOf(const Snapshot& snapshot) {
   });
 }
 
+/// Gives an input an array for its value.
+void setInput(Driver& driver, const std::string& name, const Tensor& array) {
+  driver.options.edits.values.push_back({name + '=', array});
+}
+
+/// As JSON. A path is opened without reading its weights.
+nb::str describe(const Driver& driver, const std::variant<std::string, Snapshot>& source) {
+  return readable(released<std::string>([&](const Warn& warn) -> Result<std::string> {
+    Settings settings = driver.options.settings;
+    settings.onDiagnostic = warn;
+    const auto jsonOf = [&](const Model& model) -> Result<std::string> {
+      GRAFT_ASSIGN(const driver::ModelInfo info, driver::describe(model, driver, settings));
+      return toJson(info);
+    };
+    if (const auto* snapshot = std::get_if<Snapshot>(&source)) return snapshot->read(jsonOf);
+    GRAFT_ASSIGN(const auto model,
+                 loadModel(std::get<std::string>(source), {.warn = warn, .memoryLimit = 0}));
+    return jsonOf(*model);
+  }));
+}
+
 using Outcome = std::pair<Snapshot, size_t>;
 
 /// With `visit`, the pass of that `name` offers each node to it.
@@ -239,6 +262,8 @@ void defineModels(nb::module_& module) {
       .def("apply", &applyPasses, given, given, optional)
       .def("use_inputs",
            [](Driver& self, const Arrays& feeds) { self.options.precision.feeds = feedsOf(feeds); })
+      .def("set_input", &setInput)
+      .def("describe", &describe)
       .def("check", &checkRules, given, optional, given)
       .def("compare", &compare, given, given, given, given, optional, optional, given);
   nb::class_<Snapshot>(module, "Snapshot")

@@ -109,7 +109,7 @@ Status Driver::choosePasses(PassPtr own) {
   // No passes leave only what the target asks for.
   std::erase(steps, "");
   GRAFT_ASSIGN(const PassPtr named, pipelineOf(optimizer_, options, std::move(steps)));
-  pipeline_ = own ? sequence({named, std::move(own)}) : named;
+  pipeline_ = interface::withEdits(own ? sequence({named, own}) : named, options.edits);
   return {};
 }
 
@@ -124,17 +124,22 @@ Result<size_t> Driver::run(std::unique_ptr<Model>& model, PassContext& context) 
   return changes;
 }
 
+Result<std::unique_ptr<Model>> Driver::runnableCopy(const Model& model) const {
+  GRAFT_ASSIGN(std::unique_ptr<Model> copy, clone(model));
+  GRAFT_TRY(addDeclaredFunctions(*copy, loadedSets_));
+  return copy;
+}
+
 Result<verification::Finding> Driver::compare(const Model& first, const Model& second,
                                               Verification how) const {
-  const auto runnableCopy = [&](const Model& model) -> Result<std::unique_ptr<Model>> {
-    GRAFT_ASSIGN(std::unique_ptr<Model> copy, clone(model));
-    GRAFT_TRY(addDeclaredFunctions(*copy, loadedSets_));
+  const auto comparableCopy = [&](const Model& model) -> Result<std::unique_ptr<Model>> {
+    GRAFT_ASSIGN(std::unique_ptr<Model> copy, runnableCopy(model));
     if (how.isResult) GRAFT_TRY(verification::align(*copy, first, second));
     GRAFT_TRY(insertFakeQuantization(*copy));
     return copy;
   };
-  GRAFT_ASSIGN(const auto reference, runnableCopy(first));
-  GRAFT_ASSIGN(const auto candidate, runnableCopy(second));
+  GRAFT_ASSIGN(const auto reference, comparableCopy(first));
+  GRAFT_ASSIGN(const auto candidate, comparableCopy(second));
   if (!how.inputs.empty()) {
     GRAFT_ASSIGN(how.options.feeds, loadFeeds(how.inputs, *reference));
   }
@@ -144,11 +149,24 @@ Result<verification::Finding> Driver::compare(const Model& first, const Model& s
     Settings settings = options.settings;
     settings.emitFunctions = true;
     return verification::findCulprit(how.redo, settings, [&](const Model& model) {
-      const Result<std::unique_ptr<Model>> copy = runnableCopy(model);
+      const Result<std::unique_ptr<Model>> copy = comparableCopy(model);
       return copy && differs(**copy);
     });
   };
   return verification::compareAndBlame(*reference, *candidate, how.options, blame);
+}
+
+Result<std::string> Driver::time(const Model& first, const Model& second, const std::string& inputs,
+                                 verification::TimingOptions how) const {
+  GRAFT_ASSIGN(const auto before, runnableCopy(first));
+  GRAFT_ASSIGN(const auto after, runnableCopy(second));
+  for (Model* copy : {before.get(), after.get()})
+    GRAFT_TRY(verification::align(*copy, first, second));
+  if (!inputs.empty()) {
+    GRAFT_ASSIGN(std::vector<Feed> feeds, loadFeeds(inputs, *before));
+    how.feed = std::move(feeds.front());
+  }
+  return verification::reportLatency(*before, *after, how);
 }
 
 Status addEncodingsFile(const Model& model, const std::string& path, SaveOptions& options) {

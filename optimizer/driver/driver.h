@@ -8,6 +8,7 @@
 #include "optimizer/driver/options.h"
 #include "runtime/verify/bisect.h"
 #include "runtime/verify/compare.h"
+#include "runtime/verify/latency.h"
 
 namespace graft::driver {
 
@@ -42,7 +43,12 @@ public:
   Result<size_t> run(std::unique_ptr<Model>& model, PassContext& context) const;
   /// Runs both models, with the bodies of declared operators and with tensors rounded as encodings say.
   Result<verification::Finding> compare(const Model& first, const Model& second, Verification how) const;
+  /// reportLatency() of the models that compare() runs, but without the rounding. `inputs` is for
+  /// loadFeeds().
+  Result<std::string> time(const Model& first, const Model& second, const std::string& inputs,
+                           verification::TimingOptions how) const;
 
+  bool isDefaultPipeline() const { return isDefaultPipeline_; }
   const Library& library() const { return library_; }
   const Optimizer& optimizer() const { return optimizer_; }
 
@@ -51,6 +57,8 @@ public:
   bool maySave = true;
 
 private:
+  Result<std::unique_ptr<Model>> runnableCopy(const Model& model) const;
+
   Library library_;
   Optimizer optimizer_;
   std::vector<RuleSetPtr> loadedSets_;

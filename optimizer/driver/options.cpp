@@ -13,6 +13,11 @@ Field byteLimit(std::optional<uint64_t>& limit) {
   return {read, "a number of bytes or 'unlimited'"};
 }
 
+Field assignments(std::vector<interface::InputValue>& values) {
+  return {[&values](const std::string& text) { return values.push_back({text}), true; }, "",
+          Field::Kind::Repeated};
+}
+
 Field namedValues(std::map<std::string, std::string>& values) {
   const auto read = [&values](const std::string& text) {
     const size_t equals = text.find('=');
@@ -62,6 +67,14 @@ std::vector<Setting> settingsOf(Options& options) {
        "With --dtype, leave these operators and nodes in float"},
       {Pipeline, "--retype-io", "", "retype_io", options.precision.retypeIo,
        "With --dtype, convert the inputs and outputs too"},
+      {Pipeline, "--use-value-info", "", "use_value_info", options.edits.usesValueInfo,
+       "Believe value_info where no shape can be derived, as behind an unknown operator"},
+      {Pipeline, "--save-shapes", "", "save_shapes", options.edits.savesShapes,
+       "Declare the type and shape of every value"},
+      {Pipeline, "--set", "NAME=VALUE", "set", assignments(options.edits.values),
+       "Fix an input to a number, a list or an .npy file, and remove it"},
+      {Pipeline, "--rename", "OLD=NEW", "rename", options.edits.renames,
+       "Rename an input or an output; other flags use the old name"},
       {Pipeline, "--fast-math", "", "fast_math", settings.fastMath,
        "Also apply rules that may change results by more than rounding"},
       {Pipeline, "--max-fold-growth", "BYTES", "max_fold_growth", byteLimit(settings.maxFoldGrowth),

@@ -5,6 +5,7 @@
 #include "graft/pass_context.h"
 #include "optimizer/driver/field.h"
 #include "optimizer/precision/convert_types.h"
+#include "optimizer/interface/edits.h"
 
 namespace graft::driver {
 
@@ -15,6 +16,7 @@ struct Options {
   precision::Options precision;
   /// Parts of outputs, such as `logits[:, -1:]`.
   std::vector<std::string> take;
+  interface::Edits edits;
   /// Its name may be that of a file, until Driver::load() has read it.
   TargetOptions target;
   std::vector<std::string> inputShapes, dims;

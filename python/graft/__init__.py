@@ -8,7 +8,7 @@ from graft._accelerators import adapt_moe, resize, split_heads
 from graft._diagnostics import Diagnostic, Error, GraftWarning, MismatchError
 from graft._model import Files, Model
 from graft._nodes import Node, Value
-from graft._steps import RuleReport, check, infer_shapes, optimize, verify
+from graft._steps import RuleReport, check, infer_shapes, info, optimize, verify
 
 __version__ = _native.version()
 
@@ -25,6 +25,7 @@ __all__ = [
     "adapt_moe",
     "check",
     "infer_shapes",
+    "info",
     "optimize",
     "resize",
     "split_heads",

@@ -16,6 +16,7 @@ StrPath: TypeAlias = str | os.PathLike[str]
 Paths: TypeAlias = StrPath | Iterable[StrPath]
 Params: TypeAlias = Mapping[str, object]
 Names: TypeAlias = str | Iterable[str]
+InputValues: TypeAlias = Mapping[str, ArrayLike | StrPath]
 
 _SAME_NAMES = "bool float16 int8 int16 int32 int64 uint8 uint16 uint32 uint64 complex64 complex128"
 DTYPES = {name: np.dtype(name) for name in _SAME_NAMES.split()} | {"float": np.dtype("f4"), "double": np.dtype("f8")}
@@ -73,3 +74,14 @@ def tensor_of(data: ArrayLike) -> _native.Tensor:
         raise TypeError(f"an array of {array.dtype} cannot be given to Graft")
     element_type = _ELEMENT_TYPES[array.dtype.name]
     return _native.Tensor(element_type, array.shape, array.astype(DTYPES[element_type], copy=False).tobytes())
+
+
+def load_driver(set: InputValues | None = None, **settings: object) -> _native.Driver:
+    """Of the values in `set`, text and paths mean what they do in the flag. All else goes as an array."""
+    values = set or {}
+    texts = {name: path_of(value) for name, value in values.items() if isinstance(value, str | os.PathLike)}
+    driver = _native.load_driver(set=texts, **settings)
+    for name, value in values.items():
+        if not isinstance(value, str | os.PathLike):
+            driver.set_input(name, tensor_of(value))
+    return driver

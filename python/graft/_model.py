@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol, TypeAlias
 
 from graft import _native
-from graft._arguments import Names, Paths, StrPath, passes_of, path_of
+from graft._arguments import InputValues, Names, Paths, StrPath, load_driver, passes_of, path_of
 from graft._nodes import NodePass, visitor_for
 
 if TYPE_CHECKING:
@@ -93,13 +93,15 @@ class Model:
         skip: Names = (),
         fast_math: bool = False,
         trust_dim_names: bool = False,
+        set: InputValues | None = None,
         **settings: object,
     ) -> int:
         """Runs passes, or offers each node to a function, and returns the number of changes.
 
         After an exception the model is as it was. The keywords are those of `optimize`.
         """
-        driver = _native.load_driver(
+        driver = load_driver(
+            set,
             passes=None if callable(passes) else passes_of(passes),
             rules=rules,
             include=include,

@@ -6,16 +6,29 @@ import contextlib
 import ctypes
 import functools
 import importlib.util
+import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 from numpy.typing import ArrayLike
 
 from graft import _native
-from graft._arguments import Names, Params, Paths, names_of, params_of, passes_of, paths_of, tensor_of
+from graft._arguments import (
+    InputValues,
+    Names,
+    Params,
+    Paths,
+    load_driver,
+    names_of,
+    params_of,
+    passes_of,
+    path_of,
+    paths_of,
+    tensor_of,
+)
 from graft._diagnostics import MismatchError
 from graft._model import Model, Source
 
@@ -64,6 +77,10 @@ def optimize(
     input_shapes: Mapping[str, Sequence[int | str]] | None = None,
     dims: Mapping[str, int] | None = None,
     trust_dim_names: bool = False,
+    use_value_info: bool = False,
+    save_shapes: bool = False,
+    set: InputValues | None = None,
+    rename: Mapping[str, str] | None = None,
     verify: bool = False,
     **settings: object,
 ) -> Model:
@@ -74,7 +91,8 @@ def optimize(
     not take. `inputs` are real ones, which decide what fits in `dtype`; they imply `verify`. The other
     keywords are the flags of `graft opt`, such as `max_fold_growth="unlimited"`.
     """
-    driver = _native.load_driver(
+    driver = load_driver(
+        set,
         passes=None if passes == "default" else passes_of(passes),
         rules=rules,
         params=params_of(params),
@@ -95,6 +113,9 @@ def optimize(
         input_shapes=input_shapes,
         dims=dims,
         trust_dim_names=trust_dim_names,
+        use_value_info=use_value_info,
+        save_shapes=save_shapes,
+        rename=rename,
         **settings,
     )
     feeds = _feeds_of(inputs)
@@ -114,6 +135,7 @@ def infer_shapes(
     input_shapes: Mapping[str, Sequence[int | str]] | None = None,
     dims: Mapping[str, int] | None = None,
     trust_dim_names: bool = False,
+    use_value_info: bool = False,
     plugins: Paths = (),
 ) -> Model:
     """The model with the type and shape of every result declared."""
@@ -124,8 +146,38 @@ def infer_shapes(
         input_shapes=input_shapes,
         dims=dims,
         trust_dim_names=trust_dim_names,
+        use_value_info=use_value_info,
         plugins=plugins,
     )
+
+
+def info(
+    model: Source,
+    *,
+    target: str | os.PathLike[str] = "default",
+    without: Names = (),
+    input_shapes: Mapping[str, Sequence[int | str]] | None = None,
+    dims: Mapping[str, int] | None = None,
+    trust_dim_names: bool = False,
+    rules: Paths = (),
+    params: Params | None = None,
+    include: Paths = (),
+    plugins: Paths = (),
+) -> dict[str, Any]:
+    """What `graft info --json` prints. Of a model that is given by its path, no weight is read."""
+    driver = _native.load_driver(
+        target=os.fspath(target),
+        without=without,
+        input_shapes=input_shapes,
+        dims=dims,
+        trust_dim_names=trust_dim_names,
+        rules=rules,
+        params=params_of(params),
+        include=include,
+        plugins=plugins,
+    )
+    source = path_of(model) if isinstance(model, str | os.PathLike) else Model(model)._snapshot
+    return dict(json.loads(driver.describe(source)))
 
 
 def verify(

@@ -65,4 +65,11 @@ std::vector<FileIdentity> DataFolder::opened() const {
   return identities;
 }
 
+uint64_t DataFolder::openedBytes() const {
+  uint64_t total = 0;
+  for (const auto& [location, data] : files_)
+    total += data.file->size();
+  return total;
+}
+
 } // namespace graft::io

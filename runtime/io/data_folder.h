@@ -27,6 +27,7 @@ public:
   Result<std::string> pathOf(std::string_view location) const;
   Result<const DataFile*> open(std::string_view location);
   std::vector<FileIdentity> opened() const;
+  uint64_t openedBytes() const;
 
 private:
   std::string folder_, modelPath_;

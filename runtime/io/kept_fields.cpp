@@ -1,5 +1,6 @@
 #include "runtime/io/kept_fields.h"
 
+#include "graft/traversal.h"
 #include "runtime/io/fields.h"
 #include "runtime/io/saved_names.h"
 
@@ -41,7 +42,51 @@ bool isPristine(const Model& model) {
   return origin && origin->isPristine(model);
 }
 
+using NewNames = std::map<std::string_view, std::string_view>;
+
+/// Copies `message`, with new names in the field that `path` leads to.
+void copyRenaming(FieldWriter& out, std::string_view message, std::span<const Tag> path,
+                  const NewNames& names) {
+  for (FieldReader field(message); field.next();) {
+    if (field.tag() != path.front())
+      out.fields(field.whole());
+    else if (path.size() > 1)
+      out.message(field.tag(), [&] { copyRenaming(out, field.bytes(), path.subspan(1), names); });
+    else
+      out.string(field.tag(), names.contains(field.bytes()) ? names.at(field.bytes()) : field.bytes());
+  }
+}
+
+void renameAt(Notes& notes, std::initializer_list<Tag> path, const NewNames& names) {
+  if (notes->otherFields.empty()) return;
+  FieldWriter out;
+  copyRenaming(out, notes->otherFields, path, names);
+  notes = Notes({notes->docString, notes->metadata, out.bytes()});
+}
+
 } // namespace
+
+void renameInKeptFields(Model& model, const FormerNames& former) {
+  Graph& graph = model.graph();
+  NewNames names;
+  for (const auto& [value, name] : former)
+    if (&value->graph() == &graph) names[name] = value->name();
+  constexpr Tag annotation = fields::graph::quantizationAnnotation;
+  renameAt(graph.notes, {annotation, fields::annotation::tensorName}, names);
+  renameAt(graph.notes, {annotation, fields::annotation::quantParameterTensorNames, fields::entry::value},
+           names);
+  walk(graph, [&](Node& node) {
+    names.clear();
+    for (const auto operands : {node.inputs(), node.outputs()})
+      for (const Value* operand : operands)
+        if (former.contains(operand)) names[former.at(operand)] = operand->name();
+    if (!names.empty())
+      renameAt(
+          node.notes,
+          {fields::node::deviceConfigurations, fields::device::shardingSpec, fields::sharding::tensorName},
+          names);
+  });
+}
 
 bool isFunctionBody(const Graph& graph) { return graph.function() && !graph.parent(); }
 

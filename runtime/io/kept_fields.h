@@ -19,6 +19,10 @@ KeptFields keptFieldsOf(const Graph& graph);
 /// A sharding spec lasts as long as its tensor is one of the node's operands.
 KeptFields keptFieldsOf(const Node& node);
 
+using FormerNames = std::map<const Value*, std::string>;
+/// Has the main graph's quantization annotations, and all sharding specs, follow values that were renamed.
+void renameInKeptFields(Model& model, const FormerNames& former);
+
 /// The notes of a graph, or of the function whose body it is.
 const Notes& notesOf(const Graph& graph);
 bool isFunctionBody(const Graph& graph);

@@ -3,6 +3,7 @@
 #include "runtime/io/file_contents.h"
 #include "runtime/io/formats.h"
 #include "runtime/io/model_reader.h"
+#include "runtime/io/origin.h"
 #include "runtime/io/text_reader.h"
 #include "runtime/support/file.h"
 #include "runtime/support/text.h"
@@ -28,6 +29,7 @@ Result<std::unique_ptr<Model>> loadModel(const std::string& path, const LoadOpti
   Result<std::unique_ptr<Model>> model = io::readModel(source, named);
   if (!isCopied) GRAFT_TRY(file->checkUnchanged());
   if (!model && !startsAsBinary) GRAFT_TRY(io::checkFormatOf(path));
+  if (model) (*model)->extension<io::Origin>()->modelBytes = file->size();
   return model;
 }
 
@@ -38,7 +40,9 @@ Result<std::unique_ptr<Model>> decodeModel(const Bytes& bytes, const LoadOptions
 
 Result<std::unique_ptr<Model>> parseModel(std::string_view text, const LoadOptions& options) {
   GRAFT_ASSIGN(const Bytes bytes, io::encodeText(text, options.name));
-  return decodeModel(bytes, options);
+  GRAFT_ASSIGN(std::unique_ptr<Model> model, decodeModel(bytes, options));
+  model->extension<io::Origin>()->modelBytes = text.size();
+  return model;
 }
 
 } // namespace graft

@@ -209,6 +209,8 @@ Result<std::unique_ptr<Model>> readModel(Source& source, const LoadOptions& opti
     return options.name.empty() ? status : status.within(options.name);
   origin->modelFile = source.identity;
   origin->dataFiles = source.folder.opened();
+  origin->modelBytes = source.bytes.size();
+  origin->dataBytes = source.folder.openedBytes();
   origin->revision = model->revision();
   model->attach(std::move(origin));
   return model;

@@ -25,4 +25,10 @@ const Origin::OutputDeclaration* Origin::outputDeclaration(const Graph& graph, c
   return stillHolds ? &found->second : nullptr;
 }
 
+std::optional<uint64_t> fileBytesOf(const Model& model) {
+  const Origin* origin = model.extension<Origin>();
+  if (!origin || origin->modelBytes == 0) return std::nullopt;
+  return origin->modelBytes + origin->dataBytes;
+}
+
 } // namespace graft::io

@@ -30,7 +30,12 @@ public:
   std::optional<FileIdentity> modelFile;
   std::vector<FileIdentity> dataFiles;
   std::optional<uint64_t> revision;
+  /// The sizes of those files. A clone has none.
+  uint64_t modelBytes = 0, dataBytes = 0;
   std::map<std::pair<const Graph*, const Value*>, OutputDeclaration> outputDeclarations;
 };
+
+/// The size of what the model was loaded from, with its external data.
+std::optional<uint64_t> fileBytesOf(const Model& model);
 
 } // namespace graft::io

@@ -22,8 +22,8 @@ Result<Library> open(const std::string& path) {
   if (!handle) return failure("", dlerror());
   auto* getBase = reinterpret_cast<decltype(&OrtGetApiBase)>(dlsym(handle, "OrtGetApiBase"));
   if (!getBase) return failure(path, "this is not ONNX Runtime");
-  Library opened{.api = getBase()->GetApi(apiVersion)};
-  if (!opened.api) return failure(path, concat("version ", getBase()->GetVersionString(), " is too old"));
+  Library opened{.api = getBase()->GetApi(apiVersion), .release = getBase()->GetVersionString()};
+  if (!opened.api) return failure(path, concat("version ", opened.release, " is too old"));
 
   OrtStatus* status = opened.api->CreateEnv(ORT_LOGGING_LEVEL_FATAL, "graft", &opened.environment);
   if (!status) status = opened.api->GetAllocatorWithDefaultOptions(&opened.allocator);

@@ -12,6 +12,7 @@ inline constexpr uint32_t apiVersion = 16;
 
 struct Library {
   const OrtApi* api = nullptr;
+  const char* release = nullptr;
   OrtEnv* environment = nullptr;
   OrtAllocator* allocator = nullptr;
 };

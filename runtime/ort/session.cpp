@@ -13,6 +13,8 @@
 #include <llvm/ADT/SmallString.h>
 #include <llvm/Support/FileSystem.h>
 
+#include <ctime>
+
 namespace graft::ort {
 namespace {
 
@@ -50,11 +52,12 @@ Run troubleFrom(const Status& status) {
           .message = withoutAssertion(message)};
 }
 
-Result<Owned<OrtSessionOptions>> plainOptions() {
+Result<Owned<OrtSessionOptions>> optionsFor(Session::Mode mode) {
   GRAFT_ASSIGN(auto options, create<OrtSessionOptions>(api().CreateSessionOptions));
-  GRAFT_TRY(checked(api().SetSessionGraphOptimizationLevel(options.get(), ORT_DISABLE_ALL)));
   GRAFT_TRY(checked(api().SetIntraOpNumThreads(options.get(), 1)));
   GRAFT_TRY(checked(api().SetSessionLogSeverityLevel(options.get(), ORT_LOGGING_LEVEL_FATAL)));
+  if (mode == Session::Mode::Optimized) return options;
+  GRAFT_TRY(checked(api().SetSessionGraphOptimizationLevel(options.get(), ORT_DISABLE_ALL)));
   GRAFT_TRY(checked(api().DisableCpuMemArena(options.get())));
   GRAFT_TRY(checked(api().DisableMemPattern(options.get())));
   return options;
@@ -70,8 +73,8 @@ Result<Owned<OrtSession>> openThroughFiles(const Model& model, const OrtSessionO
   return create<OrtSession>(api().CreateSession, library()->environment, path.c_str(), &options);
 }
 
-Result<Owned<OrtSession>> open(const Model& model, std::optional<TapOperator>& tap) {
-  GRAFT_ASSIGN(const auto options, plainOptions());
+Result<Owned<OrtSession>> open(const Model& model, std::optional<TapOperator>& tap, Session::Mode mode) {
+  GRAFT_ASSIGN(const auto options, optionsFor(mode));
   if (tap) GRAFT_TRY(tap->addTo(*options));
   GRAFT_ASSIGN(ModelOutline outline, encodeOutline(model));
   uint64_t weightBytes = 0;
@@ -114,13 +117,20 @@ bool lowerOpset(Model& model) {
   return true;
 }
 
+double threadSeconds() {
+  timespec now{};
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
+}
+
 } // namespace
 
 struct Session::State {
   void load(const Model& model);
   void loadAsOlder(const Model& model);
-  Result<std::vector<Datum>> run(const Feed& feed) const;
+  Result<Run> run(const Feed& feed) const;
 
+  Mode mode = Mode::Plain;
   std::optional<TapOperator> tap;
   Owned<OrtSession> session;
   Run loading;
@@ -128,7 +138,7 @@ struct Session::State {
 };
 
 void Session::State::load(const Model& model) {
-  Result<Owned<OrtSession>> opened = open(model, tap);
+  Result<Owned<OrtSession>> opened = open(model, tap, mode);
   loading = opened ? Run{} : troubleFrom(opened.status());
   if (opened) session = *std::move(opened);
 }
@@ -146,7 +156,7 @@ void Session::State::loadAsOlder(const Model& model) {
   }
 }
 
-Result<std::vector<Datum>> Session::State::run(const Feed& feed) const {
+Result<Run> Session::State::run(const Feed& feed) const {
   std::vector<Owned<OrtValue>> owned;
   std::vector<const char*> inNames;
   std::vector<const OrtValue*> inputs;
@@ -162,21 +172,24 @@ Result<std::vector<Datum>> Session::State::run(const Feed& feed) const {
     outNames.push_back(name.c_str());
 
   std::vector<OrtValue*> outputs(outNames.size());
+  const double start = threadSeconds();
   const Status ran = checked(api().Run(session.get(), nullptr, inNames.data(), inputs.data(), inputs.size(),
                                        outNames.data(), outNames.size(), outputs.data()));
+  Run done{.cpuSeconds = threadSeconds() - start};
   for (OrtValue* output : outputs)
     owned.emplace_back(output);
   GRAFT_TRY(ran);
-  std::vector<Datum> results;
   for (OrtValue* output : outputs) {
-    GRAFT_ASSIGN(results.emplace_back(), toDatum(*output));
+    GRAFT_ASSIGN(done.outputs.emplace_back(), toDatum(*output));
   }
-  return results;
+  return done;
 }
 
 Status availability() { return library().status(); }
 
-Session::Session(const Model& model, Tap tap) : state_(std::make_unique<State>()) {
+std::string_view release() { return library()->release; }
+
+Session::Session(const Model& model, Tap tap, Mode mode) : state_(std::make_unique<State>()) {
   if (!library()) {
     state_->loading = {.outcome = Run::Outcome::Unsupported, .message = library().error().message};
     return;
@@ -185,6 +198,7 @@ Session::Session(const Model& model, Tap tap) : state_(std::make_unique<State>()
     if (!input->constant()) state_->inputNames.emplace_back(input->name());
   for (const Value* output : model.graph().outputs())
     state_->outputNames.emplace_back(output->name());
+  state_->mode = mode;
   if (tap) state_->tap.emplace(std::move(tap));
   state_->load(model);
   if (refusesOpset(loading()) || refusesIrVersion(loading())) state_->loadAsOlder(model);
@@ -198,8 +212,8 @@ const Run& Session::loading() const { return state_->loading; }
 Run Session::run(const Feed& feed) const {
   if (!loading()) return loading();
   if (state_->outputNames.empty()) return {};
-  Result<std::vector<Datum>> outputs = state_->run(feed);
-  return outputs ? Run{.outputs = *std::move(outputs)} : troubleFrom(outputs.status());
+  Result<Run> done = state_->run(feed);
+  return done ? *std::move(done) : troubleFrom(done.status());
 }
 
 } // namespace graft::ort

@@ -1,4 +1,4 @@
-// Runs a model in ONNX Runtime, with optimizations off and on one thread.
+// Runs a model in ONNX Runtime, on one thread.
 //
 // The library is loaded on first use: from $GRAFT_ONNXRUNTIME, beside libgraft.so, where the build found it,
 // or on the loader's path.
@@ -13,6 +13,8 @@ namespace graft::ort {
 
 /// Success if ONNX Runtime is there; otherwise where it was looked for and how to supply it.
 Status availability();
+/// As in "1.26.0". It must be there.
+std::string_view release();
 
 struct Run {
   enum class Outcome : uint8_t {
@@ -27,6 +29,8 @@ struct Run {
   std::string message;
   /// In the order of the graph's outputs.
   std::vector<Datum> outputs;
+  /// Without the time to copy inputs and outputs.
+  double cpuSeconds = 0;
 
   explicit operator bool() const { return outcome == Outcome::Done; }
 };
@@ -39,9 +43,16 @@ Value& insertTap(Builder place, Value& value, int64_t tag);
 
 class Session {
 public:
+  enum class Mode : uint8_t {
+    /// The nodes run as they are written.
+    Plain,
+    /// With the runtime's own optimizations and memory planning, as in production.
+    Optimized,
+  };
+
   /// Keeps no reference to the model. One that is too new for ONNX Runtime is presented as older if none of
   /// its operators differs. Outputs need no declared type.
-  explicit Session(const Model& model, Tap tap = {});
+  explicit Session(const Model& model, Tap tap = {}, Mode mode = Mode::Plain);
   Session(Session&&) noexcept;
   ~Session();
 

@@ -5,6 +5,7 @@
 #include "runtime/shape/declarations.h"
 #include "runtime/shape/equalities.h"
 #include "runtime/shape/solver.h"
+#include "runtime/shape/value_info.h"
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/StringSet.h>
@@ -205,9 +206,8 @@ PassPtr createInferShapesPass() {
                       .summary = "Declares the inferred type and shape of every result.",
                       .idempotent = true};
   return makePass(info, [](Model& model, PassContext& context) {
-    return inferShapes(model, {.onWarning = [&](const Diagnostic& warning) {
-                         context.warn(warning.place, warning.message);
-                       }});
+    const auto warn = [&](const Diagnostic& warning) { context.warn(warning.place, warning.message); };
+    return inferShapes(model, {.useValueInfo = shape::usesValueInfo(model), .onWarning = warn});
   });
 }
 

@@ -6,6 +6,7 @@
 #include "runtime/ops/record.h"
 #include "runtime/pass/dim_names.h"
 #include "runtime/shape/inference.h"
+#include "runtime/shape/value_info.h"
 
 namespace graft::shape {
 namespace {
@@ -129,6 +130,7 @@ const Facts& Solver::withDeclaration(const Value& value, const Facts& inferred, 
   if (!value.type() || isComplete(inferred)) return inferred;
   if (const Facts* declared = options.declaredFacts ? options.declaredFacts(value) : nullptr)
     return store_.both(inferred, *declared);
+  if (usesValueInfo(model_)) return store_.both(inferred, store_.declared(*value.type(), {}));
   // Nothing else can tell an unknown operator's element types, and no change of size makes them stale.
   return isOpaque ? store_.both(inferred, store_.typeOf(store_.declared(*value.type(), {}))) : inferred;
 }

@@ -17,13 +17,6 @@ using Kind = Violation::Kind;
 
 constexpr size_t maxNamesShown = 5;
 
-/// Nodes that are illegal for one reason.
-struct Group {
-  Violation violation;
-  std::string cause;
-  std::vector<Node*> nodes;
-};
-
 std::string causeOf(const Node& node, const Violation& violation, const Target& target) {
   const std::string op = node.operatorName().str();
   switch (violation.kind) {
@@ -33,21 +26,6 @@ std::string causeOf(const Node& node, const Violation& violation, const Target& 
   case Kind::Obstacle: return concat(op, ": ", target.obstacle(node));
   default: return "a value does not meet a requirement";
   }
-}
-
-std::vector<Group> groupIllegalNodes(const Model& model, Judge& judge) {
-  std::vector<Group> groups;
-  std::map<std::pair<std::string, const match::Rule*>, size_t> positions;
-  walk(model, [&](Node& node) {
-    const Violation violation = judge.violationOf(node);
-    if (!violation) return;
-    std::string cause = causeOf(node, violation, judge.target());
-    const auto [position, isNew] =
-        positions.try_emplace({cause, violation.line ? &violation.line.rule() : nullptr}, groups.size());
-    if (isNew) groups.push_back({violation, std::move(cause)});
-    groups[position->second].nodes.push_back(&node);
-  });
-  return groups;
 }
 
 std::string listOf(std::span<Node* const> nodes, size_t limit) {
@@ -137,6 +115,21 @@ std::string faultOf(const Value& value) {
 }
 
 } // namespace
+
+std::vector<Group> groupIllegalNodes(const Model& model, Judge& judge) {
+  std::vector<Group> groups;
+  std::map<std::pair<std::string, const match::Rule*>, size_t> positions;
+  walk(model, [&](Node& node) {
+    const Violation violation = judge.violationOf(node);
+    if (!violation) return;
+    std::string cause = causeOf(node, violation, judge.target());
+    const auto [position, isNew] =
+        positions.try_emplace({cause, violation.line ? &violation.line.rule() : nullptr}, groups.size());
+    if (isNew) groups.push_back({violation, std::move(cause)});
+    groups[position->second].nodes.push_back(&node);
+  });
+  return groups;
+}
 
 std::optional<Diagnostic> describeIllegalNodes(Model& model, Enforcement& enforcement,
                                                const Settings& settings, bool listsAll) {

@@ -1,6 +1,7 @@
 #include "runtime/verify/alignment.h"
 
 #include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/STLExtras.h>
 
 namespace graft::verification {
 namespace {
@@ -21,6 +22,12 @@ llvm::ArrayRef<Alignment> alignmentsOf(const Model& model, size_t skipped = 0) {
   return llvm::ArrayRef(recorded->list).drop_front(skipped);
 }
 
+Status restoreNames(Model& model, llvm::ArrayRef<Alignment> alignments) {
+  for (const Alignment& each : llvm::reverse(alignments))
+    if (each.restoreNames) GRAFT_TRY(each.restoreNames(model));
+  return {};
+}
+
 } // namespace
 
 void recordAlignment(Model& model, Alignment alignment) {
@@ -32,9 +39,14 @@ void recordAlignment(Model& model, Alignment alignment) {
 Status align(Model& model, const Model& original, const Model& result) {
   for (const Alignment& missed : alignmentsOf(result, alignmentsOf(model).size()))
     if (missed.adaptOriginal) GRAFT_TRY(missed.adaptOriginal(model));
-  for (const Alignment& each : alignmentsOf(result, alignmentsOf(original).size()))
+  // Each alignment goes by the names that the model had in its own time.
+  const llvm::ArrayRef<Alignment> all = alignmentsOf(result, alignmentsOf(original).size());
+  GRAFT_TRY(restoreNames(model, all));
+  for (const Alignment& each : all) {
     if (each.restrictBoth) GRAFT_TRY(each.restrictBoth(model));
-  return {};
+    if (each.restoreNames) GRAFT_TRY(each.adaptOriginal(model));
+  }
+  return restoreNames(model, all);
 }
 
 } // namespace graft::verification

@@ -93,11 +93,22 @@ Result<Tensor> decodeArray(StringRef npy) {
   return Tensor(type, dims, Bytes::copyOf(std::as_bytes(std::span(data.data(), data.size()))));
 }
 
+Result<std::unique_ptr<llvm::MemoryBuffer>> contentsOf(const std::string& path) {
+  auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
+  if (!file) return failure(path, concat("cannot read it: ", file.getError().message()));
+  return std::move(*file);
+}
+
 } // namespace
 
+Result<Tensor> loadNpy(const std::string& path) {
+  GRAFT_ASSIGN(const auto file, contentsOf(path));
+  Result<Tensor> array = decodeArray(file->getBuffer());
+  return array ? array : array.status().within(printable(path));
+}
+
 Result<std::vector<NamedDatum>> loadNpz(const std::string& path) {
-  const auto file = llvm::MemoryBuffer::getFile(path, /*IsText=*/false, /*RequiresNullTerminator=*/false);
-  if (!file) return failure(path, concat("cannot read it: ", file.getError().message()));
+  GRAFT_ASSIGN(const auto file, contentsOf(path));
   std::vector<NamedDatum> arrays;
   Status status;
   const auto read = [&](std::string_view name, std::string_view bytes, const char* damage) {
@@ -109,7 +120,7 @@ Result<std::vector<NamedDatum>> loadNpz(const std::string& path) {
     else if (status)
       status = array.status().within(concat(path, ": array ", quote(key)));
   };
-  GRAFT_ASSIGN(const bool isArchive, libonnx::unzip((*file)->getBuffer(), read));
+  GRAFT_ASSIGN(const bool isArchive, libonnx::unzip(file->getBuffer(), read));
   if (!isArchive) return failure(path, "this is not an .npz file");
   GRAFT_TRY(status);
   return arrays;

@@ -18,6 +18,8 @@ constexpr size_t minRuns = 4;
 constexpr size_t maxSingleChanges = 8;
 /// For models that run on no small sizes: images first, and then sound.
 constexpr int64_t scales[] = {32, 64, 224, 256, 512, 1024, 4096, 16000, 64000};
+/// What is tried first for timing. At 0, every open dim is 1.
+constexpr int64_t typicalScales[] = {128, 32, 0};
 /// Attention over more tokens than this would take too much memory.
 constexpr int64_t maxTokenScale = 1024;
 
@@ -36,11 +38,21 @@ public:
       : signatures_{{model, partner, false}, {model, partner, true}},
         trustsNames_(trustsDimNames(partner)),
         seed_(seed * 64),
-        tryFeed_(tryFeed) {}
-
-  Status run() {
+        tryFeed_(tryFeed) {
     for (Signature& signature : signatures_)
       signature.adoptDemandedSizes();
+  }
+
+  Status findTypical() {
+    for (const int64_t scale : llvm::concat<const int64_t>(typicalScales, scales)) {
+      if (scale > maxTokenScale && takes(isToken)) break;
+      if (tryScenario({.extents = {.scale = scale}})) return {};
+    }
+    tryScenarios(0);
+    return ran_.empty() ? firstFailure_ : Status();
+  }
+
+  Status run() {
     tryScenarios(0);
     for (const int64_t scale : scales) {
       if (ran_.size() > 1 || (scale > maxTokenScale && takes(isToken))) break;
@@ -159,6 +171,11 @@ private:
 Status searchFeeds(const Model& model, const Model& partner, uint64_t seed,
                    FunctionRef<Status(Feed)> tryFeed) {
   return Search(model, partner, seed, tryFeed).run();
+}
+
+Status findTypicalFeed(const Model& model, const Model& partner, uint64_t seed,
+                       FunctionRef<Status(Feed)> tryFeed) {
+  return Search(model, partner, seed, tryFeed).findTypical();
 }
 
 } // namespace graft::verification

@@ -10,4 +10,8 @@ namespace graft::verification {
 Status searchFeeds(const Model& model, const Model& partner, uint64_t seed,
                    FunctionRef<Status(Feed)> tryFeed);
 
+/// The same, but it needs only one feed that runs, and starts with sizes that a model might see in use.
+Status findTypicalFeed(const Model& model, const Model& partner, uint64_t seed,
+                       FunctionRef<Status(Feed)> tryFeed);
+
 } // namespace graft::verification

@@ -3,6 +3,8 @@
 #include "graft/clone.h"
 #include "graft/encodings.h"
 #include "graft/io.h"
+#include "runtime/io/fields.h"
+#include "runtime/io/origin.h"
 #include "tools/graft/draw/report.h"
 #include "tools/graft/output.h"
 #include "tools/graft/progress.h"
@@ -14,6 +16,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <unistd.h>
 
 namespace graft::cli {
 namespace {
@@ -22,15 +25,46 @@ void write(std::FILE* stream, std::string_view text) { std::fwrite(text.data(), 
 
 bool isStandardStream(const std::string& path) { return path.empty() || path == "-"; }
 
+/// Counts the multiply-adds before the passes. Inferring shapes just for that would slow the default pipeline
+/// by a tenth, so there it waits for those of `check-types`, which only clean-ups precede.
+class Baseline final : public PassObserver {
+public:
+  explicit Baseline(bool mayWait) : mayWait_(mayWait) {}
+
+  Status beforePass(const Pass& pass, const Model& model) override {
+    if (!std::exchange(hasBegun_, true) && !(mayWait_ && pass.info().name == "inline"))
+      count = driver::countMultiplyAdds(model);
+    return {};
+  }
+  Status afterPass(const Pass& pass, const Model& model, size_t /*changes*/) override {
+    if (!count && pass.info().name == "check-types")
+      count = driver::countMultiplyAdds(model, /*sharesFacts=*/true);
+    return {};
+  }
+
+  /// Nothing if no pass has run.
+  std::optional<driver::MultiplyAdds> count;
+
+private:
+  bool mayWait_, hasBegun_ = false;
+};
+
 } // namespace
 
-Result<std::unique_ptr<Model>> readModel(const std::string& path) {
+Result<std::unique_ptr<Model>> readModel(const std::string& path, bool isBinary) {
   // A command holds its model only for a moment, so a copy of the weights would cost more than it protects.
   const LoadOptions options{.warn = print, .name = "<stdin>", .dataFolder = ".", .memoryLimit = 0};
   if (path != "-") return loadModel(path, options);
-  const auto text = llvm::MemoryBuffer::getSTDIN();
-  if (!text) return failure("<stdin>", "cannot read: " + text.getError().message());
-  return parseModel((*text)->getBuffer(), options);
+  auto input = llvm::MemoryBuffer::getSTDIN();
+  if (!input) return failure("<stdin>", "cannot read: " + input.getError().message());
+  const std::shared_ptr<const llvm::MemoryBuffer> buffer = std::move(*input);
+  const std::string_view contents = buffer->getBuffer();
+  const bool startsAsBinary = contents.starts_with(io::fields::model::irVersion);
+  if (startsAsBinary && !isBinary) return failure("<stdin>", "this is a binary model, which needs --binary");
+  if (!isBinary) return parseModel(contents, options);
+  Result<std::unique_ptr<Model>> model = decodeModel(Bytes(io::asBytes(contents), buffer), options);
+  if (model || startsAsBinary || contents.empty()) return model;
+  return model.status().withNote("", "with --binary, standard input must not be text");
 }
 
 ModelCommand& ModelCommand::addTo(Command& command) {
@@ -38,6 +72,7 @@ ModelCommand& ModelCommand::addTo(Command& command) {
   command.positional("IN", self.input, "The model: .onnx, .onnxtxt, or - for text on standard input");
   command.option("-o,--output", "OUT", self.output,
                  "Where to write; without it, or with -, text goes to standard output");
+  command.flag("--binary", self.isBinary_, "Standard input and output hold binary models, and not text");
   command.flag("--external-data", self.externalData_, "Put the weights in a file beside OUT");
   command.option("--encodings", "FILE", self.encodings_,
                  "Quantization encodings to carry along and save beside OUT");
@@ -77,6 +112,8 @@ ExitStatus ModelCommand::run(const Transform& transform) {
   if (isStandardStream(output) && printsModel && (externalData_ || !encodings_.empty() || !trace_.empty()))
     return badUsage(
         "--external-data, --encodings and --trace write files along with the model, so they need -o FILE");
+  if (isBinary_ && (output.empty() ? printsModel : output == "-") && isatty(STDOUT_FILENO))
+    return badUsage("--binary would write the model to the terminal; redirect it, or give -o FILE");
   if (!blockOrder_.empty() && blockOrder_ != "channel" && blockOrder_ != "tensor")
     return badUsage("--block-order needs 'channel' or 'tensor'");
   if (!blockOrder_.empty() && encodings_.empty()) return badUsage("--block-order needs --encodings");
@@ -109,6 +146,9 @@ Status ModelCommand::execute(const Transform& transform) {
   if (!report_.empty()) model->attach(std::make_unique<draw::Sampler>(samples));
   PassContext context(driver.options.settings);
   context.observers = observers;
+  const std::optional<uint64_t> bytesBefore = io::fileBytesOf(*model);
+  Baseline baseline(driver.isDefaultPipeline() && !context.isSkipped("check-types"));
+  if (showsTable) context.observers.push_back(&baseline);
   GRAFT_TRY(transform(model, context));
   if (original) GRAFT_TRY(compare(*original, *model, transform));
   if (!report_.empty()) {
@@ -118,9 +158,13 @@ Status ModelCommand::execute(const Transform& transform) {
     GRAFT_TRY(writeText(report_, page));
   }
   if (onResult) GRAFT_TRY(onResult(*model, context.statistics));
-  GRAFT_TRY(save(*model));
+  GRAFT_ASSIGN(const std::optional<uint64_t> bytesAfter, save(*model));
 
-  if (showsTable) write(stderr, operatorTable(before, countOperators(*model)));
+  if (showsTable) {
+    const driver::MultiplyAdds after = driver::countMultiplyAdds(*model, /*sharesFacts=*/true);
+    write(stderr, operatorTable(before, countOperators(*model)));
+    write(stderr, costTable(bytesBefore, bytesAfter, baseline.count.value_or(after), after));
+  }
   if (statisticsFormat_ == "text") write(stderr, statisticsTable(context.statistics));
   if (statisticsFormat_ == "json") write(stderr, statisticsJson(context.statistics));
   // The process is about to end, and freeing a large model piece by piece takes as long as loading it.
@@ -129,7 +173,7 @@ Status ModelCommand::execute(const Transform& transform) {
 }
 
 Result<std::unique_ptr<Model>> ModelCommand::load() const {
-  GRAFT_ASSIGN(std::unique_ptr<Model> model, readModel(input));
+  GRAFT_ASSIGN(std::unique_ptr<Model> model, readModel(input, isBinary_));
   EncodingOptions options{.warn = print};
   if (!blockOrder_.empty())
     options.blockOrder = blockOrder_ == "channel" ? BlockOrder::Channel : BlockOrder::Tensor;
@@ -147,17 +191,17 @@ Status ModelCommand::compare(const Model& original, const Model& result, const T
   return verifyResult(verifyFlags_, driver, original, result, redo);
 }
 
-Status ModelCommand::save(const Model& model) const {
+Result<std::optional<uint64_t>> ModelCommand::save(const Model& model) const {
+  if (!printsModel && output.empty()) return std::nullopt;
   if (isStandardStream(output)) {
-    if (!printsModel && output.empty()) return {};
-    GRAFT_ASSIGN(const std::string text, printModel(model));
-    write(stdout, text);
-    return {};
+    GRAFT_ASSIGN(const uint64_t size, writeToStandardOutput(model, isBinary_));
+    return size;
   }
   SaveOptions options{.externalData = externalData_, .warn = print};
   GRAFT_TRY(driver::addEncodingsFile(model, output, options));
   if (!trace_.empty()) options.companions.push_back({trace_, serializeTrace(model)});
-  return saveWithProgress(model, output, std::move(options)).status();
+  GRAFT_ASSIGN(const SavedModel saved, saveWithProgress(model, output, std::move(options)));
+  return saved.byteSize;
 }
 
 } // namespace graft::cli

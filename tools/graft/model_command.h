@@ -5,16 +5,17 @@
 
 namespace graft::cli {
 
-/// Reads a model from a path, or as text from standard input for "-". Warnings are printed.
-Result<std::unique_ptr<Model>> readModel(const std::string& path);
+/// Reads a model from a path, or for "-" from standard input, which holds text unless it `isBinary`.
+/// Warnings are printed.
+Result<std::unique_ptr<Model>> readModel(const std::string& path, bool isBinary = false);
 
 class ModelCommand {
 public:
   /// It may run again on a fresh copy of the input, when `--verify` looks for the rewrite at fault.
   using Transform = std::function<Status(std::unique_ptr<Model>&, PassContext&)>;
 
-  /// Adds the input, `-o`, `--external-data`, `--encodings`, `--block-order`, `--trace` and the flags of
-  /// `--verify`.
+  /// Adds the input, `-o`, `--binary`, `--external-data`, `--encodings`, `--block-order`, `--trace` and the
+  /// flags of `--verify`.
   static ModelCommand& addTo(Command& command);
   /// For a command that runs passes: adds the driver's settings for those, `--stats`, `--report`,
   /// `--log-level` and `--quiet`, and turns on the table of operators.
@@ -38,11 +39,12 @@ private:
   Status execute(const Transform& transform);
   Result<std::unique_ptr<Model>> load() const;
   Status compare(const Model& original, const Model& result, const Transform& transform) const;
-  Status save(const Model& model) const;
+  /// Returns the number of bytes written, if it writes any.
+  Result<std::optional<uint64_t>> save(const Model& model) const;
 
   VerifyFlags verifyFlags_;
   std::string encodings_, blockOrder_, trace_, report_, statisticsFormat_, logLevel_;
-  bool externalData_ = false, summarizes_ = false, quiet_ = false;
+  bool isBinary_ = false, externalData_ = false, summarizes_ = false, quiet_ = false;
 };
 
 } // namespace graft::cli

@@ -1,9 +1,7 @@
 #include "tools/graft/summary.h"
 
-#include "graft/traversal.h"
 #include "runtime/support/text.h"
 
-#include <llvm/ADT/DenseMap.h>
 #include <llvm/Support/JSON.h>
 
 #include <cstdio>
@@ -11,21 +9,16 @@
 namespace graft::cli {
 namespace {
 
-using Row = std::vector<std::string>;
-
-/// The first column is set to the left, the others to the right.
-std::string layOut(const std::vector<Row>& rows) {
-  std::vector<size_t> widths(rows.front().size());
-  for (const Row& row : rows)
-    for (size_t column = 0; column < row.size(); ++column)
-      widths[column] = std::max(widths[column], row[column].size());
-  std::string text;
-  for (const Row& row : rows) {
-    std::string line = row[0] + std::string(widths[0] - row[0].size(), ' ');
-    for (size_t column = 1; column < row.size(); ++column)
-      line += std::string(widths[column] - row[column].size() + 2, ' ') + row[column];
-    text += llvm::StringRef(line).rtrim().str() + '\n';
+/// To three digits, with a prefix for the power of 1,000: "22.7 M".
+std::string rounded(double number) {
+  const char* prefix = "kMGTPE";
+  number /= 1000;
+  while (number >= 999.5) {
+    number /= 1000;
+    ++prefix;
   }
+  char text[32];
+  std::snprintf(text, sizeof text, "%.*f %c", number < 9.995 ? 2 : number < 99.95 ? 1 : 0, number, *prefix);
   return text;
 }
 
@@ -43,13 +36,36 @@ std::string milliseconds(double seconds) {
   return digits;
 }
 
-OperatorCounts countOperators(const Model& model) {
-  llvm::DenseMap<const OperatorName*, int64_t> byName;
-  walk(model, [&](Node& node) { ++byName[&node.operatorName()]; });
-  OperatorCounts counts;
-  for (const auto& [name, count] : byName)
-    counts[name->str()] += count;
-  return counts;
+std::string showBytes(uint64_t bytes) {
+  return bytes < 1000 ? concat(bytes, " B") : rounded(static_cast<double>(bytes)) + 'B';
+}
+
+std::string showCount(int64_t count) {
+  return count < 1'000'000 ? concat(count) : concat(count, " (", rounded(static_cast<double>(count)), ')');
+}
+
+std::string show(const driver::MultiplyAdds& count) {
+  return concat(count.number ? showCount(*count.number) : printable(count.formula),
+                count.uncountedNodes == 0
+                    ? ""
+                    : concat(", with ", counted(count.uncountedNodes, "node"), " not counted"));
+}
+
+std::string layOut(const std::vector<Row>& rows, size_t textColumns) {
+  std::vector<size_t> widths(rows.front().size());
+  for (const Row& row : rows)
+    for (size_t column = 0; column < row.size(); ++column)
+      widths[column] = std::max(widths[column], row[column].size());
+  std::string text;
+  for (const Row& row : rows) {
+    std::string line;
+    for (size_t column = 0; column < row.size(); ++column) {
+      const std::string padding(widths[column] - row[column].size(), ' ');
+      line += concat(column < textColumns ? row[column] + padding : padding + row[column], "  ");
+    }
+    text += llvm::StringRef(line).rtrim().str() + '\n';
+  }
+  return text;
 }
 
 std::vector<OperatorChange> compareCounts(const OperatorCounts& before, const OperatorCounts& after) {
@@ -77,6 +93,16 @@ std::string operatorTable(const OperatorCounts& before, const OperatorCounts& af
     rows.push_back(rowOf(change));
   rows.push_back(rowOf(totalOf(changes)));
   return layOut(rows);
+}
+
+std::string costTable(std::optional<uint64_t> bytesBefore, std::optional<uint64_t> bytesAfter,
+                      const driver::MultiplyAdds& before, const driver::MultiplyAdds& after) {
+  std::vector<Row> rows;
+  if (bytesBefore && bytesAfter)
+    rows.push_back({"file size", concat(showBytes(*bytesBefore), " -> ", showBytes(*bytesAfter))});
+  rows.push_back({"multiply-adds", before == after ? show(before) + ", unchanged"
+                                                   : concat(show(before), " -> ", show(after))});
+  return '\n' + layOut(rows, /*textColumns=*/2);
 }
 
 std::string statisticsTable(const Statistics& statistics) {

@@ -1,17 +1,17 @@
 // What a run did, for standard error.
 #pragma once
 
-#include "graft/model.h"
-#include "graft/pass_context.h"
-
-#include <map>
+#include "optimizer/driver/info.h"
 
 namespace graft::cli {
 
-/// Nodes in every scope, by operator.
-using OperatorCounts = std::map<std::string, int64_t>;
+using driver::countOperators;
+using driver::OperatorCounts;
 
-OperatorCounts countOperators(const Model& model);
+using Row = std::vector<std::string>;
+
+/// The first `textColumns` are set to the left, the others to the right.
+std::string layOut(const std::vector<Row>& rows, size_t textColumns = 1);
 
 struct OperatorChange {
   std::string name;
@@ -24,8 +24,16 @@ OperatorChange totalOf(std::span<const OperatorChange> changes);
 
 /// To two decimals.
 std::string milliseconds(double seconds);
+/// "512 B", "90.4 MB".
+std::string showBytes(uint64_t bytes);
+/// "512", "22713216 (22.7 M)".
+std::string showCount(int64_t count);
+std::string show(const driver::MultiplyAdds& count);
 
 std::string operatorTable(const OperatorCounts& before, const OperatorCounts& after);
+/// The lines below that table. The file's is left out unless both sizes are known.
+std::string costTable(std::optional<uint64_t> bytesBefore, std::optional<uint64_t> bytesAfter,
+                      const driver::MultiplyAdds& before, const driver::MultiplyAdds& after);
 std::string statisticsTable(const Statistics& statistics);
 std::string statisticsJson(const Statistics& statistics);
 

@@ -27,6 +27,15 @@ void printErrors(const Comparison& comparison) {
     llvm::errs() << "verified: the results agree in " << counted(comparison.runs, "run") << '\n';
 }
 
+Status printLatency(const VerifyFlags& flags, const driver::Driver& driver, const Model& original,
+                    const Model& result) {
+  verification::TimingOptions timing = flags.timing;
+  timing.seed = flags.seed.value_or(0);
+  GRAFT_ASSIGN(const std::string report, driver.time(original, result, flags.inputs, std::move(timing)));
+  llvm::errs() << report;
+  return {};
+}
+
 } // namespace
 
 void addComparisonFlags(Command& command, VerifyFlags& flags) {
@@ -38,6 +47,7 @@ void addComparisonFlags(Command& command, VerifyFlags& flags) {
       "--atol", "X", flags.tolerance.absolute,
       "Absolute tolerance (default: a quarter of the relative one, times the output's largest number)");
   command.option("--seed", "N", flags.seed, "Seed for generated inputs");
+  command.flag("--time", flags.time, "If the results agree, also measure both models' latency");
 }
 
 void addVerifyFlags(Command& command, VerifyFlags& flags) {
@@ -56,7 +66,8 @@ Status verifyResult(const VerifyFlags& flags, const driver::Driver& driver, cons
                driver.compare(original, result, {.options = options, .inputs = flags.inputs, .redo = redo}));
   const auto& [comparison, place, culprit] = finding;
   printErrors(comparison);
-  if (comparison.verdict == Verdict::Same) return {};
+  if (comparison.verdict == Verdict::Same)
+    return flags.time ? printLatency(flags, driver, original, result) : Status();
   if (comparison.verdict == Verdict::NotRun) {
     Status failed = failure("", concat("cannot verify: ", comparison.reason));
     if (!comparison.outputs.empty() || !flags.inputs.empty()) return failed;

@@ -49,6 +49,7 @@ void defineOpt(Command& command) {
                    "graft opt model.onnx -o out.onnx --verify\n"
                    "graft opt model.onnx -o out.onnx --dim batch=1 --opset 23\n"
                    "graft opt model.onnx -o out.onnx --target npu.rules --without Einsum\n"
+                   "graft opt model.onnx -o out.onnx --set rate=16000 --rename output=speech\n"
                    "graft opt case.onnxtxt --rules my.rules --passes my --explain fuse_gate\n"
                    "graft opt model.onnx -o out.onnx --passes 'inline,cse{size-limit=10}' --stats");
   ModelCommand& model = ModelCommand::addTo(command);
