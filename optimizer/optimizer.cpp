@@ -42,7 +42,7 @@ standardAndOwnLowerings(std::span<const RuleSetPtr> added) {
   return {standard, own};
 }
 
-/// The files of the built-in targets hold both targets and their lowerings.
+/// The files of the built-in targets also hold their own rules and lowerings.
 std::vector<RuleSetPtr> setsOfTargetFiles(bool (*isWanted)(const RuleSet&)) {
   std::vector<RuleSetPtr> sets = builtin_targets::ruleSets();
   std::erase_if(sets, [&](const RuleSetPtr& set) { return !isWanted(*set); });
@@ -58,6 +58,8 @@ Optimizer::Optimizer() : targets_(setsOfTargetFiles(target::isTarget)) {
   }
   for (RuleSetPtr& set : optional::ruleSets())
     sets_.push_back({std::move(set), Role::OptIn});
+  for (RuleSetPtr& set : builtin_targets::ruleSets())
+    if (!target::isTarget(*set) && !target::isLowering(*set)) sets_.push_back({std::move(set), Role::OptIn});
 }
 
 Status Optimizer::add(RuleSetPtr set) {
@@ -170,7 +172,10 @@ Result<PassPtr> Optimizer::pipeline(const TargetOptions& options, std::string_vi
   };
   goal->standardAuthors = standard::standardSetNames();
 
-  GRAFT_ASSIGN(const PassRegistry all, registry());
+  Optimizer withOwnSets = *this;
+  for (Set& set : withOwnSets.sets_)
+    if (set.role == Role::OptIn && goal->target.sharesFileWith(*set.rules)) set.role = Role::Standard;
+  GRAFT_ASSIGN(const PassRegistry all, withOwnSets.registry());
   GRAFT_ASSIGN(PassPtr pass, passes.empty() ? sequence({}) : all.parsePipeline(passes));
   const auto reach = [pass, partial = options.partial](const std::shared_ptr<const target::Goal>& each) {
     return standard::within(each,
@@ -179,7 +184,7 @@ Result<PassPtr> Optimizer::pipeline(const TargetOptions& options, std::string_vi
                                             standard::checkTargetPass(partial)})
                                 : pass);
   };
-  if (goal->target.opsets == 0) return reach(goal);
+  if (goal->target.opsets == 0 && goal->target.preferredOpset == 0) return reach(goal);
   GRAFT_ASSIGN(const PassRegistry builtIn, builtInPasses());
   return standard::moveToOpset(goal, builtIn, reach);
 }

@@ -10,6 +10,8 @@
 #include "optimizer/batch/free_batch.h"
 #include "optimizer/take/take.h"
 #include "optimizer/interface/edits.h"
+#include "optimizer/move_transposes.h"
+#include "optimizer/tie_weights.h"
 #include "runtime/fold/fold_constants.h"
 #include "runtime/shape/check_types.h"
 #include "runtime/shape/declare_outputs.h"
@@ -39,6 +41,8 @@ inline constexpr std::tuple passFactories{
     &createInferShapesPass,
     &createRepairValueInfoPass,
     &createSimplifyShapesPass,
+    &standard::createMoveTransposesPass,
+    &standard::createTieWeightsPass,
     &llm::resize::registration,
     &batch::registration,
     &take::registration,

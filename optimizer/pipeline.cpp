@@ -69,9 +69,11 @@ private:
   Passes afterShapes() {
     const Passes first = added(Stage::AfterShapes);
     const Passes rules = standardRules(Stage::AfterShapes, "rules");
-    const Passes simplify{settle(canonicalization() + rules, "simplify")};
+    const PassPtr local = settle(canonicalization() + rules, "simplify");
+    const Passes simplify{settle({local, pass("move-transposes")}, "simplify-layout")};
     const Passes late = standardRules(Stage::AfterFusion, "late-rules");
-    Passes standard{std::make_shared<WithFreshShapes>(settle(simplify + late, "simplify-again")),
+    const PassPtr all = settle(simplify + late + passes({"tie-weights"}), "simplify-again");
+    Passes standard{std::make_shared<WithFreshShapes>(all),
                     noteOverridableWeights(passes({"fold-constants", "simplify-shapes"}) + rules + late)};
     simplifyAgain_ = {standard.front()};
     if (first.empty()) return standard;

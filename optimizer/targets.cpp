@@ -7,6 +7,7 @@
 #include "runtime/match/params.h"
 #include "runtime/support/text.h"
 #include "runtime/target/lower.h"
+#include "runtime/target/opset.h"
 #include "runtime/target/refusal.h"
 #include "runtime/target/values.h"
 #include "standard.rules.h"
@@ -36,6 +37,18 @@ public:
 private:
   Body body_;
 };
+
+/// An upgrade that fails has not changed what the model computes, or its opset.
+PassPtr ifPossible(PassPtr upgrade) {
+  return std::make_shared<Composite>(
+      "try-upgrade", [upgrade = std::move(upgrade)](Model& model, PassContext& context) -> Result<PassResult> {
+        Result<PassResult> result = runPass(*upgrade, model, context);
+        if (result) return result;
+        context.warn(result.error().place,
+                     concat("the model stays at opset ", model.graph().opset(), ": ", result.error().message));
+        return PassResult{};
+      });
+}
 
 Enforcement* restrictionsOn(const Model& model) {
   auto* enforcement = model.extension<Enforcement>();
@@ -102,10 +115,12 @@ PassPtr within(std::shared_ptr<const target::Goal> goal, PassPtr pass) {
 PassPtr moveToOpset(std::shared_ptr<const target::Goal> goal, const PassRegistry& registry, Reach reach) {
   const auto move = [goal = std::move(goal), registry,
                      reach = std::move(reach)](Model& model, PassContext& context) -> Result<PassResult> {
-    const int64_t opset = goal->target.nearestOpset(model.graph().opset());
+    const int64_t nearest = goal->target.nearestOpset(model.graph().opset());
+    const int64_t opset = target::chooseOpset(goal->target, model, context);
     if (opset >= model.graph().opset()) {
       GRAFT_ASSIGN(const PassPtr upgrade, registry.create("upgrade-opset", concat("to=", opset)));
-      return runPass(*sequence({upgrade, reach(goal)}), model, context);
+      const bool isOptional = nearest == model.graph().opset() && opset > nearest;
+      return runPass(*sequence({isOptional ? ifPossible(upgrade) : upgrade, reach(goal)}), model, context);
     }
     const auto older = std::make_shared<target::Goal>(*goal);
     older->target.obstacle = [opset](const Node& node) { return obstacleAtOpset(node, opset); };

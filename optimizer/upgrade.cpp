@@ -10,6 +10,7 @@
 #include "graft/pipeline.h"
 #include "graft/shapes.h"
 #include "graft/traversal.h"
+#include "llm.rules.h"
 #include "optimizer/conversion.h"
 #include "optimizer/ort_registry.h"
 #include "runtime/ir/node_names.h"
@@ -412,14 +413,20 @@ Result<size_t> upgrade(Model& model, int64_t opset, const RuleSet& rules, PassCo
 } // namespace
 
 PassRegistration upgradeOpsetPass(RuleSetPtr rules) {
+  constexpr int64_t attentionOpset = 23;
   const PassInfo info{
       .name = "upgrade-opset", .summary = "Raises the opset of the default domain.", .idempotent = true};
   const auto create = [info, rules = std::move(rules)](const PassOptions& options) -> Result<PassPtr> {
     const int64_t opset = options.integer("to");
     if (opset < 7 || opset > latestOpset)
       return failure("", concat("the opset must be from 7 to ", latestOpset, ", not ", opset));
-    return makePass(info, [opset, rules](Model& model, PassContext& context) {
-      return upgrade(model, opset, *rules, context);
+    return makePass(info, [opset, rules](Model& model, PassContext& context) -> Result<size_t> {
+      const bool gainsAttention = model.graph().opset() < attentionOpset && opset >= attentionOpset;
+      GRAFT_ASSIGN(const size_t changes, upgrade(model, opset, *rules, context));
+      if (!gainsAttention) return changes;
+      // Attention is fused from repeated heads, which an earlier run may have regrouped.
+      GRAFT_ASSIGN(const PassResult ungrouped, runPass(*llm::ungroupRules(), model, context));
+      return changes + ungrouped.changes;
     });
   };
   return {.info = info,

@@ -94,7 +94,7 @@ void InterpretedTable::addTarget(const sema::Target& source) {
     lines_.push_back({static_cast<match::TargetLine::Kind>(line.kind), names, line.isUnconditional,
                       source.set.rules[lines_.size()].span.text()});
   }
-  target_ = {source.base, source.opsets.bits, lines_, explainLine};
+  target_ = {source.base, source.opsets.bits, lines_, explainLine, source.preferredOpset};
   target = &target_;
 }
 

@@ -6,6 +6,7 @@
 #include <llvm/ADT/StringRef.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace graft::sema {
@@ -16,7 +17,7 @@ using syntax::Option;
 using Words = std::span<const std::string_view>;
 
 constexpr std::string_view setOptions[] = {"stage", "once", "avoid_steps", "lowering"};
-constexpr std::string_view targetOptions[] = {"opset"};
+constexpr std::string_view targetOptions[] = {"opset", "prefer_opset"};
 constexpr std::string_view ruleOptions[] = {"priority", "opset", "precision", "tolerance"};
 // In the order of their enums.
 constexpr std::string_view stages[] = {"before_shapes", "after_shapes", "after_fusion", "final"};
@@ -92,9 +93,17 @@ void readOptions(const syntax::Item& item, RuleSet& set, Messages& messages) {
 
 void readOptions(const syntax::Item& item, Target& target, Messages& messages) {
   for (const Option* option : knownOptions(item, targetOptions, messages)) {
+    const bool isPreference = option->name.text() == "prefer_opset";
+    if (isPreference && (!option->first.file || option->dots.file)) {
+      messages.error(option->value, "'prefer_opset' takes one opset, such as 23");
+      continue;
+    }
     Rule range{.opsets = OpsetSet::between(oldestOpset, latestOpset)};
     readOpsets(*option, range, messages);
-    target.opsets = range.opsets;
+    if (isPreference)
+      target.preferredOpset = std::countr_zero(range.opsets.bits);
+    else
+      target.opsets = range.opsets;
   }
 }
 

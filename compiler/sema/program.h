@@ -199,6 +199,8 @@ struct Target {
   std::string base;
   /// Empty if it names none.
   OpsetSet opsets;
+  /// 0 if it names none.
+  int64_t preferredOpset = 0;
 };
 
 struct Program {

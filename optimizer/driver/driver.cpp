@@ -99,6 +99,8 @@ Status Driver::load() {
   loadedSets_ = optimizer_.ruleSets();
   std::vector<RuleSetPtr> added = library_.rules.sets;
   added.insert(added.end(), library_.plugins.ruleSets.begin(), library_.plugins.ruleSets.end());
+  // The built-in targets have params too.
+  std::ranges::copy(optimizer_.targets(), std::back_inserter(added));
   return match::checkParams(added, options.settings.params);
 }
 

@@ -49,6 +49,7 @@ void Target::addLinesOf(const RuleSetPtr& set) {
   owners_.push_back(set);
   const match::RuleTable& table = tableOf(*set);
   if (opsets == 0) opsets = table.target->opsets;
+  if (preferredOpset == 0) preferredOpset = table.target->preferredOpset;
   for (Line line{&table}; line.index < table.rules.size(); ++line.index) {
     listsOperators_ |= line->kind == match::TargetLine::Allow;
     isRestrictive_ |= line->kind != match::TargetLine::Avoid;
@@ -94,6 +95,12 @@ bool Target::excludes(const OperatorName& name) const {
 int64_t Target::nearestOpset(int64_t opset) const {
   if (opsets == 0) return opset;
   return std::clamp<int64_t>(opset, std::countr_zero(opsets), std::bit_width(opsets) - 1);
+}
+
+bool Target::sharesFileWith(const RuleSet& set) const {
+  return std::ranges::any_of(owners_, [&](const RuleSetPtr& owner) {
+    return !owner->rules().empty() && !set.rules().empty() && owner->rules()[0].file == set.rules()[0].file;
+  });
 }
 
 } // namespace graft::target

@@ -39,10 +39,14 @@ public:
   bool isRestrictive() const { return isRestrictive_ || obstacle; }
   /// The opset nearest to `opset` that the target takes.
   int64_t nearestOpset(int64_t opset) const;
+  /// Whether the set is written in the file of this target, or of one that it adds to.
+  bool sharesFileWith(const RuleSet& set) const;
 
   std::string name;
   /// Bit n is set if it takes opset n. 0 if it takes all.
   uint64_t opsets = 0;
+  /// An older model is raised towards this opset, as far as that goes well. 0 if there is none.
+  int64_t preferredOpset = 0;
   /// QuantizeLinear and DequantizeLinear stay where they are.
   bool keepsQdq = false;
   /// One more reason why a node is illegal, or "". May be empty.

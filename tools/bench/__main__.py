@@ -6,12 +6,13 @@ import re
 import tempfile
 from pathlib import Path
 
-from bench import decoder, editor, half, matching, speed, trained, weights
+from bench import decoder, editor, half, latency, matching, speed, trained, weights
 from bench.measure import ROOT, Bench
 
 BENCHMARKS = {
     f.__name__: f
     for f in [
+        latency.latency,
         speed.speed,
         speed.scaling,
         speed.passes,

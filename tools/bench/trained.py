@@ -20,10 +20,13 @@ RANDOM_OPERATORS = ("RandomNormal", "RandomUniform")
 
 
 def fetch(name: str) -> Path:
+    """A name that ends in `.int8` or `.int4` is that quantized form of the model."""
     path = CACHE / "models" / f"{name}.onnx"
     if not path.exists():
         path.parent.mkdir(exist_ok=True)
-        run(peers.job("fetch", name, path.with_suffix(".part")))
+        original, _, form = name.partition(".")
+        job: list[Any] = ["quantize", form, fetch(original)] if form else ["fetch", name]
+        run(peers.job(*job, path.with_suffix(".part")))
         path.with_suffix(".part").rename(path)
     return path
 

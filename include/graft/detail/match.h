@@ -82,6 +82,8 @@ struct TargetTable {
   std::span<const TargetLine> lines;
   /// Applies the attempt's rule, and gives a note on the part that fails. Null for a compiled target.
   std::optional<Diagnostic> (*explain)(Match& match, Datum root) = nullptr;
+  /// 0 if it does not say.
+  int64_t preferredOpset = 0;
 };
 
 /// One rule set, or one target.

@@ -1,6 +1,7 @@
 #include "optimizer/accelerator/heads/split_heads.h"
 
 #include "graft/pipeline.h"
+#include "llm.rules.h"
 #include "optimizer/accelerator/heads/attention.h"
 #include "optimizer/accelerator/heads/cache.h"
 #include "optimizer/accelerator/heads/slicer.h"
@@ -89,8 +90,9 @@ Result<size_t> splitHeads(Model& model, PassContext& context, const SplitHeadsOp
 
 Status exposeAttention(Model& model, PassContext& context) {
   // A CastLike would keep a tensor with all its heads alive, and a sequence would hide packed projections.
+  // Regrouped queries have no axis for their heads.
   const std::vector<RuleSetPtr> rules{standard::castsRules(), standard::sequencesRules(),
-                                      standard::slicesRules()};
+                                      standard::slicesRules(), ungroupRules()};
   return runPass(*repeat({createCanonicalizePass(), RuleSet::merge("exposing-rules", rules)}), model, context)
       .status();
 }

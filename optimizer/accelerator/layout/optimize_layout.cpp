@@ -12,7 +12,7 @@ namespace {
 Result<size_t> moveAllRegions(Model& model, PassContext& context) {
   size_t moved = 0;
   for (Graph* graph : graphsIn(model, {}))
-    moved += moveRegions(*graph, context);
+    moved += moveRegions(*graph, context, {.author = "optimize-layout"});
   return moved;
 }
 

@@ -3,6 +3,7 @@
 #include "graft/edit.h"
 #include "optimizer/accelerator/layout/movable.h"
 #include "optimizer/accelerator/layout/rounding.h"
+#include "runtime/ir/backend.h"
 #include "runtime/schema/traits.h"
 
 #include <llvm/ADT/DenseMap.h>
@@ -16,11 +17,19 @@ namespace {
 /// The cost of a border that cannot be built. No gain makes up for it.
 constexpr int64_t prohibitive = int64_t{1} << 32;
 
+/// A size that is not known is taken to be 16.
+double estimateElements(Dims shape) {
+  double count = 1;
+  for (const Dim dim : shape)
+    count *= static_cast<double>(dim.asStatic().value_or(16));
+  return count;
+}
+
 /// Nodes that are to work in the inner layout, and what that does at their border.
 class Region {
 public:
-  Region(const Relayout& relayout, Graph& graph)
-      : relayout_(relayout), graph_(graph), shapes_(Shapes::of(graph.model())) {}
+  Region(const Relayout& relayout, const RegionPolicy& policy, Graph& graph)
+      : relayout_(relayout), policy_(policy), graph_(graph), shapes_(Shapes::of(graph.model())) {}
 
   /// Takes in nodes by their distance from `seed`, and keeps as many as give the greatest gain. Adds to
   /// `explored` the nodes that would have led to the same ones. Returns whether there is a gain.
@@ -44,15 +53,16 @@ public:
     }
     while (nodes_.size() > bestSize)
       nodes_.pop_back();
-    return bestSize != 0 && !reentersItself();
+    return bestSize != 0 && !reentersItself() && (policy_.mayRearrangeMore || !rearrangesMore());
   }
 
-  /// False, with the graph as it was, if a node has no form in the inner layout.
+  /// False, with the graph as it was, if a node has no form in the inner layout that the target takes.
   bool move(rewrite::Transaction& transaction) {
     llvm::SmallVector<Node*> order(nodes_.begin(), nodes_.end());
     llvm::sort(order, [](const Node* a, const Node* b) { return a->isBefore(*b); });
     const size_t firstNodeId = graph_.model().nodeIdLimit();
-    if (!llvm::all_of(order, [&](Node* node) { return buildTwin(*node, Emitter(transaction, *node)); })) {
+    if (!llvm::all_of(order, [&](Node* node) { return buildTwin(*node, Emitter(transaction, *node)); }) ||
+        !suitsTarget(order, firstNodeId)) {
       eraseUnusedSince(graph_, firstNodeId);
       return false;
     }
@@ -85,7 +95,7 @@ private:
   /// The inputs that change their layout with the node's results. None if the node cannot move.
   std::span<Value* const> dataOperands(const Node& node) const {
     const auto [count, isNew] = dataCounts_.try_emplace(&node);
-    if (isNew) count->second = movableOperands(node, relayout_, shapes_);
+    if (isNew && policy_.mayMove(node)) count->second = movableOperands(node, relayout_, shapes_);
     return node.inputs().first(count->second);
   }
 
@@ -185,6 +195,29 @@ private:
     return false;
   }
 
+  /// Fewer nodes may still do more, as when they come to lie after a broadcast or before a reduction.
+  bool rearrangesMore() const {
+    llvm::DenseSet<const Value*> counted;
+    double growth = 0;
+    for (const Node* node : nodes_)
+      for (const auto values : {dataOperands(*node), node->outputs()})
+        for (const Value* value : values)
+          if (counted.insert(value).second)
+            growth += static_cast<double>(costAt(*value)) * estimateElements(*shapes_.shape(*value));
+    return growth > 0;
+  }
+
+  /// The new nodes, from `firstNodeId` on, stand before the `old` ones that they were built for.
+  bool suitsTarget(std::span<Node* const> old, size_t firstNodeId) const {
+    auto* backend = graph_.model().extension<Backend>();
+    if (!backend) return true;
+    std::vector<Node*> built;
+    for (const Node* node : old)
+      for (Node* twin = node->previous(); twin && twin->id() >= firstNodeId; twin = twin->previous())
+        built.push_back(twin);
+    return backend->objectionTo(policy_.author, built, old).empty();
+  }
+
   Value* innerOperand(Value& operand, const Emitter& emit) {
     if (Value* known = inner_.lookup(&operand)) return known;
     if (relayout_.spares(*shapes_.shape(operand))) return &operand;
@@ -233,6 +266,7 @@ private:
   }
 
   const Relayout& relayout_;
+  const RegionPolicy& policy_;
   Graph& graph_;
   Shapes& shapes_;
   llvm::SetVector<Node*> nodes_;
@@ -245,17 +279,17 @@ private:
 
 } // namespace
 
-size_t moveRegions(Graph& graph, PassContext& context) {
+size_t moveRegions(Graph& graph, PassContext& context, const RegionPolicy& policy) {
   Shapes& shapes = Shapes::of(graph.model());
   rewrite::Transaction transaction(graph.model(), context);
   const size_t firstNewId = graph.model().nodeIdLimit();
   llvm::DenseSet<const Node*> explored;
   size_t moved = 0;
   for (Node& seed : graph.nodes()) {
-    if (seed.id() >= firstNewId || explored.contains(&seed)) continue;
+    if (seed.id() >= firstNewId || !policy.isSeed(seed) || explored.contains(&seed)) continue;
     const std::optional<Relayout> relayout = Relayout::undoing(seed, shapes);
     if (!relayout) continue;
-    Region region(*relayout, graph);
+    Region region(*relayout, policy, graph);
     if (region.growFrom(*seed.output(), explored) && region.move(transaction)) ++moved;
   }
   return moved;

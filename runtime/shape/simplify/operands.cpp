@@ -128,6 +128,7 @@ Tensor tensorOf(const Facts& facts) {
   Ints dims, numbers;
   for (const Dim dim : facts.dims)
     dims.push_back(dim.value());
+  if (facts.elements.empty()) return {facts.elementType, dims, Bytes()};
   for (const Dim element : facts.elements)
     numbers.push_back(element.value());
   return tensorOfLiterals(facts.elementType, dims, std::span<const int64_t>(numbers));

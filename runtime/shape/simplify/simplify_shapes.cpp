@@ -12,6 +12,16 @@ namespace graft {
 namespace shape {
 namespace {
 
+/// The facts of `value`, if they give all its elements as numbers, or say that it has none.
+const Facts* constantFactsOf(const Value& value, Solver& solver) {
+  if (const Facts* contents = contentsOf(value, solver)) return areStatic(contents->elements) ? contents : nullptr;
+  const Facts& facts = solver.require(value);
+  const bool isEmpty = facts.isTensor() && std::ranges::count(facts.dims, Dim(0)) != 0 && areStatic(facts.dims);
+  return isEmpty && bitWidth(facts.elementType) != 0 && Tensor::byteSizeOf(facts.elementType, *facts.staticShape())
+             ? &facts
+             : nullptr;
+}
+
 class ConstantMaker {
 public:
   ConstantMaker(Graph& graph, Tracker& tracker)
@@ -40,8 +50,8 @@ private:
   void replaceResults(Node& node) {
     const size_t before = changes_;
     for (Value* result : node.outputs()) {
-      const Facts* contents = result && result->isUsed() ? contentsOf(*result, solver_) : nullptr;
-      if (!contents || !areStatic(contents->elements)) continue;
+      const Facts* contents = result && result->isUsed() ? constantFactsOf(*result, solver_) : nullptr;
+      if (!contents) continue;
       Value& known = result->isGraphOutput() ? graph_.constant(tensorOf(*contents)) : constant(*contents);
       const bool gainsNothing =
           node.is(Op::Identity) && node.input(0)->constant() && replacingNeedsIdentity(*result, known);

@@ -59,5 +59,9 @@ if __name__ == "__main__":
         from huggingface_hub import hf_hub_download
 
         shutil.copyfile(hf_hub_download(*PUBLISHED[name]), target)
-    else:
+    elif name in EXPORTED:
         export(*EXPORTED[name], target)
+    else:
+        from torchscript import EXPORTERS
+
+        EXPORTERS[name](target)

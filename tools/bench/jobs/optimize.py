@@ -1,9 +1,12 @@
-"""optimize.py PEER IN OUT: loads, optimizes and saves with a peer's defaults, importing nothing else."""
+"""optimize.py PEER IN OUT [KIND]: loads, optimizes and saves with a peer's defaults, importing nothing else.
+
+KIND is the model type that ONNX Runtime's transformer optimizer asks for.
+"""
 
 import sys
 
 
-def optimize(peer: str, source: str, target: str) -> None:
+def optimize(peer: str, source: str, target: str, kind: str = "") -> None:
     if peer == "ort-basic":
         import onnxruntime
 
@@ -23,6 +26,10 @@ def optimize(peer: str, source: str, target: str) -> None:
         import onnxsim
 
         model, _ = onnxsim.simplify(onnx.load(source))
+    elif peer == "ort-transformers":
+        from onnxruntime.transformers.optimizer import optimize_model
+
+        model = optimize_model(source, kind).model
     elif peer == "onnxoptimizer":
         import onnxoptimizer
 
