@@ -31,7 +31,8 @@ bool isSeed(const Node& node) {
          (node.is(Op::Squeeze) && node.input(0) && movesChannels(node.input(0)->producer()));
 }
 
-/// Runtimes fuse a normalization of the last axis, and of no other. Its mean is subtracted, or gets an epsilon.
+/// Runtimes fuse a normalization of the last axis, and of no other. Its mean is subtracted, or gets an
+/// epsilon.
 bool mayMove(const Node& node) {
   if (!node.is(Op::ReduceMean) || !node.output()) return true;
   const std::optional<ops::AxisMap> map = ops::axisMapOf(node, Shapes::of(node.graph().model()));
@@ -42,7 +43,8 @@ bool mayMove(const Node& node) {
 }
 
 Result<size_t> moveTransposes(Model& model, PassContext& context) {
-  const llm::RegionPolicy policy{.author = passName, .isSeed = isSeed, .mayMove = mayMove, .mayRearrangeMore = false};
+  const llm::RegionPolicy policy{
+      .author = passName, .isSeed = isSeed, .mayMove = mayMove, .mayRearrangeMore = false};
   size_t moved = 0;
   for (Graph* graph : allGraphs(model))
     if (graph->mayHold(Op::Transpose)) moved += llm::moveRegions(*graph, context, policy);

@@ -41,11 +41,12 @@ private:
 /// An upgrade that fails has not changed what the model computes, or its opset.
 PassPtr ifPossible(PassPtr upgrade) {
   return std::make_shared<Composite>(
-      "try-upgrade", [upgrade = std::move(upgrade)](Model& model, PassContext& context) -> Result<PassResult> {
+      "try-upgrade",
+      [upgrade = std::move(upgrade)](Model& model, PassContext& context) -> Result<PassResult> {
         Result<PassResult> result = runPass(*upgrade, model, context);
         if (result) return result;
-        context.warn(result.error().place,
-                     concat("the model stays at opset ", model.graph().opset(), ": ", result.error().message));
+        context.warn(result.error().place, concat("the model stays at opset ", model.graph().opset(), ": ",
+                                                  result.error().message));
         return PassResult{};
       });
 }

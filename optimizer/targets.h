@@ -18,8 +18,9 @@ PassPtr within(std::shared_ptr<const target::Goal> goal, PassPtr pass);
 /// Gives the pass that brings a model to a goal, at the opset that the model has.
 using Reach = std::function<PassPtr(std::shared_ptr<const target::Goal>)>;
 
-/// Reaches the goal at the opset that its target prefers, or else the nearest that it takes. The opset is raised
-/// first, by the pass of `registry`, or lowered last, with the nodes that have no older form counted as illegal until then.
+/// Reaches the goal at the opset that its target prefers, or else the nearest that it takes. The opset is
+/// raised first, by the pass of `registry`, or lowered last, with the nodes that have no older form counted
+/// as illegal until then.
 PassPtr moveToOpset(std::shared_ptr<const target::Goal> goal, const PassRegistry& registry, Reach reach);
 
 /// Lowers the illegal nodes. It does nothing except within().

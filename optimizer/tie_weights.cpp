@@ -106,7 +106,8 @@ size_t tieWeightsIn(Graph& graph, uint64_t foldingMargin) {
   size_t tied = 0;
   for (const auto& [sample, weight] : matrices) {
     const auto other = bySample.find(sample.transposed());
-    if (other != bySample.end() && other->second != weight && other->second->isUsed() && isOnlyMultiplied(*weight))
+    if (other != bySample.end() && other->second != weight && other->second->isUsed() &&
+        isOnlyMultiplied(*weight))
       tied += tie(*weight, other->second);
   }
   return tied;

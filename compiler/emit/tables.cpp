@@ -139,7 +139,8 @@ private:
     }
     const std::string all = writeArray("TargetLine", "lines", join(lines, ",\n"));
     code_.line(concat("constexpr TargetTable target{", stringLiteral(target.base), ", 0x",
-                      llvm::utohexstr(target.opsets.bits), ", ", all, ", nullptr, ", target.preferredOpset, "};"));
+                      llvm::utohexstr(target.opsets.bits), ", ", all, ", nullptr, ", target.preferredOpset,
+                      "};"));
     return "&target";
   }
 

@@ -4,8 +4,8 @@
 #include "graft/optimizer.h"
 #include "graft/pass_context.h"
 #include "optimizer/driver/field.h"
-#include "optimizer/precision/convert_types.h"
 #include "optimizer/interface/edits.h"
+#include "optimizer/precision/convert_types.h"
 
 namespace graft::driver {
 

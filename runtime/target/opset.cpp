@@ -13,7 +13,8 @@ namespace {
 constexpr int64_t oldestOpset = 7;
 
 /// Each operator is tried as a draft without operands, so only the lines that name it in any form count.
-std::ptrdiff_t countAvoided(const Target& target, const std::set<Op>& operators, int64_t opset, PassContext& context) {
+std::ptrdiff_t countAvoided(const Target& target, const std::set<Op>& operators, int64_t opset,
+                            PassContext& context) {
   Model probe;
   probe.setOpsets({{"", opset}});
   match::setParams(probe, context.settings.params);

@@ -97,10 +97,4 @@ int64_t Target::nearestOpset(int64_t opset) const {
   return std::clamp<int64_t>(opset, std::countr_zero(opsets), std::bit_width(opsets) - 1);
 }
 
-bool Target::sharesFileWith(const RuleSet& set) const {
-  return std::ranges::any_of(owners_, [&](const RuleSetPtr& owner) {
-    return !owner->rules().empty() && !set.rules().empty() && owner->rules()[0].file == set.rules()[0].file;
-  });
-}
-
 } // namespace graft::target

@@ -31,8 +31,6 @@ public:
   std::span<const Line> requirements() const { return requirements_; }
   /// The `require const` lines. They are asked only of the finished model, whose nodes they leave legal.
   std::span<const Line> constantRequirements() const { return constantRequirements_; }
-  /// Whether the set comes from the same file as this target or one of its bases.
-  bool sharesFileWith(const RuleSet& set) const;
   /// Whether it has an `allow`.
   bool listsOperators() const { return listsOperators_; }
   /// Whether any node can be illegal.

@@ -250,7 +250,9 @@ def triangle(b, operator, name, x):
 
 @form("MatMul", ranks=range(1, 6))
 def product(b, operator, name, x):
-    batch = [b.pick(1, size, size) if size > 1 else b.pick(1, 2) for size in (1, *x.shape[:-2])][b.pick(0, 1, 1, 2, 9) :]
+    batch = [b.pick(1, size, size) if size > 1 else b.pick(1, 2) for size in (1, *x.shape[:-2])][
+        b.pick(0, 1, 1, 2, 9) :
+    ]
     right = b.operand(b.pick([x.shape[-1]], *[[*batch, x.shape[-1], *b.sizes(1)]] * 5), x.dtype)
     left = b.operand([*batch, *b.sizes(1), x.shape[-2:][0]], x.dtype)
     b.add(operator, b.pick([name, right], [name, right], [left, name]))

@@ -14,10 +14,13 @@ namespace {
 
 /// The facts of `value`, if they give all its elements as numbers, or say that it has none.
 const Facts* constantFactsOf(const Value& value, Solver& solver) {
-  if (const Facts* contents = contentsOf(value, solver)) return areStatic(contents->elements) ? contents : nullptr;
+  if (const Facts* contents = contentsOf(value, solver))
+    return areStatic(contents->elements) ? contents : nullptr;
   const Facts& facts = solver.require(value);
-  const bool isEmpty = facts.isTensor() && std::ranges::count(facts.dims, Dim(0)) != 0 && areStatic(facts.dims);
-  return isEmpty && bitWidth(facts.elementType) != 0 && Tensor::byteSizeOf(facts.elementType, *facts.staticShape())
+  const bool isEmpty =
+      facts.isTensor() && std::ranges::count(facts.dims, Dim(0)) != 0 && areStatic(facts.dims);
+  return isEmpty && bitWidth(facts.elementType) != 0 &&
+                 Tensor::byteSizeOf(facts.elementType, *facts.staticShape())
              ? &facts
              : nullptr;
 }
