@@ -96,12 +96,12 @@ def table(schemas: list[OpSchema]) -> str:
     rows = {(each.domain, each.name, each.since_version): schema_row(each, arrays) for each in oldest_first}
     latest = sorted((domain, last) for domain, (_, last) in onnx.defs.C.schema_version_map().items())
     return (
-        f"{BANNER}using enum OperandSchema::Arity;\n{arrays.text()}"
+        f"{BANNER}// NOLINTBEGIN(readability-identifier-naming)\nusing enum OperandSchema::Arity;\n{arrays.text()}"
         "// Sorted by domain, name and version.\nconstexpr OpSchema schemaTable[] = {\n"
         + "".join(f"  {rows[key]},\n" for key in sorted(rows))
         + "};\nconstexpr std::pair<std::string_view, int> latestOpsets[] = {\n"
         + "".join(f"  {row(literal(domain), literal(last))},\n" for domain, last in latest)
-        + "};\n"
+        + "};\n// NOLINTEND(readability-identifier-naming)\n"
     )
 
 

@@ -205,7 +205,7 @@ Status Batcher::followResize(Node& node) {
   axes_[node.output()] = *axis;
   if (position == std::ssize(axes)) return {};
 
-  const Status resamples = refuse(node, "it may resample the axis that holds the batch");
+  Status resamples = refuse(node, "it may resample the axis that holds the batch");
   if (facts.text("coordinate_transformation_mode").starts_with("tf_") ||
       facts.text("keep_aspect_ratio_policy").starts_with("not_") ||
       shapeOf(*node.input(0))[*axis] != shapeOf(*node.output())[*axis])

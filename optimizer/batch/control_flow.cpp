@@ -62,7 +62,7 @@ Status Batcher::followIf(Node& node) {
 Status Batcher::followIteration(Node& node) {
   const std::optional<Iteration> loop = Iteration::of(node);
   if (!loop) return refuse(node, "its body does not fit it");
-  const Status diverges = refuse(node, "its number of iterations would differ from row to row");
+  Status diverges = refuse(node, "its number of iterations would differ from row to row");
   for (size_t position = 0; position < loop->firstState; ++position)
     if (axisOf(node.input(position))) return diverges;
   GRAFT_TRY(enterBody(node, *loop));

@@ -111,7 +111,7 @@ PassPtr createPass(Batch batch) {
 PassRegistration registration() {
   using enum OptionInfo::Kind;
   const auto create = [](const PassOptions& given) -> Result<PassPtr> {
-    const std::string name = given.text("name");
+    const std::string& name = given.text("name");
     if (!shape::isIdentifier(name)) return failure("", concat(quote(name), " cannot be the name of a dim"));
     const auto run = [name, inputs = given.list("inputs")](Model& model,
                                                            PassContext& context) -> Result<size_t> {

@@ -120,7 +120,7 @@ Status changeInputShapes(std::unique_ptr<Model>& model, std::span<const std::str
                               "--skip free-batch only opens it");
   }
 
-  const Status plain = specializeInputs(*model, inputShapes, dims, context.settings);
+  Status plain = specializeInputs(*model, inputShapes, dims, context.settings);
   const Result<std::vector<Batch>> possible = findBatches(opened, Likelihood::Possible);
   if (plain || !possible || possible->empty()) return plain;
   return freeBatches(model, inputShapes, dims, *possible, context) ? Status() : plain;

@@ -111,7 +111,7 @@ Status Driver::choosePasses(PassPtr own) {
   // No passes leave only what the target asks for.
   std::erase(steps, "");
   GRAFT_ASSIGN(const PassPtr named, pipelineOf(optimizer_, options, std::move(steps)));
-  pipeline_ = interface::withEdits(own ? sequence({named, own}) : named, options.edits);
+  pipeline_ = interface::withEdits(own ? sequence({named, std::move(own)}) : named, options.edits);
   return {};
 }
 

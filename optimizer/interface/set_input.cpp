@@ -139,16 +139,18 @@ public:
 
   /// Arrays go first, since their sizes may be those that a number fills.
   Result<size_t> run() {
-    for (const bool fills : {false, true})
-      for (const auto& [input, tensor] : given_) {
-        if (isFill(*input, tensor) != fills || !input->isGraphInput() || input->constant()) continue;
-        const Result<Replacement> replacement = fills ? planFill(*input, tensor) : planArray(*input, tensor);
-        if (!replacement) return replacement.status().within(placeOf(*input));
-        GRAFT_TRY(replace(model_, *replacement));
-        verification::recordAlignment(model_, {.adaptOriginal = [plan = *replacement](Model& original) {
-                                        return replaceInOriginal(original, plan);
-                                      }});
-      }
+    std::vector ordered(given_.begin(), given_.end());
+    std::ranges::stable_partition(ordered,
+                                  [](const auto& each) { return !isFill(*each.first, each.second); });
+    for (const auto& [input, tensor] : ordered) {
+      const Result<Replacement> replacement =
+          isFill(*input, tensor) ? planFill(*input, tensor) : planArray(*input, tensor);
+      if (!replacement) return replacement.status().within(placeOf(*input));
+      GRAFT_TRY(replace(model_, *replacement));
+      verification::recordAlignment(model_, {.adaptOriginal = [plan = *replacement](Model& original) {
+                                      return replaceInOriginal(original, plan);
+                                    }});
+    }
     GRAFT_TRY(checkNodes());
     return given_.size();
   }

@@ -155,7 +155,7 @@ PassInfo passInfo() {
 
 Result<PassPtr> createPass(Options options, PassPtr simplify) {
   GRAFT_ASSIGN(const Goal goal, goalOf(options));
-  const PassPtr first = makePass(passInfo(), [=](Model& model, PassContext& context) -> Result<size_t> {
+  PassPtr first = makePass(passInfo(), [=](Model& model, PassContext& context) -> Result<size_t> {
     GRAFT_TRY(checkNames(model, options.keepFloat));
     return Converter(model, options, context).run(goal);
   });

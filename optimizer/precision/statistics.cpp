@@ -119,7 +119,8 @@ void keepStatistics(Flow& flow, const Peaks& peaks) {
 void keepPositions(Flow& flow) {
   Shapes& shapes = Shapes::of(flow.model);
   const Marks activations = findActivations(flow);
-  const Marks positions = findSourcesOf(flow, activations, &takesPositions);
+  const Marks positions =
+      findSourcesOf(flow, activations, [](const Unit& unit) { return takesPositions(unit); });
   const auto appliesMask = [](const Unit& unit) {
     return llvm::any_of(unit.operands, std::mem_fn(&Operand::isMask));
   };

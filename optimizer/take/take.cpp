@@ -94,7 +94,8 @@ Result<size_t> take(Model& model, std::span<const std::string> parts, PassContex
   GRAFT_ASSIGN(const Selections selections, readAll(parts, model));
   GRAFT_TRY(llm::exposeAttention(model, context));
   GRAFT_TRY(hoistCuts(model, selections, context));
-  GRAFT_TRY(changeOutputs(model.graph(), selections, context, &dropAxes));
+  GRAFT_TRY(changeOutputs(model.graph(), selections, context,
+                          [](auto&&... operands) { return dropAxes(operands...); }));
   verification::recordAlignment(
       model, {.adaptOriginal = [selections](Model& original) { return sliceOutputs(original, selections); }});
   return selections.size();

@@ -27,7 +27,8 @@ public:
     for (size_t position = 0; position < draft.inputs().size(); ++position) {
       Value* input = draft.input(position);
       if (!input || &input->graph() == graph) continue;
-      if (!(input = subgraphs.reach(*input))) return {};
+      input = subgraphs.reach(*input);
+      if (!input) return {};
       draft.setInput(position, input);
     }
     drafts.push_back(&draft);

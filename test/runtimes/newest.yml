@@ -8,3 +8,4 @@ dependencies:
       - onnxruntime>=1.32
       - opencv-python-headless==4.14.*
       - pytest
+      - onnx-ir

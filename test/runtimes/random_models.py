@@ -1,7 +1,7 @@
 """Small random models of fixed sizes: one node, or a few that read each other's results.
 
-A *form* adds a node that reads the value `name`, which holds `x`. The node need not be valid: `random_model` drops it if
-ONNX Runtime does not run it.
+A *form* adds a node that reads the value `name`, which holds `x`. The node need not be valid: `random_model` drops it
+if ONNX Runtime does not run it.
 """
 
 import numpy as np

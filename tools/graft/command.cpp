@@ -80,7 +80,8 @@ void Command::flag(std::string names, bool& target, std::string help) {
   app_->add_flag(std::move(names), target, std::move(help));
 }
 
-void Command::option(std::string names, std::string placeholder, driver::Field target, std::string help) {
+void Command::option(std::string names, std::string placeholder, const driver::Field& target,
+                     std::string help) {
   using enum driver::Field::Kind;
   if (target.kind == Switch) return flag(std::move(names), *target.isOn, std::move(help));
   const auto set = [names, target](const std::string& text) {

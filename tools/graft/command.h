@@ -38,7 +38,7 @@ public:
 
   /// `names` is "-o,--output". `placeholder` stands for the value in the help.
   void flag(std::string names, bool& target, std::string help);
-  void option(std::string names, std::string placeholder, driver::Field target, std::string help);
+  void option(std::string names, std::string placeholder, const driver::Field& target, std::string help);
   /// The flags of the driver's settings in these groups.
   void settings(driver::Options& target, std::initializer_list<Group> groups);
   /// `--name` sets `target` to "text", and `--name=json` to "json".

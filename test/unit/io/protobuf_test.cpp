@@ -230,9 +230,10 @@ TEST(Wire, KeepsUnknownGroups) {
   ModelProto proto = protoFrom(custom);
   const std::string plain = proto.SerializeAsString();
   GraphProto& graph = *proto.mutable_graph();
+  const std::string group = start + inside + end;
   for (google::protobuf::Message* message : std::initializer_list<google::protobuf::Message*>{
            &proto, &graph, graph.mutable_node(0), graph.mutable_initializer(0), graph.mutable_input(0)})
-    ASSERT_TRUE(message->MergeFromString(start + inside + end));
+    ASSERT_TRUE(message->MergeFromString(group));
   expectKept(proto);
 
   EXPECT_FALSE(decoded(plain + start + inside));

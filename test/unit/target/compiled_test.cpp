@@ -2,6 +2,7 @@
 #include "adder.rules.h"
 #include "graft/optimizer.h"
 #include "graft/pipeline.h"
+#include "runtime/support/text.h"
 #include "test/unit/support/models.h"
 
 #include <gtest/gtest.h>
@@ -47,8 +48,8 @@ TEST(CompiledTarget, ReportsANativeFunctionThatThrows) {
 
 TEST(DefaultTarget, HoldsAStandardSetThatRunsOnItsOwn) {
   for (const auto& [type, nodesLeft] : {std::pair<std::string, size_t>{"float", 1}, {"double", 3}}) {
-    auto model = modelFrom("g (" + type + "[3] x) => (" + type +
-                           "[3] y) { s = Softplus(x) t = Tanh(s) y = Mul(x, t) }");
+    auto model = modelFrom(
+        concat("g (", type, "[3] x) => (", type, "[3] y) { s = Softplus(x) t = Tanh(s) y = Mul(x, t) }"));
     PassContext context;
     valueOf(runPass(*valueOf(valueOf(Optimizer().registry()).create("activations")), model, context));
     EXPECT_EQ(model->graph().nodeCount(), nodesLeft);

@@ -74,7 +74,7 @@ TEST(Inputs, NamesOfDimsAreBothObeyedAndDefied) {
 
 TEST(Inputs, HugeInputsAreRefused) {
   const auto model = modelFrom("g (float[100000,100000,100000] x) => (float[] y) { y = Neg(x) }");
-  const Status found = searchFeeds(*model, *model, 0, [](const Feed&) { return Status(); });
+  const Status found = searchFeeds(*model, *model, 0, [](Feed&&) { return Status(); });
   ASSERT_FALSE(found);
   EXPECT_EQ(found.error().place, "input 'x'");
 }

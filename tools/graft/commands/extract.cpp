@@ -30,8 +30,10 @@ Status cutOut(std::unique_ptr<Model>& model, const Flags& flags) {
   };
   GRAFT_ASSIGN(model,
                extract(*model, {.from = namesIn(flags.from), .to = namesIn(flags.to), .typeOf = inferType}));
-  const Status refusal = failure("", "a piece cannot be compared with the whole model; leave out --verify");
-  verification::recordAlignment(*model, {.adaptOriginal = [refusal](Model&) { return refusal; }});
+  const auto refuse = [](Model&) -> Status {
+    return failure("", "a piece cannot be compared with the whole model; leave out --verify");
+  };
+  verification::recordAlignment(*model, {.adaptOriginal = refuse});
   return {};
 }
 
