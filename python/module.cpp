@@ -212,12 +212,15 @@ nb::tuple compare(const Driver& driver, const Snapshot& first, const Snapshot& s
   return nb::make_tuple(toPython({.message = "the results differ: " + comparison.reason}), errors);
 }
 
-nb::list checkRules(const Driver& driver, Strings only, std::optional<uint64_t> trials, uint64_t seed) {
+nb::list checkRules(const Driver& driver, Strings only, std::optional<uint64_t> trials, uint64_t seed,
+                    bool prove, std::optional<uint64_t> effort) {
   const driver::Library& library = driver.library();
   using Reports = std::vector<check::Report>;
   const check::Options options{.seed = seed,
                                .trials = trials,
                                .only = std::move(only),
+                               .prove = prove,
+                               .effort = effort.value_or(check::defaultEffort),
                                .load = library.loadOptions,
                                .params = driver.options.settings.params,
                                .prepare = standard::holdToDefaultTarget};
@@ -228,9 +231,15 @@ nb::list checkRules(const Driver& driver, Strings only, std::optional<uint64_t> 
     return all;
   });
   nb::list rows;
-  for (const check::Report& report : reports)
+  for (const check::Report& report : reports) {
+    const check::Proof proof = report.proof.value_or(check::Proof());
+    nb::list notes;
+    for (const std::string& note : proof.notes)
+      notes.append(readable(note));
     rows.append(nb::make_tuple(report.set, report.rule, readable(report.place), nameOf(report.status),
-                               report.tested, readable(report.message), readable(report.counterexample)));
+                               report.tested, readable(report.message), readable(report.counterexample),
+                               nameOf(proof.strength), nb::tuple(notes)));
+  }
   return rows;
 }
 
@@ -264,7 +273,7 @@ void defineModels(nb::module_& module) {
            [](Driver& self, const Arrays& feeds) { self.options.precision.feeds = feedsOf(feeds); })
       .def("set_input", &setInput)
       .def("describe", &describe)
-      .def("check", &checkRules, given, optional, given)
+      .def("check", &checkRules, given, optional, given, given, optional)
       .def("compare", &compare, given, given, given, given, optional, optional, given);
   nb::class_<Snapshot>(module, "Snapshot")
       .def("save", &save)

@@ -50,17 +50,17 @@ def credit(libraries: set[Path], target: Path) -> None:
 
 def assemble(build: Path, tree: Path) -> None:
     output_of("cmake", "--install", build, "--prefix", tree)
-    runtime = ENVIRONMENT / "lib" / "libonnxruntime.so.1"
+    loaded_on_use = [ENVIRONMENT / "lib" / name for name in ("libonnxruntime.so.1", "libz3.so")]
     binaries = [*(tree / "bin").iterdir(), *{library.resolve() for library in (tree / "lib").glob("*.so")}]
-    libraries = set().union(*map(libraries_needed_by, [*binaries, runtime]))
+    libraries = set().union(*map(libraries_needed_by, [*binaries, *loaded_on_use]))
 
     (tree / BUNDLED).mkdir()
     binaries += [Path(shutil.copy(library, tree / BUNDLED)) for library in libraries]
-    binaries.append(Path(shutil.copy(runtime, tree / "lib")))
+    binaries += [Path(shutil.copy(library, tree / "lib")) for library in loaded_on_use]
     for binary in binaries:
         folders = [os.path.relpath(tree / folder, binary.parent) for folder in ("lib", BUNDLED)]
         output_of("patchelf", "--force-rpath", "--set-rpath", ":".join(f"$ORIGIN/{path}" for path in folders), binary)
-    credit(libraries | {runtime}, tree / "share" / "doc" / "graft")
+    credit(libraries | set(loaded_on_use), tree / "share" / "doc" / "graft")
 
 
 def main() -> None:

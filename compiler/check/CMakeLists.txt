@@ -1,3 +1,9 @@
+find_path(GRAFT_Z3_INCLUDE_DIR z3.h REQUIRED)
+find_library(GRAFT_Z3_LIBRARY z3)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 graft_part(check SOURCES ${sources}
-  DEPENDS graft_interpret graft_io graft_match graft_ort graft_rewrite graft_sema graft_shape graft_verify)
+  DEPENDS graft_interpret graft_io graft_match graft_meanings graft_ort graft_rewrite graft_sema graft_shape
+          graft_verify ${CMAKE_DL_LIBS})
+target_include_directories(graft_check SYSTEM PRIVATE ${GRAFT_Z3_INCLUDE_DIR})
+set_source_files_properties(prove/z3_library.cpp PROPERTIES COMPILE_DEFINITIONS GRAFT_Z3_LIBRARY="${GRAFT_Z3_LIBRARY}")

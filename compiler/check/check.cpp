@@ -2,6 +2,7 @@
 
 #include "compiler/check/examination.h"
 #include "compiler/check/mutations.h"
+#include "compiler/check/prove/prove.h"
 #include "graft/builder.h"
 #include "runtime/support/text.h"
 
@@ -66,11 +67,7 @@ Status warmUpRuntime() {
   return run ? Status{} : failure("", concat("ONNX Runtime does not work: ", run.message));
 }
 
-/// The rows of a rule with `for` are alike, so each needs fewer trials than a rule of its own.
-Report examineRows(const Entry& entry, Examination examination, const Options& options, ort::Sandbox& sandbox,
-                   const Entry* original = nullptr) {
-  constexpr uint64_t mostSharers = 8;
-  const uint64_t sharers = std::min<uint64_t>(entry.rows.size(), mostSharers);
+Examination completed(Examination examination, const Entry& entry, const Options& options) {
   examination.program = entry.program;
   examination.set = entry.set;
   examination.natives = &options.load.natives;
@@ -78,6 +75,15 @@ Report examineRows(const Entry& entry, Examination examination, const Options& o
   examination.prepare = options.prepare;
   examination.seed = options.seed;
   examination.isStrict = options.strict;
+  return examination;
+}
+
+/// The rows of a rule with `for` are alike, so each needs fewer trials than a rule of its own.
+Report examineRows(const Entry& entry, Examination examination, const Options& options, ort::Sandbox& sandbox,
+                   const Entry* original = nullptr) {
+  constexpr uint64_t mostSharers = 8;
+  const uint64_t sharers = std::min<uint64_t>(entry.rows.size(), mostSharers);
+  examination = completed(std::move(examination), entry, options);
   examination.trials = llvm::divideCeil(examination.trials, sharers);
   std::optional<Report> report;
   std::vector<Report> passedOver;
@@ -119,6 +125,72 @@ Report untested(const Entry& entry, std::string message) {
   return report;
 }
 
+unsigned jobCount(const Options& options) {
+  return llvm::hardware_concurrency(options.jobs).compute_thread_count();
+}
+
+/// Far more than the effort takes. It only stops work that Z3 fails to count.
+unsigned secondsFor(const Options& options) {
+  constexpr uint64_t unitsPerSecond = 200'000, least = 10, most = 1'000'000;
+  return std::clamp(options.effort / unitsPerSecond, least, most);
+}
+
+/// Proves what it can of the functions that the rules call to reshape a value, once for all of them.
+Result<prove::Reshapers> proveReshapers(std::span<const Entry> entries, const Options& options) {
+  prove::Reshapers reshapers;
+  if (!options.prove) return reshapers;
+  GRAFT_TRY(prove::availability());
+  std::vector<const sema::Function*> functions;
+  for (const Entry& entry : entries) {
+    forEachExpression(entry.rows.front(), [&](const sema::Expr& expr) {
+      const std::string key = expr.kind == sema::Expr::Kind::Call ? prove::reshaperKey(*expr.function) : "";
+      if (!key.empty() && reshapers.try_emplace(key).second) functions.push_back(expr.function);
+    });
+  }
+  const auto job = [&](size_t index, ort::Sandbox& sandbox) {
+    int64_t rank = 0;
+    const auto attempt = [&] {
+      rank = prove::proveReshaper(*functions[index], {options.effort, options.params, {}});
+    };
+    std::ignore = sandbox.attempt(attempt, secondsFor(options));
+    return std::to_string(rank);
+  };
+  ort::runJobs(functions.size(), jobCount(options), job, [&](size_t index, const Result<std::string>& rank) {
+    reshapers[prove::reshaperKey(*functions[index])] = rank ? std::stoi(*rank) : 0;
+  });
+  std::erase_if(reshapers, [](const auto& entry) { return entry.second == 0; });
+  return reshapers;
+}
+
+/// Adds the proof to the report of the tests, or fails it if a counterexample of the solver's turns out real.
+Report withProof(Report report, const Entry& entry, const Options& options, const prove::Reshapers& reshapers,
+                 ort::Sandbox& sandbox) {
+  if (!options.prove) return report;
+  report.proof = {.notes = {"it has not passed its tests"}};
+  if (report.status != Report::Status::Passed) return report;
+  prove::Outcome outcome;
+  const auto attempt = [&] {
+    outcome = prove::proveRule(entry.rows, {options.effort, options.params, reshapers});
+  };
+  if (const Status done = sandbox.attempt(attempt, secondsFor(options)); !done)
+    outcome.proof.notes = {concat("the solver was stopped: ", done.error().message)};
+  for (const prove::Witness& witness : outcome.witnesses) {
+    if (!witness.instance.model) continue;
+    Report replayed =
+        examine(completed({.row = witness.row, .given = &witness.instance}, entry, options), sandbox);
+    if (replayed.status != Report::Status::Failed) continue;
+    report.merge(std::move(replayed));
+    report.proof = {.notes = {"the solver found a counterexample"}};
+    return report;
+  }
+  const auto isTooLarge = [](const prove::Witness& witness) { return !witness.instance.model; };
+  if (const auto large = llvm::find_if(outcome.witnesses, isTooLarge); large != outcome.witnesses.end())
+    outcome.proof = {.notes = {concat("a possible counterexample with the operands ", large->sizes,
+                                      " is too large to run, and was not replayed")}};
+  report.proof = std::move(outcome.proof);
+  return report;
+}
+
 Status examineAll(size_t count, const Options& options, FunctionRef<const Entry&(size_t)> entryAt,
                   FunctionRef<Report(size_t, ort::Sandbox&)> examineOne,
                   FunctionRef<void(size_t, const Report&)> onReport) {
@@ -127,8 +199,7 @@ Status examineAll(size_t count, const Options& options, FunctionRef<const Entry&
     const Report report = examineOne(index, sandbox);
     return toJson({&report, 1});
   };
-  const unsigned jobs = llvm::hardware_concurrency(options.jobs).compute_thread_count();
-  ort::runJobs(count, jobs, job, [&](size_t index, const Result<std::string>& json) {
+  ort::runJobs(count, jobCount(options), job, [&](size_t index, const Result<std::string>& json) {
     const std::vector<Report> reports = json ? reportsFromJson(*json) : std::vector<Report>{};
     onReport(index, !reports.empty()
                         ? reports.front()
@@ -138,14 +209,15 @@ Status examineAll(size_t count, const Options& options, FunctionRef<const Entry&
 }
 
 Report examineMutant(const Entry& original, const Mutation& mutation, uint64_t trials, const Options& options,
-                     ort::Sandbox& sandbox) {
+                     const prove::Reshapers& reshapers, ort::Sandbox& sandbox) {
   const interpret::LoadedRules loaded =
       interpret::loadRulesFromText(mutation.span.file->path(), mutation.apply(), options.load);
   if (loaded.ok)
     for (const Entry& entry : entriesOf(loaded))
       if (entry.set->name == original.set->name && entry.name() == original.name())
-        return examineRows(entry, {.trials = trials, .wantsCounterexample = false}, options, sandbox,
-                           &original);
+        return withProof(
+            examineRows(entry, {.trials = trials, .wantsCounterexample = false}, options, sandbox, &original),
+            entry, options, reshapers, sandbox);
   return untested(original, "it is not a valid rule");
 }
 
@@ -155,15 +227,16 @@ Status checkRules(const interpret::LoadedRules& rules, const Options& options,
                   FunctionRef<void(const Report&)> onReport) {
   GRAFT_TRY(match::checkParams(rules.sets, options.params));
   GRAFT_ASSIGN(const std::vector<Entry> entries, chosenEntries(rules, options.only));
+  GRAFT_ASSIGN(const prove::Reshapers reshapers, proveReshapers(entries, options));
   const auto examineOne = [&](size_t index, ort::Sandbox& sandbox) {
     const Entry& entry = entries[index];
     const auto company =
         llvm::find_if(rules.sets, [&](const RuleSetPtr& set) { return set->info().name == entry.set->name; });
     // Lowerings are meant to undo each other.
     const bool hasCompany = company != rules.sets.end() && !entry.set->isLowering;
-    return examineRows(
-        entry, {.company = hasCompany ? *company : nullptr, .trials = trialsFor(options, entries.size())},
-        options, sandbox);
+    const Examination tests{.company = hasCompany ? *company : nullptr,
+                            .trials = trialsFor(options, entries.size())};
+    return withProof(examineRows(entry, tests, options, sandbox), entry, options, reshapers, sandbox);
   };
   return examineAll(
       entries.size(), options, [&](size_t index) -> const Entry& { return entries[index]; }, examineOne,
@@ -174,13 +247,14 @@ Status checkMutants(const interpret::LoadedRules& rules, const Options& options,
                     FunctionRef<void(const MutantReport&)> onReport) {
   GRAFT_TRY(match::checkParams(rules.sets, options.params));
   GRAFT_ASSIGN(const std::vector<Entry> entries, chosenEntries(rules, options.only));
+  GRAFT_ASSIGN(const prove::Reshapers reshapers, proveReshapers(entries, options));
   std::vector<std::pair<const Entry*, Mutation>> mutants;
   for (const Entry& entry : entries)
     for (Mutation& mutation : mutationsOf(entry.rows.front(), options.policies))
       mutants.emplace_back(&entry, std::move(mutation));
   const auto examineOne = [&](size_t index, ort::Sandbox& sandbox) {
     return examineMutant(*mutants[index].first, mutants[index].second, trialsFor(options, mutants.size()),
-                         options, sandbox);
+                         options, reshapers, sandbox);
   };
   return examineAll(
       mutants.size(), options, [&](size_t index) -> const Entry& { return *mutants[index].first; },

@@ -7,6 +7,8 @@
 
 namespace graft::check {
 
+inline constexpr uint64_t defaultEffort = 40'000'000;
+
 struct Options {
   uint64_t seed = 0;
   /// The instances to run for each rule; the rows of a rule with `for` share them. By default there are 400,
@@ -17,6 +19,9 @@ struct Options {
   /// Makes it a failure, and not a note, if arithmetic differs only where a constant is infinite, or if ONNX
   /// Runtime can run an instance but lacks what its replacement needs.
   bool strict = false;
+  /// Gives each rule that passes to Z3, with this much `effort` in Z3's own units.
+  bool prove = false;
+  uint64_t effort = defaultEffort;
   /// Functions that say whether a rewrite is worth making. Guards that call one are not mutated.
   std::vector<std::string> policies;
   /// How many rules are checked at once; 0 is one for each core.
@@ -28,8 +33,8 @@ struct Options {
   void (*prepare)(const RuleSet&) = nullptr;
 };
 
-/// Gives `onReport` a report for each rule, in source order. Fails if ONNX Runtime is missing, or if a name
-/// in `only` is not there.
+/// Gives `onReport` a report for each rule, in source order. Fails if ONNX Runtime is missing, or Z3 for a
+/// proof, or if a name in `only` is not there.
 Status checkRules(const interpret::LoadedRules& rules, const Options& options,
                   FunctionRef<void(const Report&)> onReport);
 

@@ -1,7 +1,11 @@
 #include "compiler/check/examination.h"
 
 #include "compiler/check/judge/counterexample.h"
+#include "compiler/check/judge/numerics.h"
+#include "graft/clone.h"
 #include "graft/pass_context.h"
+#include "runtime/match/declared.h"
+#include "runtime/match/index.h"
 #include "runtime/match/run.h"
 #include "runtime/support/text.h"
 
@@ -20,6 +24,7 @@ constexpr uint64_t casesToStart = 10;
 constexpr uint64_t attemptsToStart = 30000, attemptsPerTrial = 40;
 /// How many instances that cannot be run may come for each trial.
 constexpr uint64_t notRunPerTrial = 3;
+constexpr double largestOrdinary = 10;
 
 class Examiner {
 public:
@@ -49,7 +54,38 @@ public:
     return report_;
   }
 
+  /// With the instance's own numbers and then with others, at sizes that are known and then open.
+  Report replay(const Instance& given) {
+    for (const bool hasOpenSizes : {false, true}) {
+      for (const bool keepsNumbers : {true, false}) {
+        std::optional<Case> found = caseOf(subject_, variantOf(given, hasOpenSizes, keepsNumbers));
+        Trial trial = found ? compare(*found) : Trial{};
+        if (trial.outcome != Outcome::Differed) continue;
+        report_.status = Report::Status::Failed;
+        report_.message = withRow(trial.reason);
+        report_.counterexample = counterexampleText({*std::move(found), std::move(trial)});
+        return report_;
+      }
+    }
+    return report_;
+  }
+
 private:
+  Instance variantOf(const Instance& given, bool hasOpenSizes, bool keepsNumbers) const {
+    Instance instance{*clone(*given.model), given.inputs};
+    match::setParams(*instance.model, subject_.params);
+    match::addShapeFunctions(*instance.model, subject_.alone.index().tables);
+    for (auto [input, value] : llvm::zip_equal(instance.inputs, instance.model->graph().inputs())) {
+      // A `fast` rule is held only to ordinary numbers.
+      const bool isWild =
+          subject_.rule.precision == sema::Precision::Fast &&
+          anyElement(input.fixed, [](double number) { return std::abs(number) > largestOrdinary; });
+      if (isWild || (!keepsNumbers && isFloat(input.type))) input.fixed = {};
+      if (hasOpenSizes) value->setType(Type::tensor(input.type, DeclaredShape(input.shape.size())));
+    }
+    return instance;
+  }
+
   /// False if the rule has failed.
   bool tryCase(Case found) {
     if (examination_.original && actsAlike(*examination_.original, subject_, found)) {
@@ -172,7 +208,8 @@ Report examine(const Examination& examination, ort::Sandbox& sandbox) {
   linkage.add(*examination.program, *examination.natives);
   if (examination.prepare) examination.prepare(**alone);
   const Subject subject(*examination.row, **alone, linkage, *examination.params);
-  return Examiner(examination, subject, sandbox).run();
+  Examiner examiner(examination, subject, sandbox);
+  return examination.given ? examiner.replay(*examination.given) : examiner.run();
 }
 
 } // namespace graft::check

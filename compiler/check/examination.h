@@ -1,6 +1,7 @@
 // Checks one row of one rule.
 #pragma once
 
+#include "compiler/check/generate/instance.h"
 #include "compiler/check/report.h"
 #include "compiler/interpret/load.h"
 #include "runtime/match/params.h"
@@ -22,6 +23,8 @@ struct Examination {
   uint64_t seed = 0;
   /// The number of instances to run.
   uint64_t trials = 0;
+  /// If not null, this is tried in the place of generated instances.
+  const Instance* given = nullptr;
   bool isStrict = false, wantsCounterexample = true;
 };
 

@@ -23,6 +23,13 @@ void writeReport(json::OStream& out, const Report& report) {
   out.attribute("not_run", report.notRun);
   writeText(out, "message", report.message);
   writeText(out, "counterexample", report.counterexample);
+  if (report.proof) {
+    writeText(out, "proof", nameOf(report.proof->strength));
+    out.attributeArray("proof_notes", [&] {
+      for (const std::string& note : report.proof->notes)
+        out.value(json::isUTF8(note) ? note : json::fixUTF8(note));
+    });
+  }
   if (report.notes.empty()) return;
   out.attributeArray("notes", [&] {
     for (const Diagnostic& note : report.notes) {
@@ -39,6 +46,24 @@ std::string textIn(const json::Object& object, llvm::StringRef key) {
   return object.getString(key).value_or("").str();
 }
 
+std::optional<Proof> readProof(const json::Object& object) {
+  const json::Array* notes = object.getArray("proof_notes");
+  if (!notes) return std::nullopt;
+  Proof proof;
+  for (const Proof::Strength strength : {Proof::Strength::Bounded, Proof::Strength::AnySize})
+    if (textIn(object, "proof") == nameOf(strength)) proof.strength = strength;
+  for (const json::Value& note : *notes)
+    proof.notes.push_back(note.getAsString().value_or("").str());
+  return proof;
+}
+
+std::string lineOf(const Proof& proof) {
+  const std::string_view head = proof.strength == Proof::Strength::AnySize   ? "proved for any size, "
+                                : proof.strength == Proof::Strength::Bounded ? "proved for small sizes, "
+                                                                             : "not proved: ";
+  return concat("  ", head, join(proof.notes, "; "), '\n');
+}
+
 Report readReport(const json::Object& object) {
   Report report{.set = textIn(object, "set"),
                 .rule = textIn(object, "rule"),
@@ -46,7 +71,8 @@ Report readReport(const json::Object& object) {
                 .tested = static_cast<uint64_t>(object.getInteger("tested").value_or(0)),
                 .notRun = static_cast<uint64_t>(object.getInteger("not_run").value_or(0)),
                 .message = textIn(object, "message"),
-                .counterexample = textIn(object, "counterexample")};
+                .counterexample = textIn(object, "counterexample"),
+                .proof = readProof(object)};
   for (const Report::Status status : {Report::Status::Untested, Report::Status::Failed})
     if (textIn(object, "status") == nameOf(status)) report.status = status;
   if (const json::Array* notes = object.getArray("notes"))
@@ -63,6 +89,12 @@ std::string_view nameOf(Report::Status status) {
   return status == Report::Status::Passed     ? "passed"
          : status == Report::Status::Untested ? "untested"
                                               : "failed";
+}
+
+std::string_view nameOf(Proof::Strength strength) {
+  return strength == Proof::Strength::AnySize   ? "any-size"
+         : strength == Proof::Strength::Bounded ? "bounded"
+                                                : "none";
 }
 
 void Report::merge(Report row) {
@@ -82,6 +114,7 @@ std::string Report::str() const {
                          ? concat(name, ": passed, tested on ", counted(tested, "instance"),
                                   notRun ? concat(" (", notRun, " more not run)") : "", '\n')
                          : concat(place, ": ", name, ": ", nameOf(status), ": ", message, '\n');
+  if (proof && status == Status::Passed) text += lineOf(*proof);
   for (const Diagnostic& note : notes)
     text += note.str();
   return text + counterexample;

@@ -4,9 +4,18 @@
 #include "graft/result.h"
 
 #include <cstdint>
+#include <optional>
 #include <span>
 
 namespace graft::check {
+
+struct Proof {
+  enum class Strength : uint8_t { None, Bounded, AnySize };
+
+  Strength strength = Strength::None;
+  /// How far it goes, or why there is none.
+  std::vector<std::string> notes;
+};
 
 struct Report {
   /// In rising order of gravity.
@@ -23,6 +32,8 @@ struct Report {
   std::vector<Diagnostic> notes;
   /// Of a failure: a model in ONNX's text syntax.
   std::string counterexample;
+  /// Nothing unless one was asked for.
+  std::optional<Proof> proof;
 
   /// Adds what another row of the same rule found.
   void merge(Report row);
@@ -32,6 +43,8 @@ struct Report {
 
 /// "passed", "untested", "failed".
 std::string_view nameOf(Report::Status status);
+/// "none", "bounded", "any-size".
+std::string_view nameOf(Proof::Strength strength);
 
 /// A list with an object for each report.
 std::string toJson(std::span<const Report> reports);

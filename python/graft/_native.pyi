@@ -20,8 +20,20 @@ class Driver:
     def set_input(self, name: str, array: Tensor, /) -> None: ...
     def describe(self, model: str | Snapshot, /) -> str: ...
     def check(
-        self, only: list[str], trials: int | None, seed: int, /
-    ) -> list[tuple[str, str, str, Literal["passed", "untested", "failed"], int, str, str]]: ...
+        self, only: list[str], trials: int | None, seed: int, prove: bool, effort: int | None, /
+    ) -> list[
+        tuple[
+            str,
+            str,
+            str,
+            Literal["passed", "untested", "failed"],
+            int,
+            str,
+            str,
+            Literal["any-size", "bounded", "none"],
+            tuple[str, ...],
+        ]
+    ]: ...
     def compare(
         self,
         first: Snapshot,

@@ -235,6 +235,9 @@ class RuleReport:
     message: str
     #: Of a failure, as text for `Model.parse`.
     counterexample: str
+    proof: Literal["any-size", "bounded", "none"] = "none"
+    #: With `prove`, how far the proof goes, or why there is none.
+    proof_notes: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return self.status == "passed"
@@ -249,13 +252,20 @@ def check(
     params: Params | None = None,
     include: Paths = (),
     plugins: Paths = (),
+    prove: bool = False,
+    effort: int | None = None,
 ) -> list[RuleReport]:
-    """Tests each rule in the files, or `only` the rules and sets named, on generated instances in ONNX Runtime."""
+    """Tests each rule in the files, or `only` the rules and sets named, on generated instances in ONNX Runtime.
+
+    With `prove`, each that passes also goes to Z3, which may spend `effort` of its own units on it.
+    """
     files = paths_of(rules)
     if not files:
         raise ValueError("there are no rule files to check")
     if trials is not None and not 1 <= trials <= 10**9:
         raise ValueError("trials must be from 1 to a billion")
+    if effort is not None and not (prove and 1 <= effort < 2**64):
+        raise ValueError("effort must be positive, and needs prove=True")
     _offer_onnxruntime()
     driver = _native.load_driver(rules=files, params=params_of(params), include=include, plugins=plugins)
-    return [RuleReport(*row) for row in driver.check(names_of(only), trials, seed)]
+    return [RuleReport(*row) for row in driver.check(names_of(only), trials, seed, prove, effort)]

@@ -1,4 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/ops/meanings/")
 graft_runtime_part(ops SOURCES ${sources} DEPENDS graft_fold graft_ir graft_schema graft_shape graft_support)
 # Vectorizes the marked loops, and needs no OpenMP library.
 target_compile_options(graft_ops PRIVATE -fopenmp-simd)
@@ -12,3 +13,5 @@ add_custom_command(OUTPUT ${tables}
 add_custom_target(graft_record_tables DEPENDS ${tables})
 add_dependencies(generated-sources graft_record_tables)
 add_dependencies(graft_schema graft_record_tables)
+
+add_subdirectory(meanings)

@@ -43,11 +43,11 @@ std::string withoutAssertion(llvm::StringRef message) {
 /// ONNX Runtime's error codes do not tell its own limits from faults of the model, but its words do.
 Run troubleFrom(const Status& status) {
   const llvm::StringRef message = llvm::StringRef(status.error().message).trim();
-  const bool unsupported =
-      mentionsAny(message, {"Could not find an implementation", "Failed to find kernel",
-                            "is not a registered function/op", "is under development", "unsupported",
-                            "not supported", "not implemented", "is deprecated", "not currently",
-                            "only supports", "Failed to allocate memory", "bad_alloc"});
+  const bool unsupported = mentionsAny(
+      message, {"Could not find an implementation", "Failed to find kernel",
+                "is not a registered function/op", "is under development", "unsupported", "not supported",
+                "not implemented", "is deprecated", "not currently", "only supports",
+                "should be smaller than kernel", "Failed to allocate memory", "bad_alloc"});
   return {.outcome = unsupported ? Run::Outcome::Unsupported : Run::Outcome::Failed,
           .message = withoutAssertion(message)};
 }

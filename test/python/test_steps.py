@@ -115,6 +115,16 @@ def test_check(rules):
     assert [report.rule for report in graft.check(rules, only="gate", trials=1)] == ["gate"]
 
 
+def test_prove(rules):
+    rules.write_text("ruleset r\nrule twice { match Neg(Neg(x)) replace x }\n")
+    (tested,), (proved,) = (graft.check(rules, trials=5, prove=prove) for prove in (False, True))
+    assert (tested.proof, tested.proof_notes) == ("none", ())
+    assert proved.proof == "any-size" and "up to rank 4" in proved.proof_notes
+    assert graft.check(rules, trials=5, prove=True, effort=1)[0].proof_notes == ("the effort ran out at rank 3",)
+    with pytest.raises(ValueError, match="needs prove=True"):
+        graft.check(rules, effort=5)
+
+
 @pytest.mark.parametrize("take", ["y[-1:, 0]", ["y[-1:, 0]"]])
 def test_take(take):
     (output,) = graft.optimize(model_of("y = Tanh(x)"), take=take, verify=True).to_proto().graph.output

@@ -22,15 +22,28 @@ double randomFloat(const DataPlan& plan, Random& random) {
   case Flavor::Wide: return wideNumber(plan, random);
   case Flavor::WithNaN: return random.chance(0.3) ? NAN : random.normal();
   case Flavor::WithInfinity: return random.chance(0.3) ? sign(random) * INFINITY : random.normal();
+  case Flavor::Large: return sign(random) * random.pick({1.0, 12.0, 30.0, 100.0, 800.0}) + random.normal();
   case Flavor::Extreme: return random.normal() * random.pick({1.0, 1e2, 1e3, 1e5, 1e10, 1e38, 1e-6, 1e-38});
   case Flavor::Normal: break;
   }
   return 1.5 * random.normal();
 }
 
+/// Only the bits that the type holds count.
+int64_t extremeInteger(ElementType type, Domain domain, Random& random) {
+  const int64_t width = bitWidth(type);
+  const bool isSigned = isSignedInteger(type), isPositive = isSigned && domain == Domain::Positive;
+  const uint64_t largest = ~uint64_t{0} >> (64 - width + (isSigned ? 1 : 0));
+  // Past the largest number comes the least.
+  const uint64_t end = largest + random.between(-1, isPositive ? 0 : 2);
+  const uint64_t any = (random.bits() & largest) >> (random.chance(0.5) ? 0 : random.between(0, width - 1));
+  const bool isNegated = isSigned && !isPositive && random.chance(0.5);
+  return static_cast<int64_t>(random.chance(0.4) ? end : isNegated ? ~any : any);
+}
+
 int64_t randomInteger(ElementType type, const DataPlan& plan, Random& random) {
   const bool isNarrow = bitWidth(type) <= 8;
-  if (plan.flavor == Flavor::Extreme) return static_cast<int64_t>(random.bits()) >> random.between(0, 62);
+  if (plan.flavor == Flavor::Extreme) return extremeInteger(type, plan.domain, random);
   int64_t number = random.between(-3, 3);
   if (plan.flavor == Flavor::Positive)
     number = random.between(1, 4);

@@ -19,7 +19,9 @@ enum class Flavor : uint8_t {
   /// Normal, with some NaNs or infinities.
   WithNaN,
   WithInfinity,
-  /// Numbers that a narrower type cannot hold.
+  /// Floats beside the bounds at which Exp overflows or gives 0.
+  Large,
+  /// Numbers that a narrower type cannot hold, and the ends of an integer's range.
   Extreme,
 };
 

@@ -81,7 +81,10 @@ std::vector<Feed> feedsFor(const Instance& instance, const FeedOptions& options)
       llvm::any_of(instance.inputs, [](const Input& input) { return isFloat(input.type); });
   std::vector<Flavor> flavors{Flavor::Normal, Flavor::Positive};
   if (!options.tame) flavors = {Flavor::Small, Flavor::Normal, Flavor::Positive, Flavor::Wide};
-  if (options.extremeFloats || options.extremeIntegers) flavors.push_back(Flavor::Extreme);
+  const bool hasIntegers =
+      llvm::any_of(instance.inputs, [](const Input& input) { return isInteger(input.type); });
+  if (options.largeFloats && hasFloats) flavors.push_back(Flavor::Large);
+  if (options.extremeFloats || (options.extremeIntegers && hasIntegers)) flavors.push_back(Flavor::Extreme);
   if (options.nonFinite && hasFloats) flavors.insert(flavors.end(), {Flavor::WithNaN, Flavor::WithInfinity});
 
   FeedMaker maker(instance, options);

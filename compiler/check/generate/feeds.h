@@ -10,6 +10,8 @@ struct FeedOptions {
   bool nonFinite = true;
   /// Numbers near the limits of their types.
   bool extremeFloats = false, extremeIntegers = false;
+  /// Large arguments for Exp and its kin.
+  bool largeFloats = false;
   /// Only numbers of modest size.
   bool tame = false;
   /// Whether a symbolic dim may be 0.

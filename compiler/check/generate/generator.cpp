@@ -45,7 +45,7 @@ Generation generate(const Subject& subject, const Tape& tape) { return Generator
 
 Generator::Generator(const Subject& subject, const Tape& tape)
     : choices(tape),
-      sampler(choices, subject.landmarks),
+      sampler(choices, subject),
       subject_(subject),
       instance_(emptyInstance(chooseOpset(subject, choices))),
       shapes_(Shapes::of(*instance_.model)),

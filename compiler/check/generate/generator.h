@@ -18,7 +18,6 @@
 namespace graft::check {
 
 /// No value of an instance has more elements.
-inline constexpr int64_t maxElements = 8192;
 
 /// The constraint for a variadic operand, given those that were made before it.
 using ConstraintForNext = FunctionRef<Constraint(std::span<Value* const> earlier)>;

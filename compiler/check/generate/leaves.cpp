@@ -88,9 +88,8 @@ Value* Generator::leaf(const Constraint& constraint, std::string_view name) {
   const Shape shape = constraint.hasContents() && !constraint.shape
                           ? Shape{std::ssize(constraint.contents.items())}
                           : sampler.shape(constraint);
-  if (shape.count() > maxElements ||
-      llvm::any_of(shape, [](int64_t size) { return size < 0 || size > maxElements; }))
-    fail();
+  const auto isMisfit = [&](int64_t size) { return size < 0 || size > sampler.mostElements(); };
+  if (isMisfit(shape.count()) || llvm::any_of(shape, isMisfit)) fail();
   if (hasFailed_) return nullptr;
 
   if (constraint.hasContents() || constraint.indexLike) {
@@ -139,7 +138,9 @@ std::span<Value* const> Generator::append(const OperatorName& name, std::span<Va
     fail();
   if (hasFailed_) return {};
   Node& node = scope_->createNode(name, inputs, std::move(attributes), outputCount);
-  const auto isTooLarge = [&](const Value* output) { return shapeOf(output).count() > maxElements; };
+  const auto isTooLarge = [&](const Value* output) {
+    return shapeOf(output).count() > sampler.mostElements();
+  };
   const auto isEmpty = [&](const Value* value) { return shapeOf(value).count() == 0; };
   const bool mayDie =
       diesOnEmptyTensors(node.op()) && (llvm::any_of(inputs, isEmpty) || isEmpty(node.output()));

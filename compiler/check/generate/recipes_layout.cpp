@@ -242,7 +242,8 @@ void range(Site& site) {
   const int64_t step = site.choices.pick({1, 1, 2, -1});
   const int64_t first = site.integer("start", start);
   const int64_t delta = site.integer("delta", step);
-  if (std::abs(delta) > maxElements || std::abs(first) > maxElements) return site.generator.fail();
+  if (std::abs(delta) > site.sampler.mostElements() || std::abs(first) > site.sampler.mostElements())
+    return site.generator.fail();
   site.integer("limit", first + delta * site.sampler.shape(likeResult(site, 1, 1))[0]);
 }
 

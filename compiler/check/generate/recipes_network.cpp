@@ -151,8 +151,8 @@ Ints window(Site& site, const Ints& kernel, bool isPool) {
 }
 
 void convolution(Site& site) {
-  const int64_t groups =
-      std::clamp<int64_t>(site.integer("group", site.choices.pick({1, 2, 2, 3, 4})), 1, maxElements);
+  const int64_t groups = std::clamp<int64_t>(site.integer("group", site.choices.pick({1, 2, 2, 3, 4})), 1,
+                                             site.sampler.mostElements());
   const Shape input = windowedInput(site, groups * site.choices.between(1, 3));
   const bool hasConstraint = site.constraint.shape && site.constraint.shape->rank() > 2 &&
                              site.constraint.shape->dim(1) % groups == 0;
@@ -218,8 +218,8 @@ void recurrence(Site& site) {
   const int64_t directions =
       site.text("direction", {"forward", "reverse", "bidirectional"}) == "bidirectional" ? 2 : 1;
   site.require("hidden_size");
-  const int64_t hidden =
-      std::clamp<int64_t>(site.integer("hidden_size", site.choices.between(1, 3)), 1, maxElements);
+  const int64_t hidden = std::clamp<int64_t>(site.integer("hidden_size", site.choices.between(1, 3)), 1,
+                                             site.sampler.mostElements());
   const int64_t gates = hidden * (site.op() == Op::LSTM ? 4 : site.op() == Op::GRU ? 3 : 1);
   site.input(1, {.shape = Shape{directions, gates, input.dim(2)}});
   site.input(2, {.shape = Shape{directions, gates, hidden}});

@@ -25,7 +25,6 @@ constexpr Weighted<Flavor> constantWeights[] = {{Flavor::Small, 30},
                                                 {Flavor::WithInfinity, 4}};
 
 constexpr int64_t usualElementCount = 256;
-constexpr double largestLandmarkSize = 32;
 
 int64_t smallestFactor(int64_t number) {
   for (int64_t factor = 2; factor * factor <= number; ++factor)
@@ -35,13 +34,24 @@ int64_t smallestFactor(int64_t number) {
 
 } // namespace
 
+Sampler::Sampler(Choices& choices, const Subject& subject)
+    : choices_(choices),
+      landmarks_(subject.landmarks),
+      allowsEmpty_(choices.chance(0.1)),
+      allowsExtremes_(subject.rule.precision != sema::Precision::Fast) {
+  if (!subject.longSizes.empty() && choices.chance(0.03))
+    longSize_ = subject.longSizes[choices.below(subject.longSizes.size())] + choices.pick({1, 1, 0, -1});
+}
+
 int64_t Sampler::size() {
   const Choices::Scope scope(choices_);
+  if (longSize_ > 0 && !llvm::is_contained(sizes_, longSize_) && choices_.chance(0.5))
+    return sizes_.emplace_back(longSize_);
   int64_t size = choices_.weighted<int64_t>(sizeWeights);
   if (choices_.chance(0.2)) size = choices_.pickFrom(sizes_, size);
   if (choices_.chance(0.05) && !landmarks_.empty()) {
     const double landmark = landmarks_[choices_.below(landmarks_.size())];
-    if (landmark >= 1 && landmark <= largestLandmarkSize)
+    if (landmark >= 1 && landmark <= largestOrdinarySize)
       size = std::llround(landmark) + choices_.between(0, 1);
   }
   if (allowsEmpty_ && choices_.chance(0.25)) return 0;
@@ -196,7 +206,9 @@ Tensor Sampler::constant(ElementType type, const Shape& shape, Domain domain) {
     const Binding element = real(domain);
     if (Tensor uniform = tensorOf(type, shape, {&element, 1})) return uniform;
   }
-  const Flavor flavor = choices_.weighted<Flavor>(constantWeights);
+  Flavor flavor = choices_.weighted<Flavor>(constantWeights);
+  // Integers have no infinity, but they have ends.
+  if (flavor == Flavor::WithInfinity && !isFloat(type) && allowsExtremes_) flavor = Flavor::Extreme;
   Random random(choices_.bits());
   return randomTensor(type, shape, {flavor, domain, landmarks_}, random);
 }

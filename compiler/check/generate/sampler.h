@@ -3,14 +3,17 @@
 
 #include "compiler/check/generate/choices.h"
 #include "compiler/check/generate/constraint.h"
+#include "compiler/check/generate/subject.h"
 #include "graft/tensor.h"
 
 namespace graft::check {
 
 class Sampler {
 public:
-  Sampler(Choices& choices, std::span<const double> landmarks)
-      : choices_(choices), landmarks_(landmarks), allowsEmpty_(choices.chance(0.1)) {}
+  Sampler(Choices& choices, const Subject& subject);
+
+  /// Of any one tensor.
+  int64_t mostElements() const { return std::max<int64_t>(8192, 4 * longSize_); }
 
   int64_t size();
   int64_t positiveSize() { return std::max<int64_t>(size(), 1); }
@@ -44,7 +47,9 @@ public:
 private:
   Choices& choices_;
   std::span<const double> landmarks_;
-  bool allowsEmpty_;
+  bool allowsEmpty_, allowsExtremes_;
+  /// A size beside a large number of the rule, which a few instances give to one axis; else 0.
+  int64_t longSize_ = 0;
   Ints sizes_;
   std::vector<ElementType> types_;
 };

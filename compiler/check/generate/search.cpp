@@ -1,6 +1,7 @@
 #include "compiler/check/generate/search.h"
 
 #include "compiler/check/generate/misfits.h"
+#include "graft/clone.h"
 #include "graft/edit.h"
 #include "graft/io.h"
 #include "graft/pass_context.h"
@@ -23,11 +24,10 @@ Result<size_t> rewriteOnce(const RuleSet& rules, Model& model,
   return match::runRules(rules, model, context, {.once = true, .onRefusal = onRefusal});
 }
 
-/// Applies the rule once, to the generation's own model. `refusal` gets the reason for a rewrite that is
-/// dropped.
-std::optional<Case> apply(const Subject& subject, const Tape& tape, Generation& generation,
+/// Applies the rule once to `changed`, which is the same as the instance that `again` gives, and takes it if
+/// the result is valid. `refusal` gets the reason for a rewrite that is dropped.
+std::optional<Case> apply(const Subject& subject, std::unique_ptr<Model>& changed, FunctionRef<Case()> again,
                           std::string& refusal) {
-  if (!generation.instance) return std::nullopt;
   std::string fault;
   const auto onRefusal = [&](const RuleInfo&, const Refusal& refused) {
     if (refused.kind == Refusal::Kind::Contradiction)
@@ -35,23 +35,37 @@ std::optional<Case> apply(const Subject& subject, const Tape& tape, Generation& 
     else if (refused.kind != Refusal::Kind::SharedResult || refusal.empty())
       refusal = refused.reason;
   };
-  Model& model = *generation.instance->model;
+  Model& model = *changed;
   const Result<size_t> rewrites = rewriteOnce(subject.alone, model, onRefusal);
   if (!rewrites) fault = rewrites.error().message;
   if (fault.empty() && *rewrites == 0) return std::nullopt;
   if (const Status valid = verify(model); !valid && fault.empty())
     fault = concat("the rewritten model is invalid: ", valid.error().message);
 
-  Case found{tape, generation.choices, generation.goals, *generate(subject, tape).instance};
+  Case found = again();
   if (const std::string misfit = fault.empty() ? firstMisfit(model) : "";
       !misfit.empty() && firstMisfit(*found.instance.model).empty())
     fault = concat("the replacement is ill-formed: ", misfit);
-  if (fault.empty()) found.rewritten = std::move(generation.instance->model);
+  if (fault.empty()) found.rewritten = std::move(changed);
   found.fault = std::move(fault);
   return found;
 }
 
+std::optional<Case> apply(const Subject& subject, const Tape& tape, Generation& generation,
+                          std::string& refusal) {
+  const auto again = [&] {
+    return Case{tape, generation.choices, generation.goals, *generate(subject, tape).instance};
+  };
+  return generation.instance ? apply(subject, generation.instance->model, again, refusal) : std::nullopt;
+}
+
 } // namespace
+
+std::optional<Case> caseOf(const Subject& subject, Instance instance) {
+  std::unique_ptr<Model> changed = *clone(*instance.model);
+  std::string refusal;
+  return apply(subject, changed, [&] { return Case{.instance = std::move(instance)}; }, refusal);
+}
 
 std::optional<Case> caseOf(const Subject& subject, const Tape& tape) {
   Generation generation = generate(subject, tape);

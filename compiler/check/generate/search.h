@@ -21,6 +21,8 @@ struct Case {
 
 /// Nothing unless the tape gives an instance that the rule acts on.
 std::optional<Case> caseOf(const Subject& subject, const Tape& tape);
+/// The same for an instance that no tape gives.
+std::optional<Case> caseOf(const Subject& subject, Instance instance);
 
 /// Whether `rules` make the same of the case's instance as the subject did.
 bool actsAlike(const RuleSet& rules, const Subject& subject, const Case& found);

@@ -12,7 +12,7 @@ using sema::Builtin;
 using sema::Expr;
 using sema::Pattern;
 
-constexpr double largestLandmark = 1000;
+constexpr double largestLandmark = 1000, longestSize = 1 << 20;
 
 std::optional<Hint::Aspect> aspectReadBy(Builtin builtin) {
   switch (builtin) {
@@ -142,6 +142,9 @@ Subject::Subject(const sema::Rule& rule, const RuleSet& alone, const interpret::
     const double number = integer ? static_cast<double>(*integer) : real ? *real : NAN;
     if (std::abs(number) <= largestLandmark && !llvm::is_contained(landmarks, number))
       landmarks.push_back(number);
+    if (number > largestOrdinarySize && number <= longestSize && number == std::trunc(number) &&
+        !llvm::is_contained(longSizes, std::llround(number)))
+      longSizes.push_back(std::llround(number));
   };
   forEachPattern(rule, [&](const Pattern& pattern) {
     addOperator(pattern.node.op);

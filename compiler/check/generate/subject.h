@@ -10,6 +10,8 @@
 
 namespace graft::check {
 
+inline constexpr int64_t largestOrdinarySize = 32;
+
 /// A call that an expression is inside of. Null stands for the rule itself.
 struct Frame {
   const sema::Expr* call;
@@ -55,6 +57,8 @@ public:
   std::vector<int64_t> opsets;
   /// The modest numbers that it writes down.
   std::vector<double> landmarks;
+  /// Those of them, and the larger ones, that are too long for an ordinary axis.
+  std::vector<int64_t> longSizes;
   std::vector<Hint> hints;
   bool hasApproximateLiteral = false;
 

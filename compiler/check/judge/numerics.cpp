@@ -65,4 +65,12 @@ bool overflows(const Operands& operands) {
   return !hasPole || !anyElementOf(operands.inputs, [](double number) { return number == 0; });
 }
 
+bool underflows(const Operands& operands) {
+  if (!operands.node.is(Exp)) return false;
+  const ElementType type = operands.inputs[0].elementType();
+  const double least = type == ElementType::Float16 ? -9 : type == ElementType::Double ? -708 : -87;
+  return anyElement(operands.inputs[0],
+                    [&](double number) { return std::isfinite(number) && number < least; });
+}
+
 } // namespace graft::check

@@ -20,6 +20,8 @@ struct Operands {
 bool isUnspecified(const Operands& operands);
 /// Whether finite operands gave an infinity because the result is too large.
 bool overflows(const Operands& operands);
+/// Whether the Exp of a finite number is too small to keep its digits.
+bool underflows(const Operands& operands);
 /// Whether ONNX Runtime does right by the operator where an operand is empty.
 bool handlesEmptyTensors(Op op);
 /// Whether it may even crash or hang.

@@ -145,8 +145,13 @@ bool Probe::isUnreliable() const {
   return hasStrayShape() || anyNode([](const Operands& operands) { return isUnspecified(operands); });
 }
 
-bool Probe::hasOverflow() const {
-  return anyNode([](const Operands& operands) { return overflows(operands); });
+bool Probe::hasOverflow(std::optional<Op> apartFrom) const {
+  return anyNode(
+      [&](const Operands& operands) { return operands.node.op() != apartFrom && overflows(operands); });
+}
+
+bool Probe::hasUnderflow() const {
+  return anyNode([](const Operands& operands) { return underflows(operands); });
 }
 
 Tensor Probe::noiseFor(const Value& result, FunctionRef<double()> draw) const {

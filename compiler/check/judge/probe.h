@@ -21,7 +21,8 @@ public:
   Tensor tensorOf(const Value* value) const;
   /// Whether a node's result is not specified, or has another shape than ONNX says.
   bool isUnreliable() const;
-  bool hasOverflow() const;
+  bool hasOverflow(std::optional<Op> apartFrom = std::nullopt) const;
+  bool hasUnderflow() const;
   /// For each element of each of the outputs' tensors, how far it moves when results are rounded differently.
   std::vector<std::vector<double>> spread() const;
 

@@ -208,6 +208,28 @@ bool leavesIntegers(const Operands& power) {
          anyElement(power.outputs[0], [](double result) { return std::abs(result) >= INT32_MAX; });
 }
 
+bool reaches(const Operands& operands, double limit) {
+  return llvm::any_of(operands.inputs, [&](const Tensor& operand) {
+    return anyElement(operand, [&](double number) { return std::abs(number) >= limit; });
+  });
+}
+
+/// On some processors, ONNX Runtime adds pairs of products of signed and unsigned bytes in 16 bits. A bias
+/// may overflow the sums too.
+bool maySaturate(const Operands& product) {
+  bool hasSigned = false, hasUnsigned = false, hasLargeBias = false;
+  for (const Tensor& operand : product.inputs) {
+    const auto exceeds = [&](ElementType type, double limit) {
+      return operand && operand.elementType() == type &&
+             anyElement(operand, [&](double n) { return std::abs(n) > limit; });
+    };
+    hasSigned |= exceeds(ElementType::Int8, 64);
+    hasUnsigned |= exceeds(ElementType::UInt8, 64);
+    hasLargeBias |= exceeds(ElementType::Int32, 0x1p24);
+  }
+  return (hasSigned && hasUnsigned) || hasLargeBias;
+}
+
 /// The number of neighbouring elements that are normalized together, or 0.
 int64_t normalizedRun(const Operands& operands) {
   const Node& node = operands.node;
@@ -226,6 +248,10 @@ int64_t normalizedRun(const Operands& operands) {
 bool hitsQuirk(const Operands& operands) {
   const Tensor& first = operands.inputs[0];
   const ElementType type = first.elementType();
+  // Up to release 1.26, these compare the lower halves of an int64 with a sign.
+  if (llvm::is_contained({Op::Clip, Op::Max, Op::Min, Op::Sign}, operands.node.op()) &&
+      type == ElementType::Int64 && reaches(operands, 0x1p31))
+    return true;
   switch (operands.node.op()) {
   case Op::Attention:
     return hasMisfitKeys(operands) || hasMaskOfOneQuery(operands) || hasPackedHalfGroups(operands) ||
@@ -243,6 +269,10 @@ bool hitsQuirk(const Operands& operands) {
   case Op::ConcatFromSequence: return hasMisfitPart(operands);
   case Op::Conv:
   case Op::ConvTranspose: return hasMisfitBias(operands);
+  case Op::ConvInteger:
+  case Op::MatMulInteger:
+  case Op::QLinearConv:
+  case Op::QLinearMatMul: return maySaturate(operands);
   case Op::Einsum: return hasLabelOfTwoSizes(operands);
   // It loses all but the first string of each block.
   case Op::Gather: return type == ElementType::String;
@@ -255,6 +285,9 @@ bool hitsQuirk(const Operands& operands) {
   case Op::MaxPool: return windowOverhangs(operands);
   // ONNX Runtime leaves out the term that keeps the divisor from 0.
   case Op::MeanVarianceNormalization: return hasNonFinite(operands.outputs[0]);
+  // It takes this remainder of doubles.
+  case Op::Mod:
+    return operands.node.intAttribute("fmod") == 1 && isInteger(type) && reaches(operands, 0x1p53);
   case Op::NegativeLogLikelihoodLoss:
   case Op::SoftmaxCrossEntropyLoss: return hasMisfitTargets(operands);
   case Op::Pow: return isInteger(type) && leavesIntegers(operands);

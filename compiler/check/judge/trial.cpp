@@ -113,7 +113,8 @@ private:
     if (precision() == Precision::Fast) return {.nonFinite = false, .tame = true, .empty = empty};
     const Arithmetic withinLimits = isExact() ? Arithmetic::Rounded : Arithmetic::Selecting;
     return {.extremeFloats = arithmetic() <= withinLimits,
-            .extremeIntegers = arithmetic() == Arithmetic::None,
+            .extremeIntegers = true,
+            .largeFloats = after_.approximated.contains(Op::Exp) || before_.approximated.contains(Op::Exp),
             .empty = empty};
   }
 
@@ -152,7 +153,9 @@ private:
     if (after) {
       Probe& second = probeOf(*case_.rewritten, secondProbe_);
       if (!second.observe(feed) || second.isUnreliable()) return unspecified;
-      if (!leeway.isExact && (first.hasOverflow() || second.hasOverflow())) return unspecified;
+      // Exp leaves the range of its type on numbers that models do meet, so a replacement must not add that.
+      if (!leeway.isExact && (first.hasOverflow() || first.hasUnderflow() || second.hasOverflow(Op::Exp)))
+        return unspecified;
       if (mayRoundDifferently(feed))
         change = disagreement(before.outputs, after.outputs, withSlack(leeway, first, second));
       if (change.empty()) return {.outcome = Outcome::Agreed};

@@ -16,3 +16,9 @@ endforeach()
 list(FILTER library EXCLUDE REGEX "/rules/(lowering|targets)/")
 add_test(NAME standard-rule-mutants COMMAND python ${CMAKE_CURRENT_SOURCE_DIR}/mutants.py $<TARGET_FILE:graft> ${library})
 set_tests_properties(standard-rule-mutants PROPERTIES LABELS slow TIMEOUT 3600)
+
+set(prove python ${PROJECT_SOURCE_DIR}/scripts/prove.py --graft $<TARGET_FILE:graft>)
+add_test(NAME proofs-quick COMMAND ${prove} rules/activations.rules rules/logic.rules rules/statistics.rules
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+add_test(NAME proofs COMMAND ${prove})
+set_tests_properties(proofs PROPERTIES LABELS slow TIMEOUT 3600)

@@ -8,13 +8,13 @@
 #include "runtime/ort/session.h"
 #include "runtime/verify/difference.h"
 #include "test/property/fold/random_nodes.h"
+#include "test/property/ops/layers.h"
 #include "test/unit/support/models.h"
 
 #include <gtest/gtest.h>
+#include <llvm/ADT/STLExtras.h>
 #include <llvm/ADT/Sequence.h>
-#include <llvm/ADT/StringExtras.h>
 
-#include <fstream>
 #include <map>
 #include <numeric>
 #include <set>
@@ -259,28 +259,6 @@ protected:
     }
   }
 
-  void checkRow(llvm::StringRef row) {
-    llvm::SmallVector<llvm::StringRef> columns, operands;
-    row.split(columns, " | ");
-    std::string initializers;
-    columns[1].split(operands, ", ");
-    for (const llvm::StringRef operand : operands) {
-      initializers += (initializers.empty() ? "" : ", ") + operand.str();
-      if (operand.contains('=')) continue;
-      int64_t count = 1;
-      for (const llvm::StringRef size : llvm::split(operand.split('[').second.split(']').first, ','))
-        count *= size.empty() ? 1 : std::stoi(size.str());
-      for (int64_t i = 0; i < count; ++i)
-        initializers += (i == 0 ? " = {" : ",") + std::to_string(random_() % 5) +
-                        (operand.starts_with("float") ? ".25" : "");
-      initializers += '}';
-    }
-    const std::unique_ptr<Model> model = modelFrom(
-        "<ir_version: 10, opset_import: [\"\" : " + columns[0].str() +
-        ", \"com.microsoft\" : 1]> row () => () <" + initializers + "> { " + columns[2].str() + " }");
-    EXPECT_TRUE(check(*model)) << row.str();
-  }
-
   const uint64_t seed_ = testing::GTEST_FLAG(shuffle) ? testing::UnitTest::GetInstance()->random_seed() : 0;
   std::mt19937_64 random_{seed_};
   RandomNodes nodes_{seed_};
@@ -290,10 +268,9 @@ protected:
 // For more cases: --gtest_shuffle --gtest_repeat=N, which gives each repetition its own seed.
 TEST_F(AxisMaps, HoldInOnnxRuntime) {
   ASSERT_TRUE(ort::availability());
-  std::ifstream rows("test/property/ops/layers.txt");
-  for (std::string row; std::getline(rows, row);)
-    for (int repeat = 0; repeat < 3 && !row.starts_with('#'); ++repeat)
-      checkRow(row);
+  for (int repeat = 0; repeat < 3; ++repeat)
+    for (const std::unique_ptr<Model>& model : layerModels("layers.txt", random_))
+      EXPECT_TRUE(check(*model)) << textOf(*model);
   for (const OpSchema& schema : allSchemas())
     if (const ops::Record& record = ops::recordOf(schema.op);
         record.mapAxes && record.fold && findSchema(schema.op, std::max(schema.sinceVersion, 7)) == &schema)

@@ -12,14 +12,15 @@
 namespace graft::cli {
 namespace {
 
+using check::Proof;
 using check::Report;
 
 struct Flags {
   std::vector<std::string> rules, policies;
   driver::Options sources;
-  std::optional<uint64_t> seed, trials, jobs;
+  std::optional<uint64_t> seed, trials, jobs, effort;
   std::optional<double> leastCaught;
-  bool strict = false, json = false, mutants = false;
+  bool strict = false, prove = false, json = false, mutants = false;
 };
 
 class Tally {
@@ -38,6 +39,10 @@ public:
   }
 
   uint64_t count(Report::Status status) const { return counts_[static_cast<size_t>(status)]; }
+  uint64_t count(Proof::Strength strength) const {
+    return std::ranges::count_if(
+        reports_, [&](const Report& report) { return report.proof && report.proof->strength == strength; });
+  }
   uint64_t total() const { return reports_.size(); }
 
 private:
@@ -54,8 +59,11 @@ ExitStatus checkRules(const interpret::LoadedRules& rules, const check::Options&
           check::checkRules(rules, options, [&](const Report& report) { tally.add(report, report.str()); });
       !done)
     return exitWith(done);
+  const std::string proofs = concat("; ", tally.count(Proof::Strength::AnySize), " proved for any size, ",
+                                    tally.count(Proof::Strength::Bounded), " for small sizes");
   tally.finish(concat(counted(tally.total(), "rule"), ": ", tally.count(Passed), " passed, ",
-                      tally.count(Failed), " failed, ", tally.count(Untested), " untested"));
+                      tally.count(Failed), " failed, ", tally.count(Untested), " untested",
+                      flags.prove ? proofs : ""));
   return tally.count(Passed) == tally.total() ? Done : ExitStatus::Failed;
 }
 
@@ -66,9 +74,10 @@ ExitStatus checkMutants(const interpret::LoadedRules& rules, const check::Option
   const auto onReport = [&](const check::MutantReport& mutant) {
     Report report = mutant.report;
     report.message = concat(mutant.change, report.message.empty() ? "" : ": ", report.message);
-    tally.add(report, report.status != Passed
-                          ? ""
-                          : concat(report.place, ": ", report.rule, " still passes ", mutant.change, '\n'));
+    const bool isProved = report.proof && report.proof->strength != Proof::Strength::None;
+    tally.add(report, report.status != Passed ? ""
+                                              : concat(report.place, ": ", report.rule, " still passes ",
+                                                       mutant.change, isProved ? ", and is proved\n" : "\n"));
   };
   if (const Status done = check::checkMutants(rules, options, onReport); !done) return exitWith(done);
   const uint64_t tested = tally.count(Failed) + tally.count(Passed);
@@ -83,10 +92,14 @@ ExitStatus run(const Flags& flags) {
   check::Options options{.seed = flags.seed.value_or(0),
                          .only = flags.rules,
                          .strict = flags.strict,
+                         .prove = flags.prove,
+                         .effort = flags.effort.value_or(check::defaultEffort),
                          .policies = flags.policies};
   if (flags.trials) options.trials = std::min(*flags.trials, mostTrials);
   options.jobs = std::min(flags.jobs.value_or(0), mostJobs);
   if (options.trials == 0U) return badUsage("--trials must be at least 1");
+  if (flags.effort && !flags.prove) return badUsage("--effort needs --prove");
+  if (flags.effort == 0U) return badUsage("--effort must be at least 1");
   if (flags.leastCaught && !flags.mutants) return badUsage("--min-caught needs --mutants");
 
   const Result<driver::Library> library = driver::loadLibrary(flags.sources);
@@ -104,6 +117,7 @@ void defineCheck(Command& command) {
   command.describe("Test rules on generated instances, against ONNX Runtime",
                    "graft check my.rules\n"
                    "graft check my.rules --rule fold_scale --trials 5000 --seed 7\n"
+                   "graft check my.rules --prove\n"
                    "graft check my.rules --mutants");
   auto& flags = command.own<Flags>();
   command.positional("RULES", flags.sources.ruleFiles, "The .rules files");
@@ -116,6 +130,11 @@ void defineCheck(Command& command) {
   command.flag(
       "--strict", flags.strict,
       "Also fail a rule that differs only with an infinite constant, or builds what ONNX Runtime lacks");
+  command.flag("--prove", flags.prove,
+               "Also give each rule that passes to Z3, for a proof or a counterexample");
+  command.option(
+      "--effort", "N", flags.effort,
+      concat("With --prove, the work for each rule, in Z3's units (default: ", check::defaultEffort, ')'));
   command.flag("--json", flags.json, "Print a list with an object for each rule");
   command.flag("--mutants", flags.mutants,
                "Drop each guard and change each number in turn, and list what still passes");

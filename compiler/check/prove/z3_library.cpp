@@ -1,0 +1,50 @@
+#include "compiler/check/prove/z3_library.h"
+
+#include "runtime/support/installation.h"
+#include "runtime/support/text.h"
+
+#include <cstdlib>
+#include <dlfcn.h>
+
+namespace graft::check::prove {
+namespace {
+
+constexpr const char* fileName = "libz3.so";
+constexpr const char* pathVariable = "GRAFT_Z3";
+
+std::vector<std::string> candidatePaths() {
+  if (const char* chosen = std::getenv(pathVariable); chosen && *chosen) return {chosen};
+  return {pathAmongLibraries(fileName), GRAFT_Z3_LIBRARY, fileName};
+}
+
+Result<Z3> open(const std::string& path) {
+  void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+  if (!handle) return failure("", dlerror());
+  Z3 z3;
+#define GRAFT_LOAD(name)                                                                                     \
+  z3.name = reinterpret_cast<decltype(z3.name)>(dlsym(handle, "Z3_" #name));                                 \
+  if (!z3.name) return failure(path, "this is not Z3");
+  GRAFT_Z3_FUNCTIONS(GRAFT_LOAD)
+#undef GRAFT_LOAD
+  return z3;
+}
+
+Result<Z3> load() {
+  Status missing =
+      failure("", concat("proving needs Z3; install libz3, or set ", pathVariable, " to its shared library"));
+  for (const std::string& path : candidatePaths()) {
+    Result<Z3> opened = open(path);
+    if (opened) return opened;
+    missing = missing.withNote(opened.error().place, opened.error().message);
+  }
+  return missing;
+}
+
+} // namespace
+
+const Result<Z3>& z3Library() {
+  static const Result<Z3> loaded = load();
+  return loaded;
+}
+
+} // namespace graft::check::prove
