@@ -24,7 +24,10 @@ void rotaryEmbedding(Call& call) {
   call.require(heads > 0 && equal(heads * size, dims.back()));
   const Term stated = call.scalar("rotary_embedding_dim");
   const Term width = call.world.branch(equal(stated, 0)) ? size : stated, half = quotient(width, 2);
-  call.require(equal(2 * half, width) && 0 <= width && width <= size);
+  call.require(0 <= width && width <= size);
+  // ONNX Runtime also takes odd sizes, and nothing says what it makes of an odd width.
+  const Term isEven = equal(2 * half, width), stray = call.world.fresh(Sort::Real);
+  call.require(World::followsRuntime() || (isEven && equal(remainder(size, 2), 0)));
   const size_t sequence = isPacked ? 1 : 2;
   const Elements row = rowOfToken(call, {dims[0], dims[sequence]}, half);
   const bool isInterleaved = call.flag("interleaved");
@@ -40,7 +43,7 @@ void rotaryEmbedding(Call& call) {
     };
     const Term turned =
         x.at(index) * cos.at(angle) + choice(isReal, -beside(gap), beside(-gap)) * sin.at(angle);
-    return choice(column < width, turned, x.at(index));
+    return choice(column < width, choice(isEven, turned, stray), x.at(index));
   });
 }
 
