@@ -1,9 +1,9 @@
 #include "runtime/ort/library.h"
 
 #include "runtime/support/installation.h"
+#include "runtime/support/shared_library.h"
 #include "runtime/support/text.h"
 
-#include <cstdlib>
 #include <dlfcn.h>
 
 namespace graft::ort {
@@ -11,11 +11,6 @@ namespace {
 
 constexpr const char* fileName = "libonnxruntime.so.1";
 constexpr const char* pathVariable = "GRAFT_ONNXRUNTIME";
-
-std::vector<std::string> candidatePaths() {
-  if (const char* chosen = std::getenv(pathVariable); chosen && *chosen) return {chosen};
-  return {pathAmongLibraries(fileName), GRAFT_ORT_LIBRARY, fileName, "libonnxruntime.so"};
-}
 
 Result<Library> open(const std::string& path) {
   void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
@@ -37,12 +32,9 @@ Result<Library> load() {
   Status missing =
       failure("", concat("running a model needs ONNX Runtime 1.", apiVersion,
                          " or later; install it, or set ", pathVariable, " to its shared library"));
-  for (const std::string& path : candidatePaths()) {
-    Result<Library> opened = open(path);
-    if (opened) return opened;
-    missing = missing.withNote(opened.error().place, opened.error().message);
-  }
-  return missing;
+  return openFirst(pathVariable,
+                   {pathAmongLibraries(fileName), GRAFT_ORT_LIBRARY, fileName, "libonnxruntime.so"}, open,
+                   std::move(missing));
 }
 
 } // namespace

@@ -1,9 +1,9 @@
 #include "compiler/check/prove/z3_library.h"
 
 #include "runtime/support/installation.h"
+#include "runtime/support/shared_library.h"
 #include "runtime/support/text.h"
 
-#include <cstdlib>
 #include <dlfcn.h>
 
 namespace graft::check::prove {
@@ -11,11 +11,6 @@ namespace {
 
 constexpr const char* fileName = "libz3.so";
 constexpr const char* pathVariable = "GRAFT_Z3";
-
-std::vector<std::string> candidatePaths() {
-  if (const char* chosen = std::getenv(pathVariable); chosen && *chosen) return {chosen};
-  return {pathAmongLibraries(fileName), GRAFT_Z3_LIBRARY, fileName};
-}
 
 Result<Z3> open(const std::string& path) {
   void* handle = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
@@ -32,12 +27,8 @@ Result<Z3> open(const std::string& path) {
 Result<Z3> load() {
   Status missing =
       failure("", concat("proving needs Z3; install libz3, or set ", pathVariable, " to its shared library"));
-  for (const std::string& path : candidatePaths()) {
-    Result<Z3> opened = open(path);
-    if (opened) return opened;
-    missing = missing.withNote(opened.error().place, opened.error().message);
-  }
-  return missing;
+  return openFirst(pathVariable, {pathAmongLibraries(fileName), GRAFT_Z3_LIBRARY, fileName}, open,
+                   std::move(missing));
 }
 
 } // namespace
