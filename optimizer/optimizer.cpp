@@ -42,24 +42,28 @@ standardAndOwnLowerings(std::span<const RuleSetPtr> added) {
   return {standard, own};
 }
 
-/// The files of the built-in targets also hold their own rules and lowerings.
-std::vector<RuleSetPtr> setsOfTargetFiles(bool (*isWanted)(const RuleSet&)) {
+std::vector<RuleSetPtr> loweringsOfBuiltInTargets() {
   std::vector<RuleSetPtr> sets = builtin_targets::ruleSets();
-  std::erase_if(sets, [&](const RuleSetPtr& set) { return !isWanted(*set); });
+  std::erase_if(sets, [](const RuleSetPtr& set) { return !target::isLowering(*set); });
   return sets;
 }
 
 } // namespace
 
-Optimizer::Optimizer() : targets_(setsOfTargetFiles(target::isTarget)) {
+Optimizer::Optimizer() {
   for (RuleSetPtr& set : standard::ruleSets()) {
     standard::holdToDefaultTarget(*set);
     sets_.push_back({std::move(set), Role::Standard});
   }
   for (RuleSetPtr& set : optional::ruleSets())
     sets_.push_back({std::move(set), Role::OptIn});
-  for (RuleSetPtr& set : builtin_targets::ruleSets())
-    if (!target::isTarget(*set) && !target::isLowering(*set)) sets_.push_back({std::move(set), Role::OptIn});
+  // The files of the built-in targets also hold their own rules and lowerings.
+  for (RuleSetPtr& set : builtin_targets::ruleSets()) {
+    if (target::isTarget(*set))
+      targets_.push_back(std::move(set));
+    else if (!target::isLowering(*set))
+      sets_.push_back({std::move(set), Role::OptIn});
+  }
 }
 
 Status Optimizer::add(RuleSetPtr set) {
@@ -115,7 +119,7 @@ std::vector<RuleSetPtr> Optimizer::ruleSets() const {
 
 std::vector<RuleSetPtr> Optimizer::lowerings() const {
   auto [sets, own] = standardAndOwnLowerings(addedLowerings_);
-  std::ranges::move(setsOfTargetFiles(target::isLowering), std::back_inserter(sets));
+  std::ranges::move(loweringsOfBuiltInTargets(), std::back_inserter(sets));
   std::ranges::move(own, std::back_inserter(sets));
   return sets;
 }
@@ -163,10 +167,10 @@ Result<PassPtr> Optimizer::pipeline(const TargetOptions& options, std::string_vi
     return failure("", concat("the opset must be from 7 to ", latestOpset, ", not ", *options.opset));
   if (options.opset) goal->target.opsets = uint64_t{1} << *options.opset;
   goal->target.keepsQdq = options.keepQdq;
-  std::vector<RuleSetPtr> added = setsOfTargetFiles(target::isLowering);
-  std::erase_if(added, [&](const RuleSetPtr& set) { return !goal->target.sharesFileWith(*set); });
-  added.insert(added.begin(), addedLowerings_.begin(), addedLowerings_.end());
-  goal->lowerings = [added = std::move(added)] {
+  goal->lowerings = [backend = goal->target, hosts = addedLowerings_] {
+    std::vector<RuleSetPtr> added = loweringsOfBuiltInTargets();
+    std::erase_if(added, [&](const RuleSetPtr& set) { return !backend.sharesFileWith(*set); });
+    added.insert(added.begin(), hosts.begin(), hosts.end());
     const auto [standard, own] = standardAndOwnLowerings(added);
     return target::Lowerings{RuleSet::merge("own-lowerings", own), RuleSet::merge("lowerings", standard)};
   };
