@@ -106,11 +106,11 @@ private:
   llvm::StringMap<Named> tensors_;
 };
 
-Result<std::string> writeSection(const Document& document, std::string_view key,
-                                 std::span<const BoundEntry> entries) {
+/// Into the object or array that `json` has open, an entry a line.
+Status writeSection(JsonWriter& json, const Document& document, std::string_view key,
+                    std::span<const BoundEntry> entries) {
   const bool isByName = document.version == Version::Objects;
   llvm::StringMap<const Encoding*> written;
-  std::string text;
   for (const auto& [value, entry] : entries) {
     if (entry.section != key) continue;
     const std::string subject = concat("cannot write the encoding of ", quote(value->name()), ": ");
@@ -120,12 +120,14 @@ Result<std::string> writeSection(const Document& document, std::string_view key,
       if (*twin->second == *entry.encoding) continue;
       return failure(document.source.path(), subject + "a tensor in another subgraph has the same name");
     }
-    const Result<std::string> json = writeEntry(document, entry, *value);
-    if (!json) return failure(document.source.path(), subject + json.error().message);
-    text +=
-        concat(text.empty() ? "" : ",", "\n    ", isByName ? jsonString(value->name()) + ": " : "", *json);
+    const Result<std::string> text = writeEntry(document, entry, *value);
+    if (!text) return failure(document.source.path(), subject + text.error().message);
+    if (isByName)
+      writeRaw(json, value->name(), *text);
+    else
+      json.rawValue(*text);
   }
-  return concat(isByName ? '{' : '[', text, text.empty() ? "" : "\n  ", isByName ? '}' : ']');
+  return {};
 }
 
 } // namespace
@@ -198,13 +200,25 @@ Result<std::string> writeDocument(const Document& document, std::vector<BoundEnt
   std::ranges::sort(entries, {}, [](const BoundEntry& bound) {
     return std::pair(bound.entry.source.text().data(), bound.value->id());
   });
-  JsonObject root(document.root);
-  for (const std::string_view key : document.sections()) {
-    if (!root.has(key)) continue;
-    GRAFT_ASSIGN(std::string section, writeSection(document, key, entries));
-    root.set(key, std::move(section));
-  }
-  return root.document();
+  Status status;
+  const auto write = [&](JsonWriter& json) {
+    json.object([&] {
+      for (const auto& [key, value] : document.root.members()) {
+        const auto writeEntries = [&] {
+          status = status ? writeSection(json, document, key, entries) : status;
+        };
+        if (std::ranges::count(document.sections(), key) == 0)
+          writeRaw(json, key, value.text());
+        else if (document.version == Version::Objects)
+          json.attributeObject(key, writeEntries);
+        else
+          json.attributeArray(key, writeEntries);
+      }
+    });
+  };
+  std::string text = jsonDocument(write);
+  GRAFT_TRY(status);
+  return text;
 }
 
 } // namespace graft::quant

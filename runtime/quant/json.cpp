@@ -1,8 +1,6 @@
 #include "runtime/quant/json.h"
 
-#include "runtime/support/text.h"
-
-#include <llvm/Support/JSON.h>
+#include <llvm/ADT/StringExtras.h>
 
 #include <algorithm>
 #include <charconv>
@@ -97,11 +95,35 @@ Json lookup(std::span<const Json::Member> members, std::string_view key) {
   return found == members.rend() ? Json() : found->value;
 }
 
+std::string jsonDocument(FunctionRef<void(JsonWriter&)> write) {
+  std::string text;
+  llvm::raw_string_ostream stream(text);
+  JsonWriter json(stream, 2);
+  write(json);
+  return text + '\n';
+}
+
+std::string jsonText(FunctionRef<void(JsonWriter&)> write) {
+  // The writer's own one-line form has no spaces. No string holds a line break.
+  const std::string lines = jsonDocument(write);
+  std::string text;
+  for (const llvm::StringRef line : llvm::split(lines, '\n'))
+    text.append(line.ltrim()).append(line.ends_with(",") ? " " : "");
+  return text;
+}
+
+void writeRaw(JsonWriter& json, std::string_view key, std::string_view value) {
+  json.attributeBegin(validUtf8(key));
+  json.rawValue(value);
+  json.attributeEnd();
+}
+
+std::string validUtf8(std::string_view text) {
+  return llvm::json::isUTF8(text) ? std::string(text) : llvm::json::fixUTF8(text);
+}
+
 std::string jsonString(std::string_view text) {
-  std::string literal;
-  llvm::raw_string_ostream(literal) << llvm::json::Value(
-      llvm::json::isUTF8(text) ? std::string(text) : llvm::json::fixUTF8(text));
-  return literal;
+  return jsonText([&](JsonWriter& json) { json.value(validUtf8(text)); });
 }
 
 JsonObject::JsonObject(Json original) {
@@ -125,13 +147,13 @@ void JsonObject::erase(std::string_view key) {
   std::erase_if(members_, [&](const auto& member) { return member.first == key; });
 }
 
-std::string JsonObject::joined(std::string_view separator) const {
-  return join(members_, separator,
-              [](const auto& member) { return concat(jsonString(member.first), ": ", member.second); });
+std::string JsonObject::str() const {
+  return jsonText([&](JsonWriter& json) {
+    json.object([&] {
+      for (const auto& [key, value] : members_)
+        writeRaw(json, key, value);
+    });
+  });
 }
-
-std::string JsonObject::str() const { return concat('{', joined(", "), '}'); }
-
-std::string JsonObject::document() const { return concat("{\n  ", joined(",\n  "), "\n}\n"); }
 
 } // namespace graft::quant

@@ -5,7 +5,10 @@
 // ends.
 #pragma once
 
+#include "graft/function_ref.h"
 #include "runtime/support/source_file.h"
+
+#include <llvm/Support/JSON.h>
 
 #include <span>
 #include <string_view>
@@ -50,6 +53,15 @@ struct Json::Member {
 /// The last member of that key, or no value.
 Json lookup(std::span<const Json::Member> members, std::string_view key);
 
+using JsonWriter = llvm::json::OStream;
+
+/// What `write` writes, with a line for each member and item, or on one line.
+std::string jsonDocument(FunctionRef<void(JsonWriter&)> write);
+std::string jsonText(FunctionRef<void(JsonWriter&)> write);
+/// Writes a member whose `value` is JSON text.
+void writeRaw(JsonWriter& json, std::string_view key, std::string_view value);
+/// A name may hold any bytes, and JSON only UTF-8.
+std::string validUtf8(std::string_view text);
 std::string jsonString(std::string_view text);
 
 /// An object to write. It may start as a copy of another, whose order and other members it keeps.
@@ -63,12 +75,8 @@ public:
   void erase(std::string_view key);
 
   std::string str() const;
-  /// With a line for each member.
-  std::string document() const;
 
 private:
-  std::string joined(std::string_view separator) const;
-
   std::vector<std::pair<std::string, std::string>> members_;
 };
 

@@ -5,7 +5,6 @@
 #include "runtime/ops/derivation.h"
 #include "runtime/pass/values.h"
 #include "runtime/quant/json.h"
-#include "runtime/support/text.h"
 
 #include <llvm/ADT/DenseSet.h>
 
@@ -13,28 +12,57 @@ namespace graft {
 namespace quant {
 namespace {
 
-constexpr char intermediateStep[] = R"({"kind": "intermediate"})";
+using Members = std::initializer_list<std::pair<llvm::StringRef, llvm::json::Value>>;
+
+std::string step(llvm::StringRef kind, Members members = {}) {
+  return jsonText([&](JsonWriter& json) {
+    json.object([&] {
+      json.attribute("kind", kind);
+      for (const auto& [key, value] : members)
+        json.attribute(key, value);
+    });
+  });
+}
+
+const std::string& intermediateStep() {
+  static const std::string text = step("intermediate");
+  return text;
+}
 
 std::string stepOf(const Derivation& how, const Value& derived, const Value& origin) {
   switch (how.kind) {
   case Derivation::Kind::Slice:
-    return concat(R"({"kind": "slice", "axis": )", how.axis, R"(, "begin": )", how.begin, R"(, "end": )",
-                  how.end, '}');
-  case Derivation::Kind::Transpose:
-    return concat(R"({"kind": "transpose", "perm": [)", join(how.permutation), "]}");
+    return step("slice", {{"axis", how.axis}, {"begin", how.begin}, {"end", how.end}});
+  case Derivation::Kind::Transpose: return step("transpose", {{"perm", how.permutation}});
   case Derivation::Kind::Copy: break;
   }
   const Tensor* before = origin.constant();
   const Tensor* after = derived.constant();
   if (!before || !after || std::ranges::equal(before->dims(), after->dims())) return "";
-  return concat(R"({"kind": "reshape", "shape": [)", join(after->dims()), "]}");
+  return step("reshape", {{"shape", llvm::json::Array(after->dims())}});
 }
 
-std::string originsAsJson(std::span<const Trace::Origin> origins) {
-  return join(origins, ", ", [](const Trace::Origin& origin) {
-    return concat(R"({"from": )", jsonString(origin.name),
-                  origin.steps.empty() ? "" : concat(R"(, "steps": [)", join(origin.steps), ']'), '}');
+void writeOrigin(JsonWriter& json, const Trace::Origin& origin) {
+  json.object([&] {
+    json.attribute("from", validUtf8(origin.name));
+    if (origin.steps.empty()) return;
+    json.attributeArray("steps", [&] {
+      for (const std::string& each : origin.steps)
+        json.rawValue(each);
+    });
   });
+}
+
+/// Writes the member for `value`, on one line, unless it is what it was.
+void writeOrigins(JsonWriter& document, const Trace& trace, const Value& value) {
+  const std::vector<Trace::Origin> origins = trace.originsOf(value);
+  if (origins.size() == 1 && origins[0].name == value.name() && origins[0].steps.empty()) return;
+  writeRaw(document, value.name(), jsonText([&](JsonWriter& json) {
+             json.array([&] {
+               for (const Trace::Origin& origin : origins)
+                 writeOrigin(json, origin);
+             });
+           }));
 }
 
 } // namespace
@@ -69,7 +97,7 @@ void Trace::valueReplaced(Value& old, Value& replacement) {
     if (!producer) continue;
     for (const Value* input : producer->inputs()) {
       if (!input || positions_.contains(input)) continue;
-      link(*input, old, intermediateStep);
+      link(*input, old, intermediateStep());
       pending.push_back(input);
     }
   }
@@ -87,15 +115,14 @@ void Trace::nodeFolded(Node& node, std::span<Value* const> constants) {
     } else if (node.isDraft()) {
       for (const Value* input : node.inputs())
         if (input && positions_.contains(input))
-          link(*constants[i], *input,
-               concat(R"({"kind": "fold", "op": )", jsonString(node.operatorName().str()), '}'));
+          link(*constants[i], *input, step("fold", {{"op", validUtf8(node.operatorName().str())}}));
     }
   }
 }
 
 void Trace::markStacked(Value& stack, std::span<Value* const> parts) {
   for (size_t i = 0; i < parts.size(); ++i)
-    link(stack, *parts[i], concat(R"({"kind": "stack", "axis": 0, "part": )", i, '}'));
+    link(stack, *parts[i], step("stack", {{"axis", 0}, {"part", i}}));
 }
 
 std::vector<Trace::Origin> Trace::originsOf(const Value& value) const {
@@ -125,7 +152,7 @@ std::vector<Trace::Origin> Trace::originsOf(const Value& value) const {
         origin.steps.push_back(*visits[at].step);
     }
     for (const Edge& edge : record.edges)
-      if (edge.step == intermediateStep)
+      if (edge.step == intermediateStep())
         postponed.emplace_back(&edge, lastStep);
       else
         follow(edge, lastStep);
@@ -162,17 +189,15 @@ std::vector<std::string> originsOf(const Value& value) {
 }
 
 std::string serializeTrace(const Model& model) {
-  std::string lines;
   const auto* trace = model.extension<quant::Trace>();
   if (!trace) return "{}\n";
-  for (const Graph* graph : allGraphs(model))
-    forEachValue(*graph, [&](const Value& value) {
-      const std::vector<quant::Trace::Origin> origins = trace->originsOf(value);
-      if (origins.size() == 1 && origins[0].name == value.name() && origins[0].steps.empty()) return;
-      lines += concat(lines.empty() ? "" : ",", "\n  ", quant::jsonString(value.name()), ": [",
-                      quant::originsAsJson(origins), ']');
+  const auto write = [&](quant::JsonWriter& json) {
+    json.object([&] {
+      for (const Graph* graph : allGraphs(model))
+        forEachValue(*graph, [&](const Value& value) { quant::writeOrigins(json, *trace, value); });
     });
-  return concat('{', lines, "\n}\n");
+  };
+  return quant::jsonDocument(write);
 }
 
 } // namespace graft

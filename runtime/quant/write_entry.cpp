@@ -26,15 +26,18 @@ using ShowCell = FunctionRef<std::string(const Cell&)>;
 constexpr auto scaleOf = [](const Cell& cell) { return real(cell.scale); };
 constexpr auto multiplierOf = [](const Cell& cell) { return integer(cell.multiplier); };
 
-std::string nested(std::span<const Cell> cells, std::span<const int64_t> shape, ShowCell show) {
-  if (shape.empty()) return show(cells[0]);
+void writeNested(JsonWriter& json, std::span<const Cell> cells, std::span<const int64_t> shape,
+                 ShowCell show) {
+  if (shape.empty()) return json.rawValue(show(cells[0]));
   const size_t step = cells.size() / shape[0];
-  std::string text = "[";
-  for (size_t start = 0; start < cells.size(); start += step) {
-    if (start != 0) text += ", ";
-    text += nested(cells.subspan(start, step), shape.subspan(1), show);
-  }
-  return text + ']';
+  json.array([&] {
+    for (size_t start = 0; start < cells.size(); start += step)
+      writeNested(json, cells.subspan(start, step), shape.subspan(1), show);
+  });
+}
+
+std::string nested(std::span<const Cell> cells, std::span<const int64_t> shape, ShowCell show) {
+  return jsonText([&](JsonWriter& json) { writeNested(json, cells, shape, show); });
 }
 
 std::string list(std::span<const Cell> cells, ShowCell show) {
