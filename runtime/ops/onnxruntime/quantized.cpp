@@ -88,6 +88,15 @@ void inferQLinearGlobalPool(Inference& call) {
   call.set(0, reduced(*shape, [&](int64_t axis) { return axis != 0 && axis != channels; }, true));
 }
 
+void inferQLinearReduceMean(Inference& call) {
+  setResult(call, 0, 0, std::nullopt);
+  const std::optional<Dims> shape = call.shape(0);
+  const std::optional<Ints> axes = shape ? call.axes(call.staticList("axes"), shape->size()) : std::nullopt;
+  if (!axes) return;
+  const auto isReduced = [&](int64_t axis) { return axes->empty() || llvm::is_contained(*axes, axis); };
+  call.set(0, reduced(*shape, isReduced, call.integer("keepdims") != 0));
+}
+
 } // namespace
 
 Records quantizedRecords() {
@@ -114,6 +123,7 @@ Records quantizedRecords() {
       contrib("QLinearGlobalAveragePool", 5, "channels_last", {}, inferQLinearGlobalPool),
       contrib("QLinearLeakyRelu", 5, "alpha", {Unary}, inferLikeInput, mapUnary),
       contrib("QLinearMul", 8, "", {}, inferBroadcastOf<0, 0, 3>),
+      contrib("QLinearReduceMean", 5, "axes keepdims", {}, inferQLinearReduceMean),
       contrib("QLinearSigmoid", 5, "", {Unary}, inferLikeInput, mapUnary),
       contrib("QLinearSoftmax", 5, "axis opset", {Normalization}, inferLikeInput),
       contrib("QLinearWhere", 9, "", {}, inferBroadcastOf<1, 0, 1, 4>),
