@@ -10,6 +10,8 @@
 #include <llvm/ADT/DenseSet.h>
 #include <llvm/ADT/STLExtras.h>
 
+#include <set>
+
 namespace graft::llm {
 namespace {
 
@@ -64,6 +66,18 @@ private:
   llvm::DenseSet<const Node*> fromWeights_;
 };
 
+/// ONNX defines the convolution of an image without pixels, but runtimes refuse one.
+void noteOpenSizes(Model& model, std::span<Value* const> images, const PassContext& context) {
+  std::set<std::string> sizes;
+  for (const Value* image : images)
+    for (const auto [axis, size] : llvm::enumerate(Shapes::of(model).facts(*image).dims))
+      if (axis >= 2 && size.lowerBound() < 1) sizes.insert(size.str());
+  if (sizes.empty() || !context.logs(LogLevel::Warning)) return;
+  context.settings.onDiagnostic(
+      {.severity = Severity::Note,
+       .message = "runtimes refuse a Conv without pixels, so these must not be 0: " + join(sizes)});
+}
+
 Result<size_t> convertLayers(Model& model, PassContext& context) {
   GRAFT_TRY(canonicalize(model, context));
   GRAFT_TRY(runPass(*createCanonicalizeGemmPass(), model, context));
@@ -80,6 +94,7 @@ Result<size_t> convertLayers(Model& model, PassContext& context) {
   });
   GRAFT_TRY(reportLeft(result.changes, std::move(left), "there is no layer to convert",
                        "no MatMul or Gemm has a constant weight", context));
+  noteOpenSizes(model, convolved, context);
   for (Value* value : convolved)
     hoistEncoding(*value);
   GRAFT_TRY(canonicalize(model, context));
