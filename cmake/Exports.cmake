@@ -15,8 +15,8 @@ function(mangle name result)
   set(${result} ${mangled} PARENT_SCOPE)
 endfunction()
 
-# The free operators, and the built-in functions of the rule language, which are declared as lists.
-set(patterns "_ZN5graft[a-z][a-zA-Z]E*" "_ZN5graft5match7builtin*")
+# The free operators, and the built-in functions of the rule language, which are declared as lists; and c.h.
+set(patterns "_ZN5graft[a-z][a-zA-Z]E*" "_ZN5graft5match7builtin*" "graft_*")
 
 set(word "[A-Za-z_][A-Za-z0-9_]*")
 set(namespace "namespace ([a-z:]+) {")

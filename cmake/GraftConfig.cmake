@@ -1,4 +1,8 @@
-# Graft::runtime, Graft::std, graft_add_rules() and graft_add_plugin(). They need no other package.
+# Graft::runtime, Graft::std, Graft::c and the graft_add_…() functions. Only graft_add_mlir_plugin() needs another package.
 include(${CMAKE_CURRENT_LIST_DIR}/GraftTargets.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/GraftRules.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/GraftPlugin.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/GraftMlir.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/GraftTests.cmake)
+set(GRAFT_MLIR_SOURCE_DIR ${CMAKE_CURRENT_LIST_DIR}/../../../share/graft/mlir)
+set(GRAFT_LIT_CONFIG_DIR ${CMAKE_CURRENT_LIST_DIR}/../../../share/graft/lit)

@@ -13,3 +13,10 @@ add_library(graft_standard INTERFACE)
 set_target_properties(graft_standard PROPERTIES EXPORT_NAME std)
 target_link_libraries(graft_standard INTERFACE graft_shared)
 add_library(Graft::std ALIAS graft_standard)
+
+# The same library for a project without C++.
+add_library(graft_c INTERFACE)
+set_target_properties(graft_c PROPERTIES EXPORT_NAME c)
+target_include_directories(graft_c INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_link_libraries(graft_c INTERFACE $<LINK_ONLY:graft_shared>)
+add_library(Graft::c ALIAS graft_c)

@@ -51,7 +51,8 @@ def credit(libraries: set[Path], target: Path) -> None:
 def assemble(build: Path, tree: Path) -> None:
     output_of("cmake", "--install", build, "--prefix", tree)
     loaded_on_use = [ENVIRONMENT / "lib" / name for name in ("libonnxruntime.so.1", "libz3.so")]
-    binaries = [*(tree / "bin").iterdir(), *{library.resolve() for library in (tree / "lib").glob("*.so")}]
+    programs = [tree / "bin" / name for name in ("graft", "graftc")]
+    binaries = [*programs, *{library.resolve() for library in (tree / "lib").glob("*.so")}]
     libraries = set().union(*map(libraries_needed_by, [*binaries, *loaded_on_use]))
 
     (tree / BUNDLED).mkdir()

@@ -2,6 +2,7 @@
 
 #include "graft/clone.h"
 #include "graft/encodings.h"
+#include "graft/load_rules.h"
 #include "graft/pipeline.h"
 #include "graft/shape_inference.h"
 #include "optimizer/batch/input_shapes.h"
@@ -40,6 +41,13 @@ Status checkNames(const Optimizer& optimizer, std::span<const std::string> names
   return {};
 }
 
+Status report(const interpret::LoadedRules& rules, const std::function<void(const Diagnostic&)>& onDiagnostic) {
+  if (onDiagnostic) std::ranges::for_each(rules.diagnostics, onDiagnostic);
+  if (rules.ok) return {};
+  const auto errors = std::ranges::count(rules.diagnostics, Severity::Error, &Diagnostic::severity);
+  return failure("", concat(counted(errors, "error"), " in the rules"));
+}
+
 /// The passes that `steps` name and then the conversion of types, all within the target.
 Result<PassPtr> pipelineOf(const Optimizer& optimizer, const Options& options,
                            std::vector<std::string> steps) {
@@ -64,10 +72,8 @@ Result<Library> loadLibrary(const Options& options) {
   library.loadOptions = {.importPaths = options.importPaths, .natives = library.plugins.natives};
   if (!options.ruleFiles.empty())
     library.rules = interpret::loadRules(options.ruleFiles, library.loadOptions);
-  std::ranges::for_each(library.rules.diagnostics, options.settings.onDiagnostic);
-  if (library.rules.ok) return library;
-  const auto errors = std::ranges::count(library.rules.diagnostics, Severity::Error, &Diagnostic::severity);
-  return failure("", concat(counted(errors, "error"), " in the rules"));
+  GRAFT_TRY(report(library.rules, options.settings.onDiagnostic));
+  return library;
 }
 
 Status Driver::load() {
@@ -179,3 +185,10 @@ Status addEncodingsFile(const Model& model, const std::string& path, SaveOptions
 }
 
 } // namespace graft::driver
+
+graft::Result<std::vector<graft::RuleSetPtr>> graft::loadRuleFiles(std::span<const std::string> paths,
+                                                                   const RuleLoadOptions& options) {
+  interpret::LoadedRules rules = interpret::loadRules(paths, {options.importPaths, options.natives});
+  GRAFT_TRY(driver::report(rules, options.onDiagnostic));
+  return std::move(rules.sets);
+}

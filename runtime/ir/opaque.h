@@ -6,6 +6,11 @@
 
 namespace graft {
 
+/// Of the nodes that stand for what is no operator in a host's graph.
+inline constexpr std::string_view hostDomain = "graft.host";
+
+inline bool isForeign(const Node& node) { return !node.schema() && node.operatorName().domain == hostDomain; }
+
 /// The first attribute of `node` that `schema` lacks, or null. ONNX leaves names that start with two
 /// underscores to tools, so they do not count.
 inline const Attribute* foreignAttribute(const Node& node, const OpSchema& schema) {

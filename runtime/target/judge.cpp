@@ -1,5 +1,6 @@
 #include "runtime/target/judge.h"
 
+#include "runtime/ir/opaque.h"
 #include "runtime/match/run.h"
 #include "runtime/support/text.h"
 
@@ -64,7 +65,7 @@ Line Judge::unmetConstantRequirement(Value& constant) {
 
 Violation Judge::violationOf(const Node& node, FunctionRef<bool(const Value&)> isExempt) {
   using enum Violation::Kind;
-  if (node.is(Op::Constant)) return {};
+  if (node.is(Op::Constant) || isForeign(node)) return {};
   if (target_.excludes(node.operatorName())) return {Excluded};
   if (target_.listsOperators() && !firstMatch(node, TargetLine::Allow)) {
     for (const Line line : target_.linesAt(node.operatorName().op))

@@ -1,12 +1,15 @@
 """Graft as its users get it, from outside the checkout."""
 
 import json
+import os
 import re
 import shutil
 import sys
 import tarfile
+from collections import Counter
 from pathlib import Path
 
+import onnx
 import pytest
 from conftest import BUILD, EXAMPLE, ROOT, assert_optimized, build, operators, run
 
@@ -19,13 +22,20 @@ def build_example(name, installed, tmp_path):
     return build(source, tmp_path / "build", f"-DCMAKE_PREFIX_PATH={installed}")
 
 
+def all_operators(graph):
+    for node in graph.node:
+        yield node.op_type
+        for attribute in node.attribute:
+            yield from all_operators(attribute.g)
+
+
 def test_headers_and_libraries_show_only_graft(installed):
     for header in (installed / "include").rglob("*.h"):
         for name in re.findall(r'#include [<"](.*)[>"]', header.read_text()):
             assert "/" not in name or (installed / "include" / name).exists(), f"{header} includes {name}"
     for library in ("libgraft.so", "libgraft-std.so"):
         symbols = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", installed / "lib" / library).split()
-        assert symbols and all(re.match(r"_Z[A-Z]+5graft", symbol) for symbol in symbols)
+        assert symbols and all(re.match(r"_Z[A-Z]+5graft|graft_", symbol) for symbol in symbols)
         needs = run("readelf", "--dynamic", "--version-info", installed / "lib" / library)
         assert not re.search(r"onnx|protobuf|LLVM|antlr|GLIBCXX_3\.4\.3[1-9]|CXXABI_1\.3\.1[4-9]", needs)
 
@@ -114,12 +124,57 @@ def test_cpp_patterns(installed, tmp_path):
     assert operators(tmp_path / "out.onnx") == ["Gemm"]
 
 
-@pytest.mark.slow
-def test_archive_runs_with_an_empty_environment(tmp_path):
-    archive = run(sys.executable, ROOT / "scripts" / "package.py", "--build", BUILD, "--output", tmp_path).strip()
+def test_toy_compiler_ends_with_the_operators_of_graft_opt(installed, tmp_path):
+    """GRAFT_MODELS names a folder of further models."""
+    toyc = build_example("own_ir", installed, tmp_path) / "toyc"
+    assert len((ROOT / "examples" / "own_ir" / "adaptor.cpp").read_text().splitlines()) < 150
+    others = sorted(Path(os.environ["GRAFT_MODELS"]).glob("*.onnx")) if "GRAFT_MODELS" in os.environ else []
+    for model in [EXAMPLE, *others]:
+        run(installed / "bin" / "graft", "opt", model, "-o", tmp_path / "out.onnx")
+        expected = Counter(all_operators(onnx.load(tmp_path / "out.onnx").graph))
+        del expected["Constant"]
+        assert Counter(line.split()[0] for line in run(toyc, model).splitlines()) == expected, model
+
+
+def test_golden_tests_need_only_the_installation(installed, tmp_path):
+    folder = build_example("rule_tests", installed, tmp_path)
+    test = tmp_path / "source" / "gates.onnxtxt"
+    (tmp_path / "source" / "lit.cfg.py").unlink()
+    run("ctest", "--test-dir", folder, "--no-tests=error")
+    test.write_text(test.read_text().replace("y = Sigmoid", "y = Tanh"))
+    with pytest.raises(AssertionError, match="y = Tanh"):
+        run("ctest", "--test-dir", folder, "--output-on-failure")
+    run(installed / "bin" / "graft-update-checks", test)
+    run("ctest", "--test-dir", folder)
+
+
+def test_c_host(installed, tmp_path):
+    run(build_example("c_host", installed, tmp_path) / "optimize", EXAMPLE, tmp_path / "out.onnx")
+    assert_optimized(tmp_path / "out.onnx")
+
+
+@pytest.fixture(scope="module")
+def unpacked(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("archive")
+    archive = run(sys.executable, ROOT / "scripts" / "package.py", "--build", BUILD, "--output", folder).strip()
     with tarfile.open(archive) as file:
-        file.extractall(tmp_path / "some place", filter="data")
-    graft = next((tmp_path / "some place").glob("*/bin/graft"))
+        file.extractall(folder / "some place", filter="data")
+    return next((folder / "some place").iterdir())
+
+
+@pytest.mark.slow
+def test_c_host_on_the_archive_leaks_nothing(unpacked, tmp_path):
+    flags = ["-std=c99", "-pedantic", "-Werror", "-fsanitize=address", "-I", unpacked / "include", "-L", unpacked / "lib"]
+    source = ROOT / "examples" / "c_host" / "optimize.c"
+    run(os.environ["CC"], *flags, source, "-lgraft", f"-Wl,-rpath,{unpacked}/lib", "-o", tmp_path / "optimize")
+    rules = ROOT / "examples" / "rule_tests" / "gates.rules"
+    run(tmp_path / "optimize", EXAMPLE, tmp_path / "out.onnx", rules, env={"ASAN_OPTIONS": "detect_leaks=1"})
+    assert_optimized(tmp_path / "out.onnx")
+
+
+@pytest.mark.slow
+def test_archive_runs_with_an_empty_environment(unpacked, tmp_path):
+    graft = unpacked / "bin" / "graft"
     run(graft, "convert", EXAMPLE, "-o", tmp_path / "in.onnxtxt", env={})
     trace = {"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": str(tmp_path / "loaded")}
     run(graft, "opt", tmp_path / "in.onnxtxt", "-o", tmp_path / "out.onnx", "--verify", env=trace)

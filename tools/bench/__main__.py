@@ -6,7 +6,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from bench import decoder, editor, half, latency, matching, speed, trained, weights
+from bench import decoder, editor, half, latency, matching, pdll, speed, trained, weights
 from bench.measure import ROOT, Bench
 
 BENCHMARKS = {
@@ -19,6 +19,7 @@ BENCHMARKS = {
         speed.lowering,
         speed.rewriter,
         matching.matching,
+        pdll.pdll,
         weights.weights,
         trained.trained,
         half.half,

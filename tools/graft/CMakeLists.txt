@@ -21,6 +21,13 @@ add_executable(graft ${shared} ${commands})
 target_link_libraries(graft PRIVATE
   graft_check graft_driver graft_emit graft_format graft_interpret graft_library graft_lsp graft_sema CLI11::CLI11)
 graft_export_interface(graft)
+add_executable(Graft::graft ALIAS graft)
+
+# For a project that has fetched Graft.
+include(${PROJECT_SOURCE_DIR}/cmake/GraftMlir.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/GraftTests.cmake)
+set(GRAFT_MLIR_SOURCE_DIR ${PROJECT_SOURCE_DIR}/hosts/mlir CACHE INTERNAL "")
+set(GRAFT_LIT_CONFIG_DIR ${PROJECT_SOURCE_DIR}/tools/lit CACHE INTERNAL "")
 
 # Where to look for Graphviz when it is not on PATH.
 find_program(GRAFT_DOT dot)
