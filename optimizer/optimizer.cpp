@@ -64,6 +64,7 @@ Optimizer::Optimizer() {
     else if (!target::isLowering(*set))
       sets_.push_back({std::move(set), Role::OptIn});
   }
+  standardSetCount_ = sets_.size();
 }
 
 Status Optimizer::add(RuleSetPtr set) {
@@ -72,23 +73,29 @@ Status Optimizer::add(RuleSetPtr set) {
     return {};
   }
   const std::string& name = set->info().name;
-  const auto standard =
-      std::ranges::find_if(sets_, [&](const Set& each) { return each.rules->info().name == name; });
-  if (standard != sets_.end() && standard->role != Role::Added) {
-    *standard = {std::move(set), standard->role == Role::OptIn ? Role::Added : Role::Standard};
+  // The standard sets come first.
+  for (Set& each : std::span(sets_).first(standardSetCount_)) {
+    if (each.role == Role::Added || each.rules->info().name != name) continue;
+    each = {std::move(set), each.role == Role::OptIn ? Role::Added : Role::Standard};
     return {};
   }
+  GRAFT_TRY(claimName(name));
   sets_.push_back({std::move(set), Role::Added});
-  const Status status = registry().status();
-  if (!status) sets_.pop_back();
-  return status;
+  return {};
 }
 
 Status Optimizer::add(PassRegistration pass) {
+  GRAFT_TRY(PassRegistry().add(pass));
+  GRAFT_TRY(claimName(pass.info.name));
   passes_.push_back(std::move(pass));
-  const Status status = registry().status();
-  if (!status) passes_.pop_back();
-  return status;
+  return {};
+}
+
+Status Optimizer::claimName(const std::string& name) {
+  const auto hasName = [&](const Set& set) { return set.rules->info().name == name; };
+  if (name == "default" || std::ranges::any_of(std::span(sets_).first(standardSetCount_), hasName))
+    return failure("", concat("a pass named ", quote(name), " is already registered"));
+  return addedNames_.add(sequence({}, {.name = name}));
 }
 
 Status Optimizer::add(PassPtr pass, std::optional<Stage> stage) {

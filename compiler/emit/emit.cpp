@@ -83,6 +83,7 @@ void writeFunction(Code& code, const sema::Function& function, const Globals& gl
   code.comment(function.span.text());
   code.open(concat("static Datum ", withoutScope(globals.functions.lookup(&function)),
                    "(Match& match, Datums arguments)"));
+  if (function.callCount != 0) code.line("if (!match.spendCall()) return Datum::unknown();");
   for (unsigned parameter = 0; parameter < function.parameterCount; ++parameter)
     code.line(concat("const Datum ", expressions.nameOf(parameter), " = arguments[", parameter, "];"));
   for (const sema::VariableId let : plan::letsNeededBy({&function.body, 1}, function.variables))

@@ -60,6 +60,7 @@ Datum Linkage::call(match::Match& match, const sema::Function& function, Datums 
     if (native == natives_.end()) return Datum::unknown();
     return match::catching(match, function.name, [&] { return native->second.call(match, arguments); });
   }
+  if (function.callCount != 0 && !match.spendCall()) return Datum::unknown();
   Evaluator evaluator(match, *this, function.variables);
   for (unsigned parameter = 0; parameter < function.parameterCount; ++parameter)
     evaluator[parameter] = arguments[parameter];

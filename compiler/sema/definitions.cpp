@@ -11,8 +11,37 @@
 
 #include <algorithm>
 
+#include <llvm/Support/MathExtras.h>
+
 namespace graft::sema {
 namespace {
+
+constexpr uint64_t callLimit = 1'000'000;
+
+class CallCounter {
+public:
+  /// A `let` is evaluated at most once.
+  uint64_t countIn(const Expr& body, const auto& variables) {
+    uint64_t count = countIn(body);
+    for (const Variable& variable : variables)
+      if (variable.definition) count = llvm::SaturatingAdd(count, countIn(*variable.definition));
+    return count;
+  }
+
+private:
+  uint64_t countIn(const Expr& expr) {
+    if (const auto known = counts_.find(&expr); known != counts_.end()) return known->second;
+    uint64_t count = expr.kind == Expr::Kind::Call ? expr.function->callCount + 1 : 0;
+    if (expr.kind == Expr::Kind::Conditional)
+      count = llvm::SaturatingAdd(countIn(*expr.operands[0]), std::max(countIn(*expr.operands[1]), countIn(*expr.operands[2])));
+    else
+      for (const Expr* child : expr.children())
+        if (child) count = llvm::SaturatingAdd(count, countIn(*child));
+    return counts_[&expr] = count;
+  }
+
+  std::map<const Expr*, uint64_t> counts_;
+};
 
 using syntax::Item;
 using syntax::Node;
@@ -139,6 +168,10 @@ const Function* defineFunction(Compilation& compilation, const Definition& defin
                                               " outputs, but this gives ", value->type.parts.size()));
     function.body = body.limitDepth(
         result ? body.coerce(value, *result, "the result of " + quote(function.name)) : body.concrete(value));
+    if (function.body) function.callCount = CallCounter().countIn(*function.body, body.variables);
+    if (function.callCount > callLimit)
+      function.body = body.refuse(item.name, concat("one call of ", quote(function.name), " leads to ", function.callCount,
+                                                    " others: the limit is ", callLimit));
     if (!function.body) body.giveUp();
   }
   function.variables = body.finish();

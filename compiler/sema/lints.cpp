@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <set>
+#include <unordered_map>
 
 // Both checks err on the side of silence: they answer "no" for whatever they do not understand.
 
@@ -260,16 +261,51 @@ std::string nameOf(const Rule& rule) {
   return concat(quote(rule.name), rule.row.empty() ? "" : concat(" (", rule.row, ')'));
 }
 
-/// Whether the patterns could start at the same operator.
-bool mayOverlap(const Rule& a, const Rule& b) {
-  const auto root = [](const Rule& rule) {
-    const Pattern* pattern = rule.matches[0].pattern;
-    while (pattern->kind == Kind::As)
-      pattern = pattern->children[0];
-    return pattern->node.op.schema;
-  };
-  return !root(a) || !root(b) || root(a) == root(b);
-}
+/// Finds the rules that a pattern may cover: those that have its rarest operator or literal.
+class RuleIndex {
+public:
+  explicit RuleIndex(const RuleSet& set) {
+    for (const Rule& rule : set.rules) {
+      all_.push_back(&rule);
+      add(*rule.matches[0].pattern, rule);
+    }
+  }
+
+  /// Nothing once many rules that are alike have used up the budget.
+  std::span<const Rule* const> candidatesFor(const Pattern& general) {
+    const std::span<const Rule* const> rules = rarestIn(general);
+    budget_ += 64;
+    if (rules.size() > budget_) return {};
+    budget_ -= rules.size();
+    return rules;
+  }
+
+private:
+  /// 0 for a pattern that is neither.
+  static size_t keyOf(const Pattern& pattern) {
+    if (pattern.kind == Kind::Literal) return std::hash<Literal>()(pattern.literal) * 2 + 1;
+    return pattern.kind == Kind::Node ? reinterpret_cast<size_t>(pattern.node.op.schema) : 0;
+  }
+
+  void add(const Pattern& pattern, const Rule& rule) {
+    if (const size_t key = keyOf(pattern); key != 0)
+      if (auto& rules = byKey_[key]; rules.empty() || rules.back() != &rule) rules.push_back(&rule);
+    for (const Pattern* part : pattern.parts())
+      add(*part, rule);
+  }
+
+  std::span<const Rule* const> rarestIn(const Pattern& pattern) {
+    std::span<const Rule* const> rarest = keyOf(pattern) != 0 ? byKey_[keyOf(pattern)] : all_;
+    if (pattern.kind == Kind::Alternatives) return rarest;
+    for (const Pattern* part : pattern.parts())
+      if (const auto rules = rarestIn(*part); rules.size() < rarest.size()) rarest = rules;
+    return rarest;
+  }
+
+  std::vector<const Rule*> all_;
+  std::unordered_map<size_t, std::vector<const Rule*>> byKey_;
+  size_t budget_ = 100'000;
+};
 
 } // namespace
 
@@ -277,6 +313,7 @@ void warnAboutRules(const RuleSet& set, syntax::Messages& messages) {
   // The search tries every lowering, and ends whatever they build.
   if (set.isLowering) return;
   std::set<const Rule*> shadowed;
+  RuleIndex index(set);
   for (const Rule& rule : set.rules) {
     if (!isUnconditional(rule)) continue;
     const Replacement& replacement = rule.replacements[0];
@@ -294,10 +331,10 @@ void warnAboutRules(const RuleSet& set, syntax::Messages& messages) {
                 "add a 'where' that the replacement fails, or put the rule in a set with 'once'");
 
     if (std::set<const Expr*> visited; !isTotal(*rule.replacements[0].with, rule, visited)) continue;
-    for (const Rule& other : set.rules)
-      if (mayOverlap(rule, other) && shadows(rule, other) && shadowed.insert(&other).second)
+    for (const Rule* other : index.candidatesFor(*rule.matches[0].pattern))
+      if (shadows(rule, *other) && shadowed.insert(other).second)
         messages
-            .warning(other.matches[0].span, concat("rule ", nameOf(other), " is shadowed by ", nameOf(rule),
+            .warning(other->matches[0].span, concat("rule ", nameOf(*other), " is shadowed by ", nameOf(rule),
                                                    ", which is tried first and matches all that it does"))
             .note(rule.matches[0].span, "that rule's pattern is here; a higher 'priority' goes first");
   }

@@ -38,6 +38,8 @@ struct Function {
   Type result;
   /// Null if it is native.
   const Expr* body = nullptr;
+  /// The most calls that one call of it leads to, where each list has one item.
+  uint64_t callCount = 0;
 
   bool isNative() const { return body == nullptr; }
   /// Whether it is native and returns values, so that it is given the builder.

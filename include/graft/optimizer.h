@@ -54,7 +54,12 @@ private:
     Role role;
   };
 
+  /// Refuses one that is taken, or that a list of passes could not spell.
+  Status claimName(const std::string& name);
+
   std::vector<Set> sets_;
+  size_t standardSetCount_ = 0;
+  PassRegistry addedNames_;
   std::vector<RuleSetPtr> addedLowerings_, targets_;
   std::vector<PassRegistration> passes_;
 };

@@ -4,6 +4,7 @@
 #include "graft/pass.h"
 
 #include <functional>
+#include <map>
 
 namespace graft {
 
@@ -81,6 +82,7 @@ public:
 
 private:
   std::vector<PassRegistration> registrations_;
+  std::map<std::string, size_t, std::less<>> positions_;
 };
 
 } // namespace graft

@@ -15,7 +15,8 @@ struct InlineOptions {
   bool bestEffort = false;
   /// Hears why calls were left.
   std::function<void(const Diagnostic&)> onCallsLeft;
-  /// The most nodes, replaced calls included, that the graphs with calls may grow to.
+  /// The most nodes, replaced calls included, that the graphs with calls may grow to. Unless it is raised,
+  /// they also stay within 200,000 nodes or 1,000 times the model, whichever is more.
   uint64_t maxNodes = 2'000'000;
 };
 

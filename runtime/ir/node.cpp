@@ -54,7 +54,7 @@ void Node::resolveSchema() {
   const OperatorName& name = *operatorName_;
   if (name.op != Op::Unknown)
     schema_ = findSchema(name.op, graph_->opset());
-  else if (!name.domain.empty() && name.overload.empty())
+  else if (!name.domain.empty() && name.overload.empty() && latestOpsetOf(name.domain) != 0)
     schema_ = findSchema(name.domain, name.type, graph_->opset(name.domain));
   if (schema_ && foreignAttribute(*this, *schema_)) schema_ = nullptr;
   op_ = schema_ ? schema_->op : Op::Unknown;

@@ -5,12 +5,20 @@
 
 namespace graft::match {
 
+Attempt::Attempt(Model& model)
+    : model_(model), neighboursLeft_(maxNeighbours + neighboursPerValue * model.valueIdLimit()) {}
+
 void Attempt::begin(rewrite::Transaction& transaction, const RuleTable* table, const Rule* rule) {
+  for (; !read_.empty(); read_.pop_back()) {
+    if (!replacements.empty()) continue;
+    ++vainReads_[{rule_, read_.back()}];
+    vainElements_ += read_.back()->constant() ? read_.back()->constant()->elementCount() : 0;
+  }
   transaction_ = &transaction;
   graph_ = &transaction.graph();
   table_ = table;
   rule_ = rule;
-  choices_ = items_ = 0;
+  choices_ = items_ = calls_ = 0;
   trail.clear();
   claims.clear();
   replacements.clear();
@@ -20,6 +28,16 @@ void Attempt::begin(rewrite::Transaction& transaction, const RuleTable* table, c
 const Facts& Attempt::facts(const Value& value) {
   if (!shapes_) shapes_ = &Shapes::of(model_);
   return shapes_->facts(value);
+}
+
+bool Match::spendCall() { return ++Attempt::of(*this).calls_ <= maxCalls; }
+
+Datum Attempt::elementsOf(const Value& constant) {
+  if (constant.isLive() && static_cast<size_t>(constant.constant()->elementCount()) > fewElements) {
+    if (vainElements_ > size_t{1} << 20 && vainReads_.lookup({rule_, &constant}) >= maxVainReads) return Datum::unknown();
+    read_.push_back(&constant);
+  }
+  return match::elementsOf(*this, *constant.constant());
 }
 
 bool Attempt::isPositive(Dim size) {

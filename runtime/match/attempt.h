@@ -2,6 +2,7 @@
 #pragma once
 
 #include "graft/detail/match.h"
+#include "runtime/match/magnitudes.h"
 #include "runtime/match/steps.h"
 #include "runtime/rewrite/transaction.h"
 
@@ -21,9 +22,17 @@ namespace graft::match {
 /// items in all. This bounds time and memory whatever the rule and the model are.
 inline constexpr size_t maxChoices = size_t{1} << 20, maxItems = size_t{1} << 23;
 
-/// A rule with two roots is quadratic in the users of the value that joins them. So once a run has looked at
-/// `maxUsersPerRun` users, it looks only at values that have `fewUsers` or fewer.
-inline constexpr size_t maxUsersPerRun = size_t{1} << 22, fewUsers = 32;
+/// The functions that one rule at one node may call.
+inline constexpr size_t maxCalls = size_t{1} << 24;
+
+/// A rule that looks at all the users of a value, or at all the operands or results of a node, is quadratic if
+/// it is tried at each of them. So once a run has looked at `maxNeighbours` and at `neighboursPerValue` for each
+/// value of the model, it looks only where there are `fewNeighbours` or fewer.
+inline constexpr size_t maxNeighbours = size_t{1} << 19, neighboursPerValue = 64, fewNeighbours = 64;
+
+/// Likewise for a large constant with many readers: once a rule has read it in vain so often, and its failed
+/// attempts have read a million elements in all, it no longer gets the elements.
+inline constexpr size_t maxVainReads = 16, fewElements = 256;
 
 struct MatchedOperator {
   Node* node;
@@ -47,7 +56,7 @@ struct Claim {
 /// One object serves all the attempts of a run.
 class Attempt final : public Match {
 public:
-  explicit Attempt(Model& model) : model_(model) {}
+  explicit Attempt(Model& model);
   static Attempt& of(Match& match) { return static_cast<Attempt&>(match); }
 
   /// `transaction` has begun. Every earlier Datum dies.
@@ -75,10 +84,28 @@ public:
     return true;
   }
 
-  bool spendUsers(size_t count) {
-    if (count > fewUsers && users_ > maxUsersPerRun) return false;
-    users_ += count;
+  bool spendNeighbours(size_t count) {
+    if (count <= fewNeighbours) return true;
+    if (count > neighboursLeft_) return false;
+    neighboursLeft_ -= count;
     return true;
+  }
+  /// The values themselves, or unknown if they may not be looked at.
+  Datum neighbours(std::span<Value* const> values) { return spendNeighbours(values.size()) ? listOf(values) : Datum::unknown(); }
+
+  /// All elements of a constant, flat.
+  Datum elementsOf(const Value& constant);
+  /// What is worked out once for a large constant of the graph, however many nodes read it.
+  struct Digest {
+    /// The least and the greatest element, or nothing if no one literal could stand for both.
+    std::optional<std::optional<std::pair<Datum, Datum>>> extremes;
+    std::optional<std::optional<Magnitudes>> magnitudes;
+  };
+  template <class Answer, class Find>
+  Answer digested(const Value& constant, std::optional<Answer> Digest::* part, Find find) {
+    if (!constant.isLive() || static_cast<size_t>(constant.constant()->elementCount()) <= fewElements) return find();
+    std::optional<Answer>& known = digests_[&constant].*part;
+    return known ? *known : known.emplace(find());
   }
 
   /// Uninitialized.
@@ -164,7 +191,13 @@ private:
   Graph* graph_ = nullptr;
   const RuleTable* table_ = nullptr;
   const Rule* rule_ = nullptr;
-  size_t choices_ = 0, items_ = 0, users_ = 0;
+  friend class Match;
+  size_t choices_ = 0, items_ = 0, calls_ = 0, neighboursLeft_;
+  /// The large constants that this attempt has read, and how often failed attempts have read each.
+  llvm::SmallVector<const Value*, 2> read_;
+  llvm::DenseMap<std::pair<const Rule*, const Value*>, size_t> vainReads_;
+  size_t vainElements_ = 0;
+  llvm::DenseMap<const Value*, Digest> digests_;
   llvm::BumpPtrAllocator arena_;
   /// Both are worked out when a rule first needs them.
   std::optional<StepTracker> steps_;

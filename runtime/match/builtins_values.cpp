@@ -102,6 +102,7 @@ Datum producer(Match& match, Datums operands) {
 Datum users(Match& match, Datums operands) {
   const Value* value = operands[0].value();
   if (!value) return unknown;
+  if (!Attempt::of(match).spendNeighbours(value->useCount())) return unknown;
   Attempt::of(match).usersRead.push_back(value);
   llvm::SmallVector<const Node*, 8> nodes;
   for (const Use& use : value->uses())
@@ -134,20 +135,22 @@ Datum opset(Match& match, Datums /*operands*/) { return Attempt::of(match).graph
 Datum ints(Match& match, Datums operands) {
   const Tensor* tensor = readableConstant(match, operands[0]);
   if (!tensor || graft::isFloat(tensor->elementType())) return unknown;
-  const Datum elements = elementsOf(Attempt::of(match), *tensor);
+  const Datum elements = Attempt::of(match).elementsOf(*operands[0].value());
   return graft::isInteger(tensor->elementType()) ? elements : toInt(match, {elements});
 }
 
 Datum floats(Match& match, Datums operands) {
   const Tensor* tensor = readableConstant(match, operands[0]);
   if (!tensor) return unknown;
-  const Datum elements = elementsOf(Attempt::of(match), *tensor);
+  const Datum elements = Attempt::of(match).elementsOf(*operands[0].value());
   return graft::isFloat(tensor->elementType()) ? elements : toFloat(match, {elements});
 }
 
 Datum magnitudes(Match& match, Datums operands) {
   const Tensor* tensor = readableConstant(match, operands[0]);
-  const std::optional<Magnitudes> found = tensor ? magnitudesOf(*tensor) : std::nullopt;
+  if (!tensor) return unknown;
+  const std::optional<Magnitudes> found =
+      Attempt::of(match).digested(*operands[0].value(), &Attempt::Digest::magnitudes, [&] { return magnitudesOf(*tensor); });
   return found ? Attempt::of(match).listOf(std::array{found->least, found->greatest}) : unknown;
 }
 

@@ -37,7 +37,7 @@ Solution* record(const Mark& mark) {
 using Nodes = llvm::SmallVector<Node*, 8>;
 
 void addUsers(Attempt& attempt, const Value* value, Nodes& users) {
-  if (!value || !attempt.spendUsers(value->useCount())) return;
+  if (!value || !attempt.spendNeighbours(value->useCount())) return;
   const Graph& graph = attempt.graph();
   for (const Use& use : value->uses())
     if (Node* user = use.userIn(graph); user && firstResultOf(*user)) users.push_back(user);

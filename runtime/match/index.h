@@ -13,6 +13,7 @@ struct Index {
     const Rule* rule;
     /// Into `rules` and `qualifiedNames`.
     unsigned info;
+    unsigned tableNumber;
   };
 
   struct OperatorRole {

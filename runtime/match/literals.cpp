@@ -53,24 +53,38 @@ struct Literal {
   }
 };
 
-bool allElements(const Tensor& tensor, FunctionRef<bool(Datum)> holds) {
+using Extremes = std::optional<std::pair<Datum, Datum>>;
+
+/// The numbers that a literal matches lie in one range, in which -0 comes before 0. So it matches all elements if
+/// it matches these two.
+Extremes scanExtremes(const Tensor& tensor, Datum first) {
+  std::pair extremes(first, first);
   if (tensor.elementType() == ElementType::String)
-    return std::ranges::all_of(tensor.strings(), [&](std::string_view text) { return holds(text); });
+    return llvm::all_equal(tensor.strings()) ? Extremes(extremes) : std::nullopt;
   const Result<Bytes> bytes = tensor.read();
-  if (!bytes) return false;
-  for (int64_t index = 0; index < tensor.elementCount(); ++index)
-    if (!holds(elementAt(tensor.elementType(), bytes->data(), index))) return false;
-  return true;
+  if (!bytes) return std::nullopt;
+  const bool isReal = first.is(Datum::Kind::Float);
+  const double reach = isReal ? 2 * reachOf(first) : 0;
+  const auto place = [](Datum element) { return std::pair(element.real(), !std::signbit(element.real())); };
+  for (int64_t index = 0, count = tensor.elementCount(); index < count; ++index) {
+    const Datum element = elementAt(tensor.elementType(), bytes->data(), index);
+    if (!areSame(element, first) && !(reach > 0 && std::abs(element.real() - first.real()) <= reach))
+      return std::nullopt;
+    if (isReal && place(element) < place(extremes.first)) extremes.first = element;
+    if (isReal && place(element) > place(extremes.second)) extremes.second = element;
+  }
+  return extremes;
+}
+
+/// Of a constant that is not empty.
+Extremes extremesOf(Attempt& attempt, const Value& value) {
+  const Datum first = attempt.firstElement(value);
+  return attempt.digested(value, &Attempt::Digest::extremes, [&] { return scanExtremes(*value.constant(), first); });
 }
 
 /// Whether a literal could stand for this value too. Two such operands must not vouch for each other's shape.
 bool mayBeLiteral(Attempt& attempt, const Value& value) {
-  if (!value.constant() || value.constant()->elementCount() == 0) return false;
-  const Datum first = attempt.firstElement(value);
-  const double reach = first.is(Datum::Kind::Float) ? 2 * reachOf(first) : 0;
-  return allElements(*value.constant(), [&](Datum element) {
-    return areSame(element, first) || (reach > 0 && std::abs(element.real() - first.real()) <= reach);
-  });
+  return value.constant() && value.constant()->elementCount() != 0 && extremesOf(attempt, value);
 }
 
 /// Whether the other operands of `user` give its result every dim that `constant` would.
@@ -109,8 +123,9 @@ bool matchesLiteral(Attempt& attempt, Datum subject, Datum written, Datum user, 
   if (!tensor || tensor->elementCount() == 0 || (tensor->rank() != 0 && user.isNone())) return false;
   if (!literal.matches(attempt.firstElement(*value))) return false;
   if (tensor->rank() == 0) return true;
-  return keepsShape(attempt, *user.op().node, *value) &&
-         allElements(*tensor, [&](Datum element) { return literal.matches(element); });
+  if (!keepsShape(attempt, *user.op().node, *value)) return false;
+  const Extremes extremes = extremesOf(attempt, *value);
+  return extremes && literal.matches(extremes->first) && literal.matches(extremes->second);
 }
 
 Datum readFirstElement(const Tensor& tensor) {

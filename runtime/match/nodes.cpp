@@ -95,12 +95,12 @@ Datum Match::parameter(Datum node, unsigned parameter) {
   parameter = reordered(node, parameter);
   if (parameter >= op.written->inputs.size()) return attempt.fromArgument(viewOf(node).read(parameter));
   if (op.written->inputs[parameter].arity == OperandSchema::Arity::Variadic)
-    return attempt.listOf(viewOf(node).readVariadic(parameter));
+    return attempt.neighbours(viewOf(node).readVariadic(parameter));
   const std::optional<Value*> input = viewOf(node).readInput(parameter);
   return input ? Datum(*input) : Datum::unknown();
 }
 
-Datum Match::outputs(Datum node) { return Attempt::of(*this).listOf(node.op().node->outputs()); }
+Datum Match::outputs(Datum node) { return Attempt::of(*this).neighbours(node.op().node->outputs()); }
 
 bool Match::othersAreIgnorable(Datum node) {
   return !node.op().written || viewOf(node).foreignParameter().empty();
@@ -168,7 +168,7 @@ Datum Match::elements(Datum value, size_t limit) {
   if (!isConstant(value)) return Datum::unknown();
   const Tensor& tensor = *value.value()->constant();
   if (tensor.rank() != 1 || static_cast<size_t>(tensor.elementCount()) > limit) return Datum::unknown();
-  return elementsOf(Attempt::of(*this), tensor);
+  return Attempt::of(*this).elementsOf(*value.value());
 }
 
 } // namespace graft::match

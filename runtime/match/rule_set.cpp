@@ -3,6 +3,8 @@
 #include "runtime/match/run.h"
 #include "runtime/support/text.h"
 
+#include <llvm/ADT/STLExtras.h>
+
 #include <algorithm>
 
 namespace graft {
@@ -25,7 +27,7 @@ Index::Index(std::vector<std::shared_ptr<const RuleTable>> allTables) : tables(s
         rules.push_back(rule.info);
         qualifiedNames.push_back(concat(rule.info.set, ".", rule.info.name));
       }
-      ranking.push_back({&table, &rule, static_cast<unsigned>(rules.size() - 1)});
+      ranking.push_back({&table, &rule, static_cast<unsigned>(rules.size() - 1), number});
     }
     ranks.emplace_back(table.rules.size());
   }
@@ -36,12 +38,10 @@ void Index::rank() {
   std::ranges::stable_sort(ranking, std::greater(), [](const Entry& entry) {
     return std::pair(entry.rule->info.priority, entry.rule->size);
   });
-  for (unsigned place = 0; place < ranking.size(); ++place)
-    for (size_t number = 0; number < tables.size(); ++number)
-      if (tables[number].get() == ranking[place].table)
-        ranks[number][ranking[place].rule - tables[number]->rules.data()] = place;
-  for (unsigned place = 0; place < ranking.size(); ++place)
-    if (ranking[place].rule->startsAtValue) valueRanks.push_back(place);
+  for (const auto [place, entry] : llvm::enumerate(ranking)) {
+    ranks[entry.tableNumber][entry.rule - entry.table->rules.data()] = place;
+    if (entry.rule->startsAtValue) valueRanks.push_back(place);
+  }
 }
 
 Index::OperatorRole& Index::addRole(Op op) {

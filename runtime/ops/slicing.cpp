@@ -141,6 +141,8 @@ void mapSlice(AxisMapper& mapper) {
 DimVector splitSizes(const NodeFacts& split, Dim total) {
   const int64_t count = std::max<int64_t>(std::ssize(split.node().outputs()), 1);
   if (split.gives("split")) {
+    if (const Value* list = split.node().input(1); list && list->constant() && readsLongList(split.node()))
+      if (const auto numbers = list->constant()->toInts()) return {numbers->begin(), numbers->end()};
     const std::optional<DimVector> sizes = split.list("split");
     return sizes && !sizes->empty() ? *sizes : unknownDims(count);
   }

@@ -4,8 +4,6 @@
 #include "runtime/pass/pipeline_parser.h"
 #include "runtime/support/text.h"
 
-#include <algorithm>
-
 namespace graft {
 
 Status PassRegistry::add(PassRegistration registration) {
@@ -17,6 +15,7 @@ Status PassRegistry::add(PassRegistration registration) {
   if (find(name)) return failure("", concat("a pass named ", quote(name), " is already registered"));
   if (!registration.create)
     return failure("", concat("pass ", quote(name), " is registered without a way to create it"));
+  positions_.emplace(name, registrations_.size());
   registrations_.push_back(std::move(registration));
   return {};
 }
@@ -28,9 +27,8 @@ Status PassRegistry::add(PassPtr pass, std::optional<Stage> stage) {
 }
 
 const PassRegistration* PassRegistry::find(std::string_view name) const {
-  const auto found =
-      std::ranges::find_if(registrations_, [&](const auto& entry) { return entry.info.name == name; });
-  return found != registrations_.end() ? &*found : nullptr;
+  const auto found = positions_.find(name);
+  return found != positions_.end() ? &registrations_[found->second] : nullptr;
 }
 
 std::vector<std::string_view> PassRegistry::names() const {

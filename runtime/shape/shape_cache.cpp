@@ -2,6 +2,7 @@
 
 #include "runtime/ops/record.h"
 #include "runtime/shape/intern_table.h"
+#include "runtime/shape/node_facts.h"
 
 #include <algorithm>
 
@@ -30,7 +31,7 @@ bool areAlike(const Attribute& a, const Attribute& b) { return a.name == b.name 
 
 bool ShapeCache::applyTo(const Node& node) {
   return node.op() != Op::Unknown && !node.is(Op::Constant) && !node.hasSubgraphs() &&
-         !node.hasReferenceAttribute() && ops::recordOf(node.op()).infer;
+         !node.hasReferenceAttribute() && !readsLongList(node) && ops::recordOf(node.op()).infer;
 }
 
 FactsSpan ShapeCache::find(const Node& node, FactsSpan inputs) const {

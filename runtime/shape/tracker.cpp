@@ -61,6 +61,11 @@ void Tracker::enqueueCallers(const Function* function) {
   }
 }
 
+void Tracker::enqueueReadersOfList(const Value& constant) {
+  for (const Use& use : constant.uses())
+    if (use.user() && readsLongList(*use.user())) enqueue(use.user(), Update::Replace);
+}
+
 void Tracker::spread(const Graph& graph, Update update) {
   for (const Value* value : solver_.changed) {
     if (refined_) refined_->push_back(value);
@@ -154,6 +159,7 @@ void Tracker::nodeInserted(Node& node) {
 
 void Tracker::nodeChanged(Node& node) {
   enqueue(&node, updateAfterEdit());
+  if (node.is(Op::Constant) && node.output()) enqueueReadersOfList(*node.output());
   enqueueCallers(node.graph().function());
 }
 
@@ -165,7 +171,9 @@ void Tracker::useChanged(Use& use, Value* previous) {
                             (value == replacement_ || (identity && identity->input(0) == replacement_));
   if (!isEquivalent) enqueueCallers(use.graph().function());
   // With the same facts on both sides, there is nothing to learn or to take back.
-  if (value && previous && solver_.known(*value) && solver_.known(*value) == solver_.known(*previous)) return;
+  if (value && previous && solver_.known(*value) && solver_.known(*value) == solver_.known(*previous) &&
+      !(use.user() && readsLongList(*use.user())))
+    return;
   enqueue(readerOf(use), isEquivalent ? Update::Refine : updateAfterEdit());
 }
 
@@ -188,6 +196,7 @@ void Tracker::valueReplaced(Value& old, Value& replacement) {
 void Tracker::sourceChanged(Value& value) {
   if (!solver_.known(value)) return;
   if (value.isGraphInput() && value.graph().owner()) return enqueue(value.graph().owner(), Update::Replace);
+  enqueueReadersOfList(value);
   solver_.assign(value, &solver_.sourceFacts(value));
   spread(value.graph(), Update::Replace);
 }

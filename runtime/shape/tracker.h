@@ -36,6 +36,7 @@ public:
 private:
   void enqueue(const Node* node, Update update);
   void enqueueCallers(const Function* function);
+  void enqueueReadersOfList(const Value& constant);
   /// Queues the users of the values in `graph` that the solver has changed.
   void spread(const Graph& graph, Update update);
   Update updateAfterEdit() const { return keepsResults_ ? Update::Refine : Update::Replace; }

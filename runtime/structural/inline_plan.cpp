@@ -28,6 +28,20 @@ struct Extent {
   }
 };
 
+/// Below this, a model may grow by any factor. Real ones grow by about their number of layers.
+constexpr uint64_t smallModel = 200'000, maxGrowth = 1000;
+
+/// A node with long lists counts as several, since each copy has its own.
+uint64_t weightOf(const Node& node) {
+  uint64_t bytes = 32 * (node.inputs().size() + node.outputs().size());
+  const auto add = [&]<class T>(const T& payload) {
+    if constexpr (requires { payload.size(); }) bytes += payload.size() * sizeof(payload[0]);
+  };
+  for (const Attribute& attribute : node.attributes())
+    std::visit(add, attribute.payload);
+  return 1 + bytes / 1024;
+}
+
 class Planner {
 public:
   Planner(const Model& model, const InlineOptions& options) : model_(model), options_(options) {}
@@ -115,7 +129,7 @@ private:
     for (const Node& node : graph.nodes()) {
       const Extent arguments = extentOf(node.attributes());
       const Extent callee = extents_.lookup(node.callee());
-      extent.add({.nodes = 1});
+      extent.add({.nodes = weightOf(node)});
       extent.add(arguments, llvm::SaturatingAdd(callee.graphReferences, uint64_t{1}));
       extent.add({.nodes = callee.nodes, .nesting = llvm::SaturatingAdd(callee.nesting, arguments.nesting)});
     }
@@ -135,9 +149,12 @@ private:
     Extent total = extentOf(model_.graph());
     for (const Function* host : plan_.hosts)
       total.add(extentOf(host->body()));
-    if (total.nodes > options_.maxNodes)
-      return failure("", concat("inlining would give more than ", counted(options_.maxNodes, "node"),
-                                ", which is the limit"));
+    // Whoever raises the limit means it.
+    const uint64_t limit = options_.maxNodes > InlineOptions().maxNodes
+                               ? options_.maxNodes
+                               : std::min(options_.maxNodes, std::max(smallModel, maxGrowth * model_.nodeIdLimit()));
+    if (total.nodes > limit)
+      return failure("", concat("inlining would give more than ", counted(limit, "node"), ", which is the limit"));
     if (total.nesting > maxNesting)
       return failure(
           "", concat("inlining would nest subgraphs more than ", maxNesting, " deep, which is the limit"));

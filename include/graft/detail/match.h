@@ -171,6 +171,9 @@ public:
   /// Gives the key for the next Repetition::keep(). False if it is not known.
   bool groupBy(Datum key);
 
+  /// False once the attempt has called too many functions.
+  bool spendCall();
+
   // Subgraphs.
   Datum graphInputs(Datum graph);
   /// Where a result is an Identity, what that copies.

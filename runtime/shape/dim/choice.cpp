@@ -7,6 +7,9 @@ namespace {
 
 using enum Atom::Kind;
 
+/// Each pair of operands is compared, and a choice among more proves nothing of use.
+constexpr size_t maxOperands = 8;
+
 /// Adds the operands that `dim` chooses among, or `dim` itself.
 void flatten(Atom::Kind kind, Dim dim, DimVector& operands) {
   const Atom* atom = atomOf(dim);
@@ -38,6 +41,7 @@ Dim extreme(Atom::Kind kind, Dim a, Dim b) {
   if (overrules(b, a)) return b;
   DimVector operands = contenders(kind, a, b, overrules);
   if (operands.size() == 1) return operands[0];
+  if (operands.size() > maxOperands) return Dim::unknown();
 
   // With the first operand's offset outside, min(s+1,65) and min(s,64)+1 are written alike.
   const int64_t offset = operands[0].offset();
@@ -138,6 +142,7 @@ Dim broadcastOf(Dim a, Dim b) {
   }
   const DimVector operands = contenders(Broadcast, a, b, [](Dim x, Dim y) { return isOneWith(x, y); });
   if (operands.size() == 1) return operands[0];
+  if (operands.size() > maxOperands) return Dim::unknown();
   Interval range{1, 1};
   for (const Dim operand : operands)
     range = {operand.lowerBound() < 1 ? 0 : range.low, std::max(range.high, operand.upperBound())};

@@ -24,7 +24,7 @@ bool comesBefore(const Term& a, const Term& b) {
 
 /// Sorts, and adds up like terms. False on overflow.
 bool collect(llvm::SmallVectorImpl<Term>& terms) {
-  std::sort(terms.begin(), terms.end(), comesBefore);
+  if (!llvm::is_sorted(terms, comesBefore)) std::sort(terms.begin(), terms.end(), comesBefore);
   size_t kept = 0;
   for (const Term& term : terms) {
     if (kept == 0 || terms[kept - 1].monomial != term.monomial)

@@ -49,9 +49,12 @@ private:
   };
 
   void addInputsAsSources() {
-    for (const Graph* scope = &graph_; scope; scope = scope->parent())
+    for (const Graph* scope = &graph_; scope; scope = scope->parent()) {
+      // Each of many small subgraphs must not look at all of many inputs.
+      if (scope != &graph_ && scope->inputs().size() > 64 + 8 * graph_.nodeCount()) continue;
       for (Value* input : scope->inputs())
         if (!input->constant()) plan_.addSource(*input, solver_.require(*input));
+    }
   }
 
   /// Takes the node into the arithmetic that is to be replaced, if it is part of it.
