@@ -57,9 +57,8 @@ public:
 
 private:
   Passes beforeShapes() {
-    return Passes{pass("inline", "best-effort")} +
-           passes(
-               {"lift-constants", "remove-dropout", "remove-identity", "dead-code", "dedup-initializers"}) +
+    return Passes{pass("inline", "best-effort"), pass("lift-constants", "merge")} +
+           passes({"remove-dropout", "remove-identity", "dead-code", "dedup-initializers"}) +
            standardRules(Stage::BeforeShapes, "early-rules") + added(Stage::BeforeShapes) +
            passes({"check-types"});
   }

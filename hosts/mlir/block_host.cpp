@@ -59,6 +59,7 @@ void emit(const Diagnostic& diagnostic, mlir::Location location) {
 
 void BlockHost::describe(host::Handle graph, host::Description& description) {
   mlir::Block& block = blockOf(graph);
+  if (&block == &root_) description.expect(block.getOperations().size());
   for (const mlir::Value argument : block.getArguments())
     description.input(handleOf(argument));
   for (mlir::Operation& op : block) {

@@ -107,10 +107,11 @@ private:
 
 ElementType elementTypeOf(mlir::Type type) { return elementNamed(textOf(type)); }
 
-const Type& Types::read(mlir::Type type) {
-  if (const auto found = read_.find(type); found != read_.end()) return *found->second;
-  auto converted = std::make_unique<const Type>(convert(type));
-  return *(read_[type] = std::move(converted));
+const Type& Types::lookUp(mlir::Type type) {
+  auto found = read_.find(type);
+  if (found == read_.end()) found = read_.try_emplace(type, std::make_unique<const Type>(convert(type))).first;
+  last_ = {type, found->second.get()};
+  return *found->second;
 }
 
 Type Types::convert(mlir::Type type) {

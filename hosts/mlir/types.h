@@ -23,7 +23,7 @@ public:
   explicit Types(mlir::MLIRContext* context) : context_(context) {}
 
   /// Unspecified if ONNX has no such type.
-  const Type& read(mlir::Type type);
+  const Type& read(mlir::Type type) { return type == last_.first ? *last_.second : lookUp(type); }
   bool isNone(mlir::Type type) { return read(type).kind == none; }
   bool isUnderstood(mlir::Type type) { return read(type).kind != Type::Kind::Unspecified; }
 
@@ -40,11 +40,13 @@ private:
   /// No value of these spellings has ONNX's opaque type.
   static constexpr Type::Kind none = Type::Kind::Opaque;
 
+  const Type& lookUp(mlir::Type type);
   Type convert(mlir::Type type);
   mlir::Type parse(const std::string& text);
 
   mlir::MLIRContext* context_;
   llvm::DenseMap<mlir::Type, std::unique_ptr<const Type>> read_;
+  std::pair<mlir::Type, const Type*> last_;
   llvm::StringMap<mlir::Type> parsed_;
 };
 

@@ -21,6 +21,8 @@ class Description {
 public:
   Description(Mirror& mirror, Graph& graph) : mirror_(mirror), graph_(graph) {}
 
+  /// About how many nodes will follow. Saying so first saves time.
+  void expect(size_t nodes);
   void input(Handle value);
   /// A weight or a Constant. The host need not keep it among its nodes, but it has a handle as if it did.
   void constant(Handle node, Handle value, Tensor tensor);

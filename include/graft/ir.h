@@ -126,6 +126,8 @@ private:
   bool isInput_ = false;
   bool isInitializer_ = false;
   bool isLive_ = false;
+  /// A mark for Graph::initializers().
+  bool isListed_ = false;
   Tensor tensor_;
   std::unique_ptr<const Type> type_;
   std::string_view name_;

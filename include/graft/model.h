@@ -156,6 +156,7 @@ public:
 private:
   friend class Function;
   friend class Graph;
+  friend class NameTable;
   friend class Node;
   friend class Use;
   friend class Value;

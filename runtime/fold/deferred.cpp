@@ -86,6 +86,10 @@ public:
     return runKernel(operands);
   }
 
+  const Tensor* permutedOperand() const override {
+    return hasTrait(schema_->op, Trait::Permutation) ? inputs_.data() : nullptr;
+  }
+
 private:
   /// The result is as large as an operand, and no other is costly to read again for each piece.
   bool hasRowsOf(Tensor::Dims dims) const override {

@@ -1,6 +1,7 @@
 #include "runtime/host/mirror.h"
 
 #include "runtime/io/limits.h"
+#include "runtime/ir/name_table.h"
 #include "runtime/ir/opaque.h"
 #include "runtime/ir/verifier.h"
 #include "runtime/support/text.h"
@@ -110,6 +111,15 @@ Node& Mirror::append(Handle handle, Graph& graph, const OperatorName& name, Hand
   graph.append(node);
   if (Status verified = verifyNode(node); !verified) fail(std::move(verified));
   return node;
+}
+
+void Description::expect(size_t nodes) {
+  NameTable::of(*mirror_.model).expect(nodes + nodes / 2);
+  mirror_.values_.reserve(nodes);
+  mirror_.original.nodes.reserve(nodes);
+  mirror_.original.operands.reserve(2 * nodes);
+  mirror_.ledger_->nodes.reserve(nodes + nodes / 2);
+  mirror_.ledger_->values.reserve(nodes + nodes / 2);
 }
 
 void Description::input(Handle value) { mirror_.addInput(value, graph_); }

@@ -3,6 +3,8 @@
 #include "runtime/io/fields.h"
 #include "runtime/io/limits.h"
 
+#include <cstring>
+
 namespace graft::io {
 namespace {
 
@@ -49,6 +51,10 @@ void collect(std::string_view bytes, Message message, int depth, std::set<std::s
 
 std::set<std::string> locationsOf(std::string_view bytes, Message message) {
   std::set<std::string> locations;
+  // Searching a small model is quicker than parsing it. Of a large one, parsing skips the weights.
+  constexpr size_t largestSearched = size_t{16} << 20;
+  if (bytes.size() <= largestSearched && !memmem(bytes.data(), bytes.size(), locationKey.data(), locationKey.size()))
+    return locations;
   collect(bytes, message, 0, locations);
   return locations;
 }

@@ -4,13 +4,12 @@
 #include "runtime/io/fields.h"
 #include "runtime/io/kept_fields.h"
 #include "runtime/io/limits.h"
+#include "runtime/ir/name_table.h"
 #include "runtime/ir/verifier.h"
 #include "runtime/support/text.h"
 
-#include <llvm/ADT/CachedHashString.h>
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/SmallVector.h>
-#include <llvm/Support/xxhash.h>
 
 namespace graft::io {
 namespace {
@@ -57,7 +56,8 @@ public:
       GRAFT_TRY(field.status());
     }
 
-    values_.reserve(inputs.size() + initializers.size() + nodeMessages_.size());
+    // With room for the names that rewrites add.
+    if (isMain()) names_.expect(3 * (inputs.size() + initializers.size() + nodeMessages_.size()) / 2);
     for (const std::string_view input : inputs) {
       GRAFT_ASSIGN(Declaration declaration, readDeclaration(input));
       GRAFT_TRY(addInput(std::move(declaration)));
@@ -106,23 +106,32 @@ public:
   }
 
 private:
-  using Name = llvm::CachedHashStringRef;
-
   static Status tooManyAttributes() {
     return failure("", concat("it has more than ", maxAttributes, " attributes"));
   }
 
-  static Name hashed(std::string_view name) { return {name, static_cast<uint32_t>(llvm::xxh3_64bits(name))}; }
+  bool isMain() const { return &graph_ == &graph_.model().graph(); }
 
-  Value* findHere(std::string_view name) const { return values_.lookup(hashed(name)); }
+  /// The record of a name that some value has, or null.
+  const NameTable::Record* recordOf(std::string_view name) const {
+    const auto entry = names_.names.find(name);
+    return entry == names_.names.end() ? nullptr : &entry->second;
+  }
+
+  Value* findHere(const NameTable::Record* name) const {
+    return !name ? nullptr : isMain() ? name->definition : values_.lookup(name);
+  }
 
   Result<Value*> resolve(std::string_view role, std::string_view name) {
-    const Name key = hashed(name);
+    // Most nodes read what the one before them wrote.
+    if (const Node* last = graph_.lastNode(); last && last->output() && last->output()->name() == name)
+      return last->output();
+    const NameTable::Record* record = recordOf(name);
     for (GraphReader* scope = this; scope; scope = scope->parent_) {
-      Value* value = scope->values_.lookup(key);
+      Value* value = scope->findHere(record);
       if (!value && scope->drafts_.size() < scope->nodeMessages_.size()) {
         GRAFT_TRY(scope->createDrafts(scope->nodeMessages_.size()));
-        value = scope->values_.lookup(key);
+        value = scope->findHere(record = recordOf(name));
       }
       if (!value) continue;
       context_.isUnsorted |= !value->isLive();
@@ -134,8 +143,8 @@ private:
   Status undefined(std::string_view role, std::string_view name) const {
     std::vector<std::string_view> visible;
     for (const GraphReader* scope = this; scope; scope = scope->parent_)
-      for (const auto& [known, value] : scope->values_)
-        visible.push_back(known.val());
+      for (const auto& known : names_.names)
+        if (scope->findHere(&known.second)) visible.push_back(known.first());
     std::sort(visible.begin(), visible.end());
     return failure("", concat(role, ' ', quote(name), " is not defined by any node, input or initializer",
                               didYouMean(name, visible)));
@@ -143,9 +152,13 @@ private:
 
   Status define(Value& value) {
     const std::string_view name = value.name();
-    const auto [entry, isNew] = values_.try_emplace(hashed(name), &value);
-    if (isNew) return {};
-    const Value& first = *entry->second;
+    NameTable::Record& record = NameTable::recordOf(name);
+    Value*& definition = isMain() ? record.definition : values_[&record];
+    if (!definition) {
+      definition = &value;
+      return {};
+    }
+    const Value& first = *definition;
     const std::string firstPlace = first.producer()        ? "by " + first.producer()->place()
                                    : first.isInitializer() ? "as an initializer"
                                                            : "as an input";
@@ -162,7 +175,7 @@ private:
   /// The value that is to hold an initializer: the input of that name, or a new one that holds `tensor`.
   Result<Value*> initialize(std::string_view name, Tensor tensor) {
     if (name.empty()) return failure("", "an initializer has no name");
-    if (Value* input = findHere(name); input && !input->isInitializer()) {
+    if (Value* input = findHere(recordOf(name)); input && !input->isInitializer()) {
       graph_.setInitializer(*input, std::move(tensor));
       return input;
     }
@@ -212,7 +225,7 @@ private:
       if (const Status status = connectNode(nodeMessages_[i], *drafts_[i]); !status)
         return draftStatus_ ? status.within(placeOfNode(nodeMessages_[i])) : draftStatus_;
       if (!drafts_[i]->schema()) context_.nodesWithoutSchema.push_back(drafts_[i]);
-      if (depth_ == 0 && !graph_.function()) GRAFT_TRY(verifyNode(*drafts_[i]));
+      if (isMain()) GRAFT_TRY(verifyNode(*drafts_[i]));
     }
     return {};
   }
@@ -343,7 +356,7 @@ private:
   Status readValueInfos(NotesReader& notes) {
     for (const FieldReader& field : valueInfos_) {
       GRAFT_ASSIGN(Declaration declaration, readDeclaration(field.bytes()));
-      Value* value = findHere(declaration.name);
+      Value* value = findHere(recordOf(declaration.name));
       const bool isDeclared = value && (value->type() || (!isFunctionBody(graph_) && isInInterface(*value)));
       if (value && !isDeclared && declaration.type)
         declare(*value, std::move(declaration));
@@ -357,7 +370,9 @@ private:
   ReadContext& context_;
   GraphReader* parent_;
   int depth_;
-  llvm::DenseMap<Name, Value*> values_;
+  NameTable& names_ = NameTable::of(graph_.model());
+  /// Unused in the main graph, whose values the records hold.
+  llvm::DenseMap<const NameTable::Record*, Value*> values_;
   Messages nodeMessages_;
   std::vector<Node*> drafts_;
   /// Kept apart, since the failure may come up while an earlier node is looking for a name.

@@ -6,6 +6,7 @@
 #include "runtime/io/graph_reader.h"
 #include "runtime/io/placement.h"
 #include "runtime/ir/opaque.h"
+#include "runtime/ir/verifier.h"
 #include "runtime/support/text.h"
 
 #include <algorithm>
@@ -56,7 +57,7 @@ public:
     GRAFT_TRY(readGraph(graph_, model_.graph(), context_));
     if (context_.isUnsorted) GRAFT_TRY(sort());
     // Of a single graph, the reader has checked all that a file can get wrong.
-    if (model_.graph().mayHoldSubgraphs() || !functions_.empty()) GRAFT_TRY(verify(model_));
+    if (model_.graph().mayHoldSubgraphs() || !functions_.empty()) GRAFT_TRY(verifyAllBut(model_, &model_.graph()));
     GRAFT_TRY(checkImports());
     warnOfUnknowns();
     if (context_.hasDeviceConfigurations) protectPlacement(model_);

@@ -10,7 +10,9 @@
 #include "runtime/support/text.h"
 
 #include <algorithm>
+#include <deque>
 #include <filesystem>
+#include <future>
 #include <unistd.h>
 
 namespace graft {
@@ -47,6 +49,34 @@ std::string freshDataPath(const std::string& path) {
     candidate = concat(stem, '.', number, ".data");
   return candidate;
 }
+
+/// Hands out tensors in order, and computes the next deferred one on another core while one is being written.
+class Lookahead {
+public:
+  explicit Lookahead(std::vector<const Tensor*> tensors) : tensors_(std::move(tensors)) {}
+
+  Result<Tensor> next() {
+    const Tensor& tensor = *tensors_[position_++];
+    for (; started_ < tensors_.size() && running_.size() < 2; ++started_)
+      if (const Tensor* later = tensors_[started_]; isWorthAThread(*later))
+        running_.push_back(std::async(std::launch::async | std::launch::deferred, [later] { return later->read(); }));
+    if (!isWorthAThread(tensor)) return tensor;
+    Result<Bytes> bytes = running_.front().get();
+    running_.pop_front();
+    GRAFT_TRY(bytes);
+    return Tensor(tensor.elementType(), tensor.dims(), *std::move(bytes));
+  }
+
+private:
+  /// Two of the largest are held at a time.
+  static bool isWorthAThread(const Tensor& tensor) {
+    return tensor.isDeferred() && tensor.byteSize() >= 1 << 20 && tensor.byteSize() <= 16 << 20;
+  }
+
+  std::vector<const Tensor*> tensors_;
+  size_t position_ = 0, started_ = 0;
+  std::deque<std::future<Result<Bytes>>> running_;
+};
 
 class Saver {
 public:
@@ -129,10 +159,17 @@ private:
   }
 
   Status writeFiles(bool durable) {
+    std::vector<const Tensor*> order;
+    for (const auto& [offset, tensor] : data_.tensors)
+      order.push_back(&tensor);
+    for (const auto& [offset, tensor] : message_.gaps())
+      order.push_back(&tensor);
+    Lookahead tensors(std::move(order));
     if (dataFile_) {
       dataFile_->reserve(data_.size);
-      for (const auto& [offset, tensor] : data_.tensors) {
-        GRAFT_TRY(dataFile_->append(std::string(offset - dataFile_->size(), '\0')));
+      for (const auto& placed : data_.tensors) {
+        GRAFT_TRY(dataFile_->append(std::string(placed.first - dataFile_->size(), '\0')));
+        GRAFT_ASSIGN(const Tensor tensor, tensors.next());
         GRAFT_TRY(dataFile_->append(tensor));
       }
       GRAFT_TRY(dataFile_->finish(durable));
@@ -144,10 +181,11 @@ private:
     modelFile_->reserve(message_.size());
     const std::string_view bytes = message_.bytes();
     size_t done = 0;
-    for (const auto& [offset, tensor] : message_.gaps()) {
-      GRAFT_TRY(modelFile_->append(bytes.substr(done, offset - done)));
+    for (const io::FieldWriter::Gap& gap : message_.gaps()) {
+      GRAFT_TRY(modelFile_->append(bytes.substr(done, gap.offset - done)));
+      GRAFT_ASSIGN(const Tensor tensor, tensors.next());
       GRAFT_TRY(modelFile_->append(tensor));
-      done = offset;
+      done = gap.offset;
     }
     GRAFT_TRY(modelFile_->append(bytes.substr(done)));
     return modelFile_->finish(durable);

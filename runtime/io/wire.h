@@ -29,6 +29,11 @@ inline std::span<const std::byte> asBytes(std::string_view text) { return std::a
 
 /// Takes a number off the front of `bytes`. False if it is cut short or too long.
 inline bool takeVarint(std::string_view& bytes, uint64_t& number) {
+  if (!bytes.empty() && static_cast<uint8_t>(bytes[0]) < 0x80) {
+    number = static_cast<uint8_t>(bytes[0]);
+    bytes.remove_prefix(1);
+    return true;
+  }
   number = 0;
   for (size_t i = 0; i < bytes.size() && i < 10; ++i) {
     const auto byte = static_cast<uint8_t>(bytes[i]);
@@ -56,7 +61,7 @@ public:
   bool next() {
     if (rest_.empty()) return false;
     start_ = rest_.data();
-    return take() || fail();
+    return takeShortBytes() || take() || fail();
   }
 
   Tag tag() const { return tag_; }
@@ -77,7 +82,17 @@ public:
   Status status() const { return isDamaged_ ? damaged() : Status(); }
 
 private:
-  bool take() {
+  /// Most fields are names, whose tag and length are a byte each.
+  bool takeShortBytes() {
+    if (rest_.size() < 2) return false;
+    const auto tag = static_cast<uint8_t>(rest_[0]), length = static_cast<uint8_t>(rest_[1]);
+    if ((tag & 0x87) != bytesTag(0) || tag < 8 || length >= 0x80 || length > rest_.size() - 2) return false;
+    tag_ = tag;
+    bytes_ = {rest_.data() + 2, number_ = length};
+    rest_.remove_prefix(2 + length);
+    return true;
+  }
+  [[gnu::noinline]] bool take() {
     uint64_t tag = 0;
     if (!takeVarint(rest_, tag) || tag < 8 || tag > UINT32_MAX) return false;
     tag_ = static_cast<Tag>(tag);

@@ -1,8 +1,6 @@
 #include "runtime/ir/storage.h"
 #include "runtime/support/text.h"
 
-#include <llvm/ADT/DenseSet.h>
-
 #include <algorithm>
 
 namespace graft {
@@ -61,11 +59,14 @@ std::string Graph::place() const {
 
 Value& Graph::createValue() {
   Model::Storage& storage = *model_->storage_;
-  return *new (storage.values.Allocate()) Value({}, *this, storage.valueCount++);
+  return storage.values.create(detail::ModelKey(), *this, storage.valueCount++);
 }
 
 void Graph::admit(Value& value, std::string_view nameHint) {
-  if (value.name_.empty()) value.setName(model_->uniqueName(nameHint));
+  if (value.name_.empty()) {
+    value.name_ = model_->uniqueName(nameHint);
+    ++NameTable::recordOf(value.name_).holders;
+  }
   value.graph_ = this;
   value.isLive_ = true;
   ++model_->revision_;
@@ -112,10 +113,11 @@ bool Graph::removeInput(Value& input) {
 
 std::vector<Value*> Graph::initializers() const {
   // A value that left and came back is listed twice.
-  llvm::SmallDenseSet<Value*, 16> seen(llvm::PowerOf2Ceil(initializers_.size() * 2 + 1));
   std::erase_if(initializers_, [&](Value* value) {
-    return !value->isInitializer_ || value->graph_ != this || !seen.insert(value).second;
+    return !value->isInitializer_ || value->graph_ != this || std::exchange(value->isListed_, true);
   });
+  for (Value* value : initializers_)
+    value->isListed_ = false;
   return initializers_;
 }
 
@@ -214,10 +216,16 @@ void Graph::removeOutput(size_t position) {
 Node& Graph::createNode(const OperatorName& name, std::span<Value* const> inputs,
                         std::vector<Attribute> attributes, size_t outputCount) {
   Model::Storage& storage = *model_->storage_;
-  Node& node = *new (storage.nodes.Allocate()) Node({}, *this, storage.nodeCount++, model_->intern(name));
-  node.resizeInputs(inputs.size());
-  for (size_t position = 0; position < inputs.size(); ++position)
-    node.uses_[position].value_ = node.inputs_[position] = inputs[position];
+  Node& node = storage.nodes.create(detail::ModelKey(), *this, storage.nodeCount++, model_->intern(name));
+  node.inputs_ = storage.allocate<Value*>(inputs.size());
+  node.uses_ = storage.allocate<Use>(inputs.size());
+  node.inputCount_ = inputs.size();
+  for (size_t position = 0; position < inputs.size(); ++position) {
+    Use& use = node.uses_[position];
+    use.owner_.node = &node;
+    use.index_ = position;
+    use.value_ = node.inputs_[position] = inputs[position];
+  }
   if (outputCount > 1) node.outputs_ = storage.allocate<Value*>(outputCount);
   node.outputCount_ = outputCount;
   for (size_t position = 0; position < outputCount; ++position) {
@@ -226,6 +234,7 @@ Node& Graph::createNode(const OperatorName& name, std::span<Value* const> inputs
     output.outputIndex_ = position;
     node.outputs_[position] = &output;
   }
+  if (attributes.empty()) return node;
   node.attributes_ = std::move(attributes);
   node.attributesChanged();
   return node;

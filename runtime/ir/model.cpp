@@ -34,6 +34,8 @@ void Function::setOpsets(std::vector<OpsetImport> opsets) {
   Model::resolveSchemas(*body_);
 }
 
+NameTable& NameTable::of(Model& model) { return model.storage_->valueNames; }
+
 Model::Model()
     : storage_(std::make_unique<Storage>()),
       graph_(new (storage_->graphs.Allocate()) Graph({}, *this, nullptr, nullptr)) {}
@@ -99,10 +101,10 @@ void Model::removeFunction(Function& function) {
 
 std::string_view Model::uniqueName(std::string_view hint) {
   if (hint.empty()) hint = "value";
-  auto [entry, isNew] = storage_->valueNames.try_emplace(hint);
+  auto [entry, isNew] = storage_->valueNames.names.try_emplace(hint);
   uint32_t& suffix = entry->second.lastSuffix;
   while (!isNew)
-    std::tie(entry, isNew) = storage_->valueNames.try_emplace(concat(hint, '_', ++suffix));
+    std::tie(entry, isNew) = storage_->valueNames.names.try_emplace(concat(hint, '_', ++suffix));
   return entry->getKey();
 }
 

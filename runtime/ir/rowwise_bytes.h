@@ -15,6 +15,8 @@ public:
   }
 
   virtual Result<Bytes> computeRows(int64_t first, int64_t count) const = 0;
+  /// The operand, if the data is its elements in another order. Otherwise null.
+  virtual const Tensor* permutedOperand() const = 0;
 
 private:
   /// A reshaped tensor shares the computation, but not its rows.

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "graft/model.h"
+#include "runtime/ir/name_table.h"
+#include "runtime/ir/pool.h"
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/StringMap.h>
@@ -12,14 +14,6 @@
 namespace graft {
 
 struct Model::Storage {
-  struct NameRecord {
-    /// The values that bear the name, erased ones included.
-    uint32_t holders = 0;
-    /// Where uniqueName() goes on counting.
-    uint32_t lastSuffix = 0;
-  };
-  using NameEntry = llvm::StringMapEntry<NameRecord>;
-
   template <class T>
   T* allocate(size_t count) {
     T* items = count == 0 ? nullptr : arena.Allocate<T>(count);
@@ -28,19 +22,14 @@ struct Model::Storage {
   }
   std::string_view copy(std::string_view text) { return llvm::StringRef(text).copy(arena); }
 
-  /// `name` is not empty, and is the text of an entry in `valueNames`.
-  static NameRecord& recordOf(std::string_view name) {
-    return NameEntry::GetStringMapEntryFromKeyData(name.data()).second;
-  }
-
   llvm::BumpPtrAllocator arena;
-  llvm::SpecificBumpPtrAllocator<Node> nodes;
-  llvm::SpecificBumpPtrAllocator<Value> values;
+  Pool<Node> nodes;
+  Pool<Value> values;
   llvm::SpecificBumpPtrAllocator<Graph> graphs;
   llvm::SpecificBumpPtrAllocator<Function> functionPool;
   uint32_t nodeCount = 0, valueCount = 0;
 
-  llvm::StringMap<NameRecord, llvm::BumpPtrAllocator> valueNames;
+  NameTable valueNames;
   std::array<const OperatorName*, opCount> standardOperators{};
   llvm::StringMap<const OperatorName*> otherOperators;
 

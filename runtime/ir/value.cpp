@@ -56,10 +56,10 @@ void Use::unlink() {
 void Value::setName(std::string_view name) {
   if (name == name_) return;
   Model& model = graph_->model();
-  if (!name_.empty()) --Model::Storage::recordOf(name_).holders;
+  if (!name_.empty()) --NameTable::recordOf(name_).holders;
   name_ = {};
   if (!name.empty()) {
-    auto& entry = *model.storage_->valueNames.try_emplace(name).first;
+    auto& entry = *model.storage_->valueNames.names.try_emplace(name).first;
     ++entry.second.holders;
     name_ = entry.getKey();
   }
@@ -70,9 +70,13 @@ void Value::takeName(Value& donor) {
   const std::string_view name = donor.name_;
   if (name.empty() || &donor == this) return;
   Model& model = graph_->model();
-  donor.setName(model.uniqueName(name));
-  setName(name);
-  if (Model::Storage::recordOf(name).holders == 1) return;
+  // Both names are in the table, so neither is looked up again.
+  donor.name_ = model.uniqueName(name);
+  ++NameTable::recordOf(donor.name_).holders;
+  if (!name_.empty()) --NameTable::recordOf(name_).holders;
+  name_ = name;
+  model.revision_ += isLive_ + donor.isLive_;
+  if (NameTable::recordOf(name).holders == 1) return;
 
   // A subgraph may use a name that the enclosing graph defines only later, and this value may come earlier.
   const auto renameClashes = [&](std::span<Value* const> values) {

@@ -45,7 +45,8 @@ Status checkAgainstSchema(const Node& node, const OpSchema& schema) {
 
 class Verifier {
 public:
-  explicit Verifier(const Model& model) : names_(model.graph().nodeCount()) {}
+  /// The nodes of `checked` have passed verifyNode().
+  Verifier(const Model& model, const Graph* checked) : names_(model.graph().nodeCount()), checked_(checked) {}
 
   Status check(const Graph& graph) {
     const size_t outerCount = defined_.size();
@@ -81,7 +82,7 @@ private:
       if (input && !use(*input))
         return failure(node.place(),
                        concat("uses ", quote(input->name()), ", which is not defined before it"));
-    GRAFT_TRY(verifyNode(node));
+    if (&node.graph() != checked_) GRAFT_TRY(verifyNode(node));
     for (const Attribute& attribute : node.attributes()) {
       for (const Graph* subgraph : attribute.graphs()) {
         if (subgraph->owner() != &node || subgraph->parent() != &node.graph())
@@ -135,6 +136,7 @@ private:
   llvm::DenseSet<const char*> names_;
   /// The visible values, each with whether it put its name into `names_`.
   std::vector<std::pair<const Value*, bool>> defined_;
+  const Graph* checked_;
 };
 
 } // namespace
@@ -151,8 +153,10 @@ Status verifyNode(const Node& node) {
   return {};
 }
 
-Status verify(const Model& model) {
-  Verifier verifier(model);
+Status verify(const Model& model) { return verifyAllBut(model, nullptr); }
+
+Status verifyAllBut(const Model& model, const Graph* checked) {
+  Verifier verifier(model, checked);
   GRAFT_TRY(verifier.check(model.graph()));
   for (const Function* function : model.functions())
     GRAFT_TRY(verifier.check(function->body()));

@@ -11,6 +11,8 @@
 #include <llvm/ADT/SmallVector.h>
 #include <llvm/Support/Allocator.h>
 
+#include <array>
+
 namespace graft {
 struct Facts;
 class Shapes;
@@ -95,7 +97,7 @@ public:
 
   /// All elements of a constant, flat.
   Datum elementsOf(const Value& constant);
-  /// What is worked out once for a large constant of the graph, however many nodes read it.
+  /// What is worked out once for a large constant, however many nodes read it.
   struct Digest {
     /// The least and the greatest element, or nothing if no one literal could stand for both.
     std::optional<std::optional<std::pair<Datum, Datum>>> extremes;
@@ -103,7 +105,7 @@ public:
   };
   template <class Answer, class Find>
   Answer digested(const Value& constant, std::optional<Answer> Digest::* part, Find find) {
-    if (!constant.isLive() || static_cast<size_t>(constant.constant()->elementCount()) <= fewElements) return find();
+    if (static_cast<size_t>(constant.constant()->elementCount()) <= fewElements) return find();
     std::optional<Answer>& known = digests_[&constant].*part;
     return known ? *known : known.emplace(find());
   }
@@ -154,6 +156,14 @@ public:
   llvm::SmallVector<unsigned, 16> selected;
   /// The model's revision at which a rule was last tried on the users of a value.
   llvm::DenseMap<std::pair<const Rule*, const Value*>, uint64_t> visits;
+
+  /// For each operator, how a pattern of some version last read a node of it.
+  struct Reading {
+    const OpSchema *actual, *signature;
+    int version;
+    bool meansTheSame;
+  };
+  std::array<Reading, opCount> readings{};
 
   /// From Match::groupBy().
   Datum groupKey;

@@ -2,6 +2,8 @@
 
 #include "graft/detail/match.h"
 
+#include <array>
+
 namespace graft::match {
 
 /// The tables of a RuleSet, and what follows from all of them together.
@@ -22,7 +24,7 @@ struct Index {
     bool looksAtUsers = false;
     bool isMentioned = false;
   };
-  const OperatorRole& roleOf(Op op) const;
+  const OperatorRole& roleOf(Op op) const { return roles_[rolePlaces_[static_cast<size_t>(op)]]; }
 
   std::vector<std::shared_ptr<const RuleTable>> tables;
   /// The rules of all tables, the one that wins first.
@@ -45,8 +47,9 @@ private:
   OperatorRole& addRole(Op op);
   void rank();
 
-  std::vector<OperatorRole> roles_;
-  OperatorRole noRole_;
+  /// The first is that of the operators which no rule names.
+  std::vector<OperatorRole> roles_{1};
+  std::array<uint16_t, opCount> rolePlaces_{};
 };
 
 } // namespace graft::match

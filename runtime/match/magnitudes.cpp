@@ -1,6 +1,7 @@
 #include "runtime/match/magnitudes.h"
 
 #include "runtime/ir/numbers.h"
+#include "runtime/ir/rowwise_bytes.h"
 
 #include <algorithm>
 #include <limits>
@@ -36,6 +37,8 @@ std::optional<Magnitudes> scan(const Tensor& tensor) {
 } // namespace
 
 std::optional<Magnitudes> magnitudesOf(const Tensor& tensor) {
+  if (const auto* deferred = dynamic_cast<const RowwiseBytes*>(tensor.deferred()))
+    if (const Tensor* operand = deferred->permutedOperand()) return magnitudesOf(*operand);
   switch (tensor.elementType()) {
   case ElementType::Float16:
   case ElementType::BFloat16: return scan<int16_t>(tensor);

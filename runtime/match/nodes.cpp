@@ -31,8 +31,30 @@ bool exceedsOlderGemm(const Node& node, int writtenVersion) {
          Shapes::of(node.graph().model()).rank(*node.input(0)) != 2U;
 }
 
+bool haveSameParameters(const OpSchema& a, const OpSchema& b) {
+  const auto isSameInput = [](const OperandSchema& x, const OperandSchema& y) {
+    return x.name == y.name && x.arity == y.arity && x.typeVariable == y.typeVariable;
+  };
+  const auto isSameAttribute = [](const AttributeSchema& x, const AttributeSchema& y) {
+    return x.name == y.name && x.kind == y.kind && x.required == y.required && x.hasDefault == y.hasDefault;
+  };
+  return std::ranges::equal(a.inputs, b.inputs, isSameInput) && std::ranges::equal(a.attributes, b.attributes, isSameAttribute);
+}
+
+/// Whether the node is read by its own signature, and has no attribute or input that is not `mentioned`.
+bool statesOnly(Datum node, uint64_t mentioned) {
+  const auto [actual, written] = node.op();
+  if (written != actual->schema()) return false;
+  const size_t inputCount = std::min(actual->inputs().size(), written->inputs.size());
+  if ((~mentioned & ((uint64_t{1} << inputCount) - 1)) != 0) return false;
+  return std::ranges::all_of(actual->attributes(), [&](const Attribute& attribute) {
+    const AttributeSchema* schema = written->attribute(attribute.name);
+    return schema && (mentioned >> (written->inputs.size() + (schema - written->attributes.data())) & 1) != 0;
+  });
+}
+
 /// The signature to read `node` with, or null if it is not a call of `op`.
-const OpSchema* signatureFor(const Attempt& attempt, const Node& node, const Operator& op) {
+const OpSchema* signatureFor(Attempt& attempt, const Node& node, const Operator& op) {
   if (node.op() != op.op) return nullptr;
   if (op.op == Op::Unknown)
     return namesOperator(node.operatorName(), *op.known) && !foreignAttribute(node, *op.known) ? op.known
@@ -40,8 +62,13 @@ const OpSchema* signatureFor(const Attempt& attempt, const Node& node, const Ope
   const OpSchema& actual = *node.schema();
   if (actual.sinceVersion == op.version) return &actual;
   if (exceedsOlderGemm(node, op.version)) return nullptr;
-  const bool meansTheSame = meaningSince(op.op, actual.sinceVersion) == meaningSince(op.op, op.version);
-  return meansTheSame || attempt.rule()->namesOpsets ? &op.schema() : nullptr;
+  Attempt::Reading& reading = attempt.readings[static_cast<size_t>(op.op)];
+  if (reading.actual != &actual || reading.version != op.version) {
+    const bool meansTheSame = meaningSince(op.op, actual.sinceVersion) == meaningSince(op.op, op.version);
+    // Most new versions only add types.
+    reading = {&actual, meansTheSame && haveSameParameters(actual, op.schema()) ? &actual : &op.schema(), op.version, meansTheSame};
+  }
+  return reading.meansTheSame || attempt.rule()->namesOpsets ? reading.signature : nullptr;
 }
 
 /// Makes the producer of `result` part of the match, if it may be.
@@ -96,6 +123,7 @@ Datum Match::parameter(Datum node, unsigned parameter) {
   if (parameter >= op.written->inputs.size()) return attempt.fromArgument(viewOf(node).read(parameter));
   if (op.written->inputs[parameter].arity == OperandSchema::Arity::Variadic)
     return attempt.neighbours(viewOf(node).readVariadic(parameter));
+  if (op.written == op.node->schema() && op.node->input(parameter)) return op.node->input(parameter);
   const std::optional<Value*> input = viewOf(node).readInput(parameter);
   return input ? Datum(*input) : Datum::unknown();
 }
@@ -108,6 +136,7 @@ bool Match::othersAreIgnorable(Datum node) {
 
 bool Match::othersAreDefault(Datum node, uint64_t mentioned) {
   if (!node.op().written) return !firstStatedAttribute(*node.op().node);
+  if (statesOnly(node, reordered(node, mentioned))) return true;
   return !viewOf(node).firstNonDefault(reordered(node, mentioned)) && othersAreIgnorable(node);
 }
 

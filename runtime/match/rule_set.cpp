@@ -45,14 +45,12 @@ void Index::rank() {
 }
 
 Index::OperatorRole& Index::addRole(Op op) {
-  const auto number = static_cast<size_t>(op);
-  if (number >= roles_.size()) roles_.resize(number + 1);
-  return roles_[number];
-}
-
-const Index::OperatorRole& Index::roleOf(Op op) const {
-  const auto number = static_cast<size_t>(op);
-  return number < roles_.size() ? roles_[number] : noRole_;
+  uint16_t& place = rolePlaces_[static_cast<size_t>(op)];
+  if (place == 0) {
+    place = roles_.size();
+    roles_.emplace_back();
+  }
+  return roles_[place];
 }
 
 RuleSetPtr makeRuleSet(const RuleTable& table) {

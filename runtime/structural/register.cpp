@@ -39,7 +39,7 @@ Result<size_t> runDedup(Model& model, const PassOptions& options, PassContext&) 
 }
 
 Result<size_t> runLiftConstants(Model& model, const PassOptions& options, PassContext&) {
-  return passes::liftConstants(model, options.integer("min-size"));
+  return passes::liftConstants(model, options.integer("min-size"), options.flag("merge"));
 }
 
 Result<size_t> runClearMetadata(Model& model, const PassOptions& options, PassContext&) {
@@ -103,7 +103,8 @@ std::vector<Entry> entries() {
        {{"size-limit", Kind::Count, "", "Leaves initializers of more elements alone."}}},
       {{"lift-constants", "Turns Constant nodes into initializers.", outsideFunctions},
        runLiftConstants,
-       {{"min-size", Kind::Count, "0", "Leaves constants of fewer elements alone."}}},
+       {{"min-size", Kind::Count, "0", "Leaves constants of fewer elements alone."},
+        {"merge", Kind::Flag, "false", "May give small constants that are written alike one initializer."}}},
       {{"lift-subgraph-initializers", "Moves the initializers of subgraphs to the main graph.",
         outsideFunctions},
        withoutOptions<liftSubgraphInitializers>},

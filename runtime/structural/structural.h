@@ -15,7 +15,7 @@ size_t mergeCommonSubexpressions(Model& model, int64_t sizeLimit);
 size_t mergeDuplicateInitializers(Model& model, std::optional<int64_t> sizeLimit);
 
 /// Of at least `minSize` elements.
-size_t liftConstants(Model& model, int64_t minSize);
+size_t liftConstants(Model& model, int64_t minSize, bool merges);
 size_t liftSubgraphInitializers(Model& model);
 size_t addInitializersToInputs(Model& model);
 size_t removeInitializersFromInputs(Model& model);

@@ -53,7 +53,9 @@ public:
     }
     while (nodes_.size() > bestSize)
       nodes_.pop_back();
-    return bestSize != 0 && !reentersItself() && (policy_.mayRearrangeMore || !rearrangesMore());
+    const bool gains = bestSize != 0 && !reentersItself() && (policy_.mayRearrangeMore || !rearrangesMore());
+    outsideUses_.clear();
+    return gains;
   }
 
   /// False, with the graph as it was, if a node has no form in the inner layout that the target takes.
@@ -104,9 +106,13 @@ private:
     return nodes_.contains(use.user()) && use.index() < dataOperands(*use.user()).size();
   }
   bool isOnlyReadInside(const Value& value) const {
-    for (const Use& use : value.uses())
-      if (!isInside(use)) return false;
-    return true;
+    // A growing region asks this again and again of a value with many users, so it goes on where it stopped.
+    const Use*& outside = outsideUses_[&value];
+    while (outside && isInside(*outside))
+      outside = outside->next();
+    for (auto use = value.uses().begin(); !outside && use != value.uses().end(); ++use)
+      if (!isInside(*use)) outside = &*use;
+    return !outside;
   }
   bool isLocal(const Node* node) const { return node && &node->graph() == &graph_; }
 
@@ -273,6 +279,7 @@ private:
   std::vector<Node*> candidates_;
   llvm::DenseSet<const Node*> offered_;
   mutable llvm::DenseMap<const Node*, size_t> dataCounts_;
+  mutable llvm::DenseMap<const Value*, const Use*> outsideUses_;
   llvm::DenseMap<const Value*, Value*> inner_;
   std::vector<Exit> exits_;
 };

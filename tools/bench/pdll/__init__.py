@@ -46,9 +46,9 @@ def pass_time(command: Command) -> Usage:
 
 
 def pdll(bench: Bench) -> None:
-    """Five rules on 20,000 operations in mlir-opt, beside PDLL's bytecode."""
+    """Five compiled rules on 20,000 operations in mlir-opt, beside PDLL's bytecode."""
     subprocess.run([ROOT / "dev", "mlir-opt", "--version"], check=True, stdout=subprocess.DEVNULL)
-    subprocess.run(["ninja", "-C", BUILD, "--quiet", "pdll-peer"], check=True)
+    subprocess.run(["ninja", "-C", BUILD, "--quiet", "five", "pdll-peer"], check=True)
     prefix = [ROOT / "dev", "prefix", ROOT / "hosts" / "mlir" / "environment.yml"]
     programs = Path(subprocess.run(prefix, check=True, stdout=subprocess.PIPE, text=True).stdout.strip(), "bin")
     source, patterns = bench.scratch / "in.mlir", bench.scratch / "five.mlir"
@@ -61,7 +61,7 @@ def pdll(bench: Bench) -> None:
 
     def row(rewrites: int) -> list[str]:
         source.write_text("\n".join(lines(20_000, rewrites)))
-        ours = command("graft-mlir.so", f"graft{{rules={HERE / 'five.rules'} passes=five}}", "graft.mlir")
+        ours = command("pdll/five.so", "graft{passes=five}", "graft.mlir")
         theirs = command("pdll/pdll-peer.so", f"pdll{{patterns={patterns}}}", "pdll.mlir")
         graft, peer = (usage.seconds for usage in in_turns([ours, theirs], 3 * bench.runs, pass_time))
         is_same = filecmp.cmp(bench.scratch / "graft.mlir", bench.scratch / "pdll.mlir", shallow=False)

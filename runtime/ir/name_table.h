@@ -1,0 +1,41 @@
+#pragma once
+
+#include <llvm/ADT/StringMap.h>
+#include <llvm/Support/Allocator.h>
+
+#include <string_view>
+
+namespace graft {
+
+class Model;
+class Value;
+
+/// The names of a model's values. Each is stored once, with a record before its text.
+class NameTable {
+public:
+  struct Record {
+    /// The values that bear the name, erased ones included.
+    uint32_t holders = 0;
+    /// Where Model::uniqueName() goes on counting.
+    uint32_t lastSuffix = 0;
+    /// For the reader: the value that the main graph defines under this name.
+    Value* definition = nullptr;
+  };
+  using Map = llvm::StringMap<Record, llvm::BumpPtrAllocator>;
+
+  static NameTable& of(Model& model);
+
+  /// `name` is a value's, and is not empty.
+  static Record& recordOf(std::string_view name) {
+    return Map::MapEntryTy::GetStringMapEntryFromKeyData(name.data()).second;
+  }
+
+  /// Spares a new table its growth.
+  void expect(size_t count) {
+    if (names.empty()) names = Map(count);
+  }
+
+  Map names;
+};
+
+} // namespace graft
