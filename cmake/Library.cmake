@@ -19,4 +19,6 @@ add_library(graft_c INTERFACE)
 set_target_properties(graft_c PROPERTIES EXPORT_NAME c)
 target_include_directories(graft_c INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_link_libraries(graft_c INTERFACE $<LINK_ONLY:graft_shared>)
+# A C compiler need not know where the C++ library is; the loader does.
+target_link_options(graft_c INTERFACE LINKER:--allow-shlib-undefined)
 add_library(Graft::c ALIAS graft_c)

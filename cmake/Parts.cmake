@@ -33,6 +33,17 @@ function(graft_runtime_part name)
   set_property(GLOBAL APPEND PROPERTY GRAFT_PUBLIC_PARTS graft_${name})
 endfunction()
 
+# graft_loads_on_use(SOURCE NAME PATH REMEDY EXTRA): tells SOURCE where the build found a library, as GRAFT_NAME_LIBRARY,
+# and what a user does who lacks it, as GRAFT_NAME_REMEDY. A wheel knows no path, and names its extra.
+function(graft_loads_on_use source name path remedy extra)
+  if(SKBUILD)
+    set(path "")
+    set(remedy "install it with: pip install 'onnx-graft[${extra}]'")
+  endif()
+  set_property(SOURCE ${source} PROPERTY COMPILE_DEFINITIONS
+    GRAFT_${name}_LIBRARY="${path}" GRAFT_${name}_REMEDY="${remedy}")
+endfunction()
+
 # The C++ interface may change with each minor release.
 set(GRAFT_SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 

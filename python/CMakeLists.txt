@@ -1,9 +1,9 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind REQUIRED CONFIG)
 
-nanobind_add_module(graft_python NB_DOMAIN graft NB_SUPPRESS_WARNINGS module.cpp node_pass.cpp)
+nanobind_add_module(graft_python STABLE_ABI NB_DOMAIN graft NB_SUPPRESS_WARNINGS module.cpp node_pass.cpp)
 target_link_libraries(graft_python PRIVATE graft_check graft_driver)
 graft_export_interface(graft_python)
 
@@ -18,7 +18,12 @@ foreach(source ${sources})
   file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/libgraft-onnx.so ${package}/libgraft-onnx.so SYMBOLIC)
+file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/_graft_command.py ${CMAKE_CURRENT_BINARY_DIR}/_graft_command.py SYMBOLIC)
 
-# The wheel's binaries.
-install(TARGETS graft_python graft_libonnx_module
-  LIBRARY DESTINATION graft COMPONENT python EXCLUDE_FROM_ALL)
+# What the wheel holds beside the package's sources.
+install(TARGETS graft graft_python graft_libonnx_module
+  RUNTIME DESTINATION graft COMPONENT python EXCLUDE_FROM_ALL LIBRARY DESTINATION graft COMPONENT python EXCLUDE_FROM_ALL)
+install(FILES _graft_command.py DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
+if(GRAFT_CREDITS)
+  install(DIRECTORY ${GRAFT_CREDITS}/ DESTINATION ${SKBUILD_METADATA_DIR}/licenses COMPONENT python EXCLUDE_FROM_ALL)
+endif()

@@ -5,10 +5,12 @@
 #include "optimizer/driver/info.h"
 #include "optimizer/targets.h"
 #include "python/binding.h"
+#include "runtime/support/interrupt.h"
 
 #include <nanobind/stl/variant.h>
 
 #include <algorithm>
+#include <chrono>
 #include <mutex>
 
 namespace graft::python {
@@ -33,6 +35,16 @@ nb::object toPython(const Diagnostic& diagnostic) {
                                           nb::tuple(notes), readable(diagnostic.str()));
 }
 
+/// Lets Python's signal handlers run, and so raise KeyboardInterrupt.
+void checkSignals() {
+  using Clock = std::chrono::steady_clock;
+  thread_local Clock::time_point due;
+  if (Clock::now() < due) return;
+  const nb::gil_scoped_acquire acquire;
+  due = Clock::now() + std::chrono::milliseconds(50);
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+}
+
 /// Runs `work` without the GIL, and then issues its warnings and raises its failure. If it has reported
 /// errors, the first is raised instead, with the others as notes.
 template <class T>
@@ -40,6 +52,7 @@ T released(FunctionRef<Result<T>(const Warn&)> work) {
   std::vector<Diagnostic> reported;
   Result<T> result = [&] {
     const nb::gil_scoped_release release;
+    const InterruptScope interruptible(checkSignals);
     return work([&](const Diagnostic& diagnostic) { reported.push_back(diagnostic); });
   }();
   std::optional<Diagnostic> error;

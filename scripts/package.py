@@ -3,49 +3,17 @@
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import platform
-import re
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
+from credits import ENVIRONMENT, credit, libraries_needed_by, output_of
+
 ROOT = Path(__file__).resolve().parents[1]
-ENVIRONMENT = Path(os.environ["CONDA_PREFIX"]).resolve()
 # Apart from lib/, so that a host which links Graft does not find them before its own.
 BUNDLED = Path("lib", "graft", "deps")
-
-
-def output_of(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
-
-
-def libraries_needed_by(binary: Path) -> set[Path]:
-    """Those of the environment; the system's C library stays the system's."""
-    found = map(Path, re.findall(r"=> (/.*) \(0x", output_of("ldd", binary)))
-    return {library for library in found if library.resolve().is_relative_to(ENVIRONMENT)}
-
-
-def credit(libraries: set[Path], target: Path) -> None:
-    """Lists the packages that the bundled libraries come from, and copies their licences."""
-    names = {str(library.resolve().relative_to(ENVIRONMENT)) for library in libraries}
-    lines = []
-    for record in sorted((ENVIRONMENT / "conda-meta").glob("*.json")):
-        package = json.loads(record.read_text())
-        # These are compiled in.
-        if names.intersection(package["files"]) or package["name"] in (
-            "llvmdev",
-            "antlr-cpp-runtime",
-            "zlib",
-            "rapidjson",
-        ):
-            lines.append(f"{package['name']} {package['version']}: {package.get('license', 'see its project')}\n")
-            texts = Path(package.get("extracted_package_dir", ""), "info", "licenses")
-            if texts.is_dir():
-                shutil.copytree(texts, target / "licenses" / package["name"])
-    (target / "THIRD-PARTY").write_text("".join(lines))
 
 
 def assemble(build: Path, tree: Path) -> None:

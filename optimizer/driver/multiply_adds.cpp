@@ -6,6 +6,8 @@
 #include "runtime/shape/tracker.h"
 #include "runtime/support/text.h"
 
+#include <llvm/ADT/MapVector.h>
+
 namespace graft::driver {
 namespace {
 
@@ -27,13 +29,16 @@ public:
 
 private:
   Dim count(const Graph& graph) {
+    // The layers of a model repeat a few sizes.
+    llvm::MapVector<std::pair<const shape::Sum*, int64_t>, int64_t> repeats;
+    for (const Node& node : graph.nodes())
+      if (const Dim own = node.hasSubgraphs() && node.schema() ? countBodies(node) : countOperator(node); own != 0)
+        ++repeats[{own.sum(), own.offset()}];
     Dim total = 0;
-    for (const Node& node : graph.nodes()) {
-      const Dim own = node.hasSubgraphs() && node.schema() ? countBodies(node) : countOperator(node);
-      if (own == 0) continue;
-      const Dim sum = total + own;
+    for (const auto& [own, times] : repeats) {
+      const Dim sum = total + Dim(own.first, own.second) * times;
       if (sum.isUnknown())
-        ++uncountedNodes_;
+        uncountedNodes_ += times;
       else
         total = sum;
     }

@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import ctypes
-import functools
-import importlib.util
 import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
+from _graft_command import offer_libraries
 from numpy.typing import ArrayLike
 
 from graft import _native
@@ -33,16 +30,6 @@ from graft._diagnostics import MismatchError
 from graft._model import Model, Source
 
 Feed: TypeAlias = Mapping[str, ArrayLike]
-
-
-@functools.cache
-def _offer_onnxruntime() -> None:
-    """Loads the library of the `onnxruntime` package, which the runtime then finds by name if its own will not load."""
-    package = importlib.util.find_spec("onnxruntime")
-    if package and package.origin:
-        for library in Path(package.origin).parent.glob("capi/libonnxruntime.so.*"):
-            with contextlib.suppress(OSError):
-                ctypes.CDLL(str(library))
 
 
 def _feeds_of(inputs: Feed | Iterable[Feed]) -> list[Feed]:
@@ -120,7 +107,7 @@ def optimize(
     )
     feeds = _feeds_of(inputs)
     if feeds:
-        _offer_onnxruntime()
+        offer_libraries()
         driver.use_inputs(_tensors_of(feeds))
     original = Model(model)
     result = Model._of(driver.apply(original._snapshot, "", None)[0])
@@ -213,7 +200,7 @@ def _compare(
     atol: float | None = None,
     is_result: bool = False,
 ) -> dict[str, float]:
-    _offer_onnxruntime()
+    offer_libraries()
     tensors = _tensors_of(feeds)
     mismatch, errors = driver.compare(first._snapshot, second._snapshot, tensors, seed, rtol, atol, is_result)
     if mismatch:
@@ -266,6 +253,6 @@ def check(
         raise ValueError("trials must be from 1 to a billion")
     if effort is not None and not (prove and 1 <= effort < 2**64):
         raise ValueError("effort must be positive, and needs prove=True")
-    _offer_onnxruntime()
+    offer_libraries()
     driver = _native.load_driver(rules=files, params=params_of(params), include=include, plugins=plugins)
     return [RuleReport(*row) for row in driver.check(names_of(only), trials, seed, prove, effort)]

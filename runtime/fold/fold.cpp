@@ -7,6 +7,7 @@
 #include "runtime/io/limits.h"
 #include "runtime/ir/flags.h"
 #include "runtime/ops/record.h"
+#include "runtime/support/interrupt.h"
 #include "runtime/schema/traits.h"
 
 namespace graft::fold {
@@ -44,6 +45,7 @@ bool isFoldable(const Node& node, const Settings& settings, Dequantize dequantiz
 std::optional<Tensors> foldNode(const Node& node, std::span<const Tensor> inputs, const Settings& settings,
                                 uint64_t byteLimit, Dequantize dequantize) {
   if (!isFoldable(node, settings, dequantize)) return std::nullopt;
+  InterruptScope::poll();
   if (node.hasSubgraphs()) return runLoop(node, inputs, settings, byteLimit);
   const Application application{node.schema(), inputs, node.attributes(), node.outputs().size()};
   if (!application.fitsSchema()) return std::nullopt;

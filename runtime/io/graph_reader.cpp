@@ -6,6 +6,7 @@
 #include "runtime/io/limits.h"
 #include "runtime/ir/name_table.h"
 #include "runtime/ir/verifier.h"
+#include "runtime/support/interrupt.h"
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/DenseMap.h>
@@ -221,6 +222,7 @@ private:
   Status readNodes() {
     drafts_.reserve(nodeMessages_.size());
     for (size_t i = 0; i < nodeMessages_.size(); ++i) {
+      InterruptScope::poll();
       GRAFT_TRY(createDrafts(i + 1));
       if (const Status status = connectNode(nodeMessages_[i], *drafts_[i]); !status)
         return draftStatus_ ? status.within(placeOfNode(nodeMessages_[i])) : draftStatus_;

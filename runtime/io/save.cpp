@@ -7,6 +7,7 @@
 #include "runtime/io/model_writer.h"
 #include "runtime/io/replaced_data.h"
 #include "runtime/io/staged_file.h"
+#include "runtime/support/interrupt.h"
 #include "runtime/support/text.h"
 
 #include <algorithm>
@@ -209,6 +210,7 @@ private:
   }
 
   Status advance(uint64_t count) {
+    InterruptScope::poll();
     done_ += count;
     if (!options_.progress || options_.progress(done_, total_)) return {};
     return failure(printable(path_), "the save was cancelled, and nothing was changed");

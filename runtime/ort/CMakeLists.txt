@@ -5,4 +5,4 @@ graft_runtime_part(ort
   SOURCES library.cpp sandbox.cpp session.cpp tap.cpp values.cpp
   DEPENDS graft_io graft_ir graft_pass ${CMAKE_DL_LIBS})
 target_include_directories(graft_ort SYSTEM PRIVATE ${GRAFT_ORT_INCLUDE_DIR})
-set_source_files_properties(library.cpp PROPERTIES COMPILE_DEFINITIONS GRAFT_ORT_LIBRARY="${GRAFT_ORT_LIBRARY}")
+graft_loads_on_use(library.cpp ORT "${GRAFT_ORT_LIBRARY}" "install it" verify)

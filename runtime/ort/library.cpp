@@ -31,7 +31,7 @@ Result<Library> open(const std::string& path) {
 Result<Library> load() {
   Status missing =
       failure("", concat("running a model needs ONNX Runtime 1.", apiVersion,
-                         " or later; install it, or set ", pathVariable, " to its shared library"));
+                         " or later; " GRAFT_ORT_REMEDY ", or set ", pathVariable, " to its shared library"));
   return openFirst(pathVariable,
                    {pathAmongLibraries(fileName), GRAFT_ORT_LIBRARY, fileName, "libonnxruntime.so"}, open,
                    std::move(missing));

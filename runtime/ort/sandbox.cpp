@@ -1,5 +1,6 @@
 #include "runtime/ort/sandbox.h"
 
+#include "runtime/support/interrupt.h"
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -36,6 +37,7 @@ void setCpuTimer(time_t seconds) {
 [[noreturn]] void work(Job job, size_t index, Sandbox::Record& record,
                        std::span<const Sandbox::Crash> crashes, int output) noexcept {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
+  const InterruptScope uninterrupted(nullptr);
   // The handlers of a host, such as Python, are meant for its own process.
   for (const int signal : {SIGABRT, SIGBUS, SIGILL, SIGINT, SIGSEGV, SIGTERM})
     std::signal(signal, SIG_DFL);
@@ -67,6 +69,11 @@ public:
   }
   Worker(const Worker&) = delete;
   ~Worker() {
+    if (!result && process_ > 0) {
+      kill(process_, SIGKILL);
+      llvm::sys::RetryAfterSignal(-1, waitpid, process_, nullptr, 0);
+      close(pipe);
+    }
     if (record_) munmap(record_, sizeof(Sandbox::Record));
   }
 
@@ -129,7 +136,8 @@ void receiveFromAny(std::list<Worker>& workers) {
   std::vector<pollfd> pipes;
   for (const Worker& worker : workers)
     pipes.push_back({.fd = worker.result ? -1 : worker.pipe, .events = POLLIN});
-  poll(pipes.data(), pipes.size(), -1);
+  poll(pipes.data(), pipes.size(), /*timeout=*/100);
+  InterruptScope::poll();
   for (auto [worker, pipe] : llvm::zip_equal(workers, pipes))
     if (pipe.revents != 0) worker.receive();
 }

@@ -4,6 +4,7 @@
 #include "graft/pipeline.h"
 #include "graft/traversal.h"
 #include "runtime/pass/dim_names.h"
+#include "runtime/support/interrupt.h"
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -45,6 +46,7 @@ public:
       context_.log(LogLevel::Debug, concat(label(), " is skipped"));
       return PassResult{};
     }
+    InterruptScope::poll();
     setTrustsDimNames(model_, settings_.trustDimNames);
     if (pass_.isComposite()) return runBetweenConditions();
     if (!pass_.info().readOnly && isTrainingModel(model_)) {

@@ -4,6 +4,7 @@
 #include "graft/traversal.h"
 #include "runtime/rewrite/observer.h"
 #include "runtime/rewrite/worklist.h"
+#include "runtime/support/interrupt.h"
 #include "runtime/support/text.h"
 
 #include <llvm/ADT/DenseMap.h>
@@ -131,6 +132,7 @@ Result<size_t> runToFixedPoint(Model& model, Rewriter& rewriter, PassContext& co
   auto* const observer = model.extension<Observer>();
   size_t rewrites = 0;
   for (Root root; context.statistics.rewrites < limit && (root = worklist.next());) {
+    InterruptScope::poll();
     const std::string place = logs ? root.place() : "";
     if (observer) observer->beforeTry();
     transaction.begin(root.graph());

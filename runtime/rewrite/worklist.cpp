@@ -38,6 +38,7 @@ Worklist::Worklist(Model& model, const Rewriter& rewriter, const DriverOptions& 
   }
   walk(model, [&](Node& node) {
     if (canStartAt(node)) round_.push_back(&node);
+    if (looksAtUsersFrom_[indexOf(node)]) sidewaysRoots_.push_back(&node);
   });
   std::ranges::reverse(round_);
   if (startsAtValues_)
@@ -94,6 +95,7 @@ void Worklist::usersChanged(Value* value) {
 
 void Worklist::nodeInserted(Node& node) {
   if (canStartAt(node)) fresh_.push_back(&node);
+  if (looksAtUsersFrom_[indexOf(node)]) sidewaysRoots_.push_back(&node);
   // Siblings can tell that an operand has gained a user.
   const bool looksAtUsers = rewriter_.looksAtUsers();
   for (Value* input : node.inputs()) {
@@ -130,12 +132,19 @@ void Worklist::startRound() {
   for (Value* value : shapes_.takeRefined())
     recordChange(value);
   ++roundNumber_;
+  // After many changes, trying every match that goes sideways costs less than searching for those that they reach.
+  const bool searchesSideways = rewriter_.looksAtUsers() && (startsAtValues_ || changes_.size() < sidewaysRoots_.size());
+  if (!searchesSideways && !changes_.empty()) {
+    std::erase_if(sidewaysRoots_, [](const Node* node) { return !node->isLive(); });
+    for (Node* node : sidewaysRoots_)
+      enqueue(*node, changes_.back().time, /*sideways=*/true);
+  }
   // Latest first: then a search may stop wherever another has gone as far.
   for (; !changes_.empty(); changes_.pop_back()) {
     const auto [value, time] = changes_.back();
     if (!value->isLive()) continue;
     searchUp(*value, rewriter_.depth(), time, /*sideways=*/false);
-    if (rewriter_.looksAtUsers()) searchDown(*value, rewriter_.depth(), time);
+    if (searchesSideways) searchDown(*value, rewriter_.depth(), time);
   }
   const auto wake = [&](Root root, Time changedAt) {
     if (root.node)

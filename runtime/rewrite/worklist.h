@@ -75,6 +75,8 @@ private:
 
   /// Both are taken from the back.
   std::vector<Node*> round_, fresh_;
+  /// The nodes at which a match may start that goes on to the users of a value. Some may be gone.
+  std::vector<Node*> sidewaysRoots_;
   size_t freshInOrder_ = 0;
   /// Of this round. Each is also in `queuedSources_`.
   std::deque<Value*> sources_;

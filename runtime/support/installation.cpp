@@ -14,7 +14,9 @@ std::string pathAmongLibraries(std::string_view name) {
   if (const char* library = static_cast<const link_map*>(holder)->l_name; *library)
     return std::filesystem::path(library).replace_filename(name);
   std::error_code ignored;
-  return std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path().parent_path() / "lib" / name;
+  const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
+  // A wheel has one folder for all.
+  return std::filesystem::exists(folder / "__init__.py", ignored) ? folder / name : folder.parent_path() / "lib" / name;
 }
 
 } // namespace graft

@@ -15,6 +15,7 @@ template <class Library>
 Result<Library> openFirst(const char* variable, std::vector<std::string> paths,
                           Result<Library> (*open)(const std::string&), Status missing) {
   if (const char* chosen = std::getenv(variable); chosen && *chosen) paths = {chosen};
+  std::erase(paths, "");
   for (const std::string& path : paths) {
     Result<Library> opened = open(path);
     if (opened) return opened;

@@ -58,13 +58,13 @@ def test_every_binary_exports_what_the_headers_declare(installed, tmp_path):
     (tmp_path / "all.cpp").write_text("".join(f'#include "{header}"\n' for header in headers))
     dump = ["-fsyntax-only", "-Xclang", "-ast-dump=json", "-Xclang", "-ast-dump-filter=graft"]
     trees = run("clang++-22", "-std=c++20", "-I", installed / "include", *dump, tmp_path / "all.cpp")
-    declared = names_of(
+    declared = set(re.findall(r"(graft_\w+)\(", (installed / "include/graft/c.h").read_text())) | names_of(
         declared_symbols({"kind": "NamespaceDecl", "inner": json.loads(f"[{trees}]".replace("\n}\n{", "},{"))})
     )
 
     def functions(binary, *flags):
         rows = map(str.split, run("nm", "--defined-only", *flags, binary).splitlines())
-        return names_of(name for _, kind, name in rows if kind in "Tt" and re.match(r"_ZN[KRO]*5graft", name))
+        return names_of(name for _, kind, name in rows if kind in "Tt" and re.match(r"_ZN[KRO]*5graft|graft_", name))
 
     library = installed / "lib" / "libgraft.so"
     exported = functions(library, "--dynamic")
@@ -166,7 +166,7 @@ def unpacked(tmp_path_factory):
 def test_c_host_on_the_archive_leaks_nothing(unpacked, tmp_path):
     flags = ["-std=c99", "-pedantic", "-Werror", "-fsanitize=address", "-I", unpacked / "include", "-L", unpacked / "lib"]
     source = ROOT / "examples" / "c_host" / "optimize.c"
-    run(os.environ["CC"], *flags, source, "-lgraft", f"-Wl,-rpath,{unpacked}/lib", "-o", tmp_path / "optimize")
+    run(os.environ["CC"], *flags, source, "-lgraft", f"-Wl,--allow-shlib-undefined,-rpath,{unpacked}/lib", "-o", tmp_path / "optimize")
     rules = ROOT / "examples" / "rule_tests" / "gates.rules"
     run(tmp_path / "optimize", EXAMPLE, tmp_path / "out.onnx", rules, env={"ASAN_OPTIONS": "detect_leaks=1"})
     assert_optimized(tmp_path / "out.onnx")

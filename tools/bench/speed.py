@@ -62,6 +62,9 @@ def scaling(bench: Bench) -> None:
             ("users of a value", synthetic.users, 100_000),
             ("subgraphs", synthetic.subgraphs, 10_000),
             ("functions", synthetic.functions, 10_000),
+            ("inputs with unnamed dims", synthetic.unnamed_dims, 10_000),
+            ("parts of a Split", synthetic.parts, 10_000),
+            ("readers of a large constant", synthetic.shared_constant, 100_000),
             ("similar weights", synthetic.similar_weights, 10_000),
         ]:
             yield (

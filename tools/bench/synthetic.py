@@ -46,6 +46,32 @@ def similar_weights(count: int) -> onnx.ModelProto:
     return model
 
 
+def unnamed_dims(count: int) -> onnx.ModelProto:
+    """Each size is the broadcast of all before it."""
+    model = model_of([node("Add", [f"v{i}", f"x{i}"], [f"v{i + 1}"]) for i in range(count)])
+    model.graph.input.extend(helper.make_tensor_value_info(f"x{i}", TensorProto.FLOAT, [None, 4]) for i in range(count))
+    return model
+
+
+def parts(count: int) -> onnx.ModelProto:
+    """A rule is tried at each result of one Split."""
+    nodes = [node("Split", ["v0"], [f"s{i}" for i in range(count)], num_outputs=count)]
+    nodes += [node("Squeeze", [f"s{i}", "axes"], [f"q{i}"]) for i in range(count)]
+    model = model_of([*nodes, node("Sum", ["v0", *(f"q{i}" for i in range(count))], ["y"])])
+    model.graph.initializer.append(numpy_helper.from_array(np.array([0]), "axes"))
+    return model
+
+
+def shared_constant(count: int) -> onnx.ModelProto:
+    """It grows with its readers, and is all ones but for its last element."""
+    weight = np.ones((count, 4), np.float32)
+    weight[-1, -1] = 2
+    nodes = [[node("Mul", [f"v{i}", "w"], [f"m{i}"]), node("Sin", [f"m{i}"], [f"v{i + 1}"])] for i in range(count)]
+    model = model_of([each for pair in nodes for each in pair])
+    model.graph.initializer.append(numpy_helper.from_array(weight, "w"))
+    return model
+
+
 def body(source: str, target: str, operator: str) -> list[onnx.NodeProto]:
     return [node("Neg", [source], ["a"]), node("Neg", ["a"], ["b"]), node(operator, ["b"], [target])]
 

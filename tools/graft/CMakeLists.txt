@@ -32,4 +32,7 @@ set(GRAFT_LIT_CONFIG_DIR ${PROJECT_SOURCE_DIR}/tools/lit CACHE INTERNAL "")
 # Where to look for Graphviz when it is not on PATH.
 find_program(GRAFT_DOT dot)
 cmake_path(GET GRAFT_DOT PARENT_PATH graphviz)
+if(SKBUILD)
+  set(graphviz /usr/bin)
+endif()
 set_source_files_properties(draw/picture.cpp PROPERTIES COMPILE_DEFINITIONS GRAFT_GRAPHVIZ_DIR="${graphviz}")

@@ -13,6 +13,8 @@ void tuneHeap() {
   // Address space only: a page becomes resident when it is touched.
   constexpr int reserve = 1 << 30, largestInHeap = 32 << 20, hugePage = 2 << 20;
   auto* const start = static_cast<char*>(sbrk(0));
+  // Other threads reuse the same pages.
+  mallopt(M_ARENA_MAX, 1);
   mallopt(M_MMAP_THRESHOLD, largestInHeap);
   mallopt(M_TRIM_THRESHOLD, 2 * (reserve - 1));
   mallopt(M_TOP_PAD, reserve);

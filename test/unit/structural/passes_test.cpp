@@ -73,7 +73,7 @@ TEST(Inliner, RefusesAnExplosionAndLeavesTheModel) {
   const auto model = modelFrom(doublingCalls(100));
   const uint64_t revision = model->revision();
   EXPECT_EQ(inlineFunctions(*model).error().message,
-            "inlining would give more than 2000000 nodes, which is the limit");
+            "inlining would give more than 202000 nodes, which is the limit");
   EXPECT_TRUE(valueOf(inlineFunctions(*model, {.bestEffort = true})).empty());
   EXPECT_EQ(model->revision(), revision);
 }

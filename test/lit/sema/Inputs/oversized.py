@@ -21,6 +21,8 @@ print(
         + rule("p40(x)"),
         "functions": rule("Relu(x)", "f500(1) > 0")
         + chain(500, "fn f0(n: int) = n", "fn f{this}(n: int) = f{last}(n)"),
+        "calls": rule("Relu(x)", "f30(1) > 0")
+        + chain(30, "fn f0(n: int) = n", "fn f{this}(n: int) = f{last}(n) + f{last}(n + 1)"),
         "lets": rule("Relu(x)\n" + chain(5000, "let v0 = 1", "let v{this} = v{last} + 1"), "v5000 > 0"),
         "rows": rule("Relu(x)", head=" ".join(f"for k{n} in [0, 1]" for n in range(30))),
         "within": rule("Relu(" * 90 + "x" + ")" * 90),
