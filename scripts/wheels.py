@@ -25,6 +25,8 @@ def make_wheel(python: Path, auditwheel: Path, output: Path) -> Path:
         credit(loaded.union(*map(libraries_needed_by, loaded)), credits)
         subprocess.run([python, "-c", BUILD, plain, credits], cwd=ROOT, stdout=sys.stderr, check=True)
         repair: list[str | Path] = [auditwheel, "repair", "--plat", PLATFORM, "--ldpaths", ENVIRONMENT / "lib"]
+        # The toolchain's start-up code asks for x86-64-v2.
+        repair.append("--disable-isa-ext-check")
         subprocess.run([*repair, "--wheel-dir", repaired, *plain.iterdir()], stdout=sys.stderr, check=True)
         return Path(shutil.copy(next(repaired.iterdir()), output))
 
