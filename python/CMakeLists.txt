@@ -23,6 +23,11 @@ file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/_graft_command.py ${CMAKE_CURRENT_B
 # What the wheel holds beside the package's sources.
 install(TARGETS graft graft_python graft_libonnx_module
   RUNTIME DESTINATION graft COMPONENT python EXCLUDE_FROM_ALL LIBRARY DESTINATION graft COMPONENT python EXCLUDE_FROM_ALL)
+# conda's compiler adds the environment to each search path. auditwheel sets what is needed.
+foreach(target graft graft_python graft_libonnx_module)
+  install(CODE "file(RPATH_REMOVE FILE \"\${CMAKE_INSTALL_PREFIX}/graft/$<TARGET_FILE_NAME:${target}>\")"
+    COMPONENT python EXCLUDE_FROM_ALL)
+endforeach()
 install(FILES _graft_command.py DESTINATION . COMPONENT python EXCLUDE_FROM_ALL)
 if(GRAFT_CREDITS)
   install(DIRECTORY ${GRAFT_CREDITS}/ DESTINATION ${SKBUILD_METADATA_DIR}/licenses COMPONENT python EXCLUDE_FROM_ALL)

@@ -12,7 +12,7 @@ from conftest import EXAMPLE, ROOT, assert_optimized, build, run
 
 pytestmark = pytest.mark.slow
 
-RULES = ROOT / "examples" / "rule_tests" / "gates.rules"
+PROVE = ["check", "--prove", "std/transposes.rules", "--rule", "merge_transposes", "--trials", "20"]
 USE = """
 import sys
 for name in sys.argv[2:]:
@@ -39,7 +39,7 @@ def assert_commands_work(programs, folder):
     run(programs / "graft", "opt", "in.onnxtxt", "-o", "out.onnx", "--verify", cwd=folder, env=trace)
     assert_optimized(folder / "out.onnx")
     assert str(folder / "venv") in next(folder.glob("loaded.*")).read_text()
-    assert ", proved" in run(programs / "graft", "check", "--prove", RULES, cwd=folder, env={})
+    assert "  proved" in run(programs / "graft", *PROVE, cwd=folder, env={})
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +63,7 @@ def test_features_name_their_extras(wheels, tmp_path):
     said = subprocess.run([graft, "opt", EXAMPLE, "--verify"], capture_output=True, text=True, env={}, check=False)
     assert said.returncode == 1 and "pip install 'onnx-graft[verify]'" in said.stderr
     run(graft.with_name("pip"), "install", f"{wheels[0]}[verify]")
-    said = subprocess.run([graft, "check", "--prove", RULES], capture_output=True, text=True, env={}, check=False)
+    said = subprocess.run([graft, *PROVE], capture_output=True, text=True, env={}, check=False)
     assert said.returncode == 1 and "pip install 'onnx-graft[prove]'" in said.stderr
 
 
@@ -94,4 +94,4 @@ def test_git_url(tmp_path):
     toolchain = ("CC", "CXX", "CMAKE_PREFIX_PATH", "CONDA_PREFIX")
     plain = {name: value for name, value in os.environ.items() if name not in toolchain}
     plain["PATH"] = f"{Path(conda).parent}:/usr/bin:/bin"
-    assert_commands_work(environment_with([f"onnx-graft[prove] @ git+file://{ROOT}"], tmp_path, env=plain), tmp_path)
+    assert_commands_work(environment_with([f"onnx-graft[prove] @ git+file://localhost{ROOT}"], tmp_path, env=plain), tmp_path)
