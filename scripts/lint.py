@@ -17,6 +17,7 @@ ROOT = Path(__file__).resolve().parents[1]
 BUILD = ROOT / "build"
 # A file here says that clang-tidy passed a source file with exactly these headers, flags and checks.
 PASSED = Path(os.environ["CONDA_PREFIX"]) / "var" / "tidy-passed"
+ON_MLIR = [ROOT / "hosts" / "mlir", ROOT / "tools" / "bench" / "pdll"]
 INCLUDE = re.compile(rb'^#include "([^"]+)"', re.MULTILINE)
 
 
@@ -61,12 +62,22 @@ def fingerprint(source: Path) -> str:
     return digest.hexdigest()
 
 
+@functools.cache
+def mlir_headers() -> Path:
+    prefix = [ROOT / "dev", "prefix", ROOT / "hosts" / "mlir" / "environment.yml"]
+    return Path(
+        subprocess.run(list(map(str, prefix)), stdout=subprocess.PIPE, text=True, check=True).stdout.strip(), "include"
+    )
+
+
 def tidy(source: Path) -> bool:
     stamp = PASSED / fingerprint(source)
     if stamp.exists():
         return True
     # The compiler of the build gives the warnings; its flags mean nothing to Clang.
     command = ["clang-tidy", "-p", str(BUILD), "--quiet", "--extra-arg=-w", str(source)]
+    if any(source.is_relative_to(folder) for folder in ON_MLIR):
+        command.append(f"--extra-arg-before=-isystem{mlir_headers()}")
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if done.returncode == 0:
         stamp.touch()
@@ -88,7 +99,7 @@ def main() -> int:
     options = parser.parse_args()
     roots = [path.resolve() for path in options.paths] or [ROOT]
     files = [file for file in project_files() if any(file.is_relative_to(root) for root in roots)]
-    cpp = [file for file in files if file.suffix in (".cpp", ".h")]
+    cpp = [file for file in files if file.suffix in (".c", ".cpp", ".h")]
     python = [file for file in files if file.suffix in (".py", ".pyi")]
     typed = [file for file in python if not file.is_relative_to(ROOT / "test")]
 

@@ -12,7 +12,9 @@ from pathlib import Path
 from credits import ENVIRONMENT, credit, libraries_needed_by, output_of
 
 ROOT = Path(__file__).resolve().parents[1]
-BUILD = "import sys, scikit_build_core.build as b; b.build_wheel(sys.argv[1], {'cmake.define.GRAFT_CREDITS': sys.argv[2]})"
+BUILD = (
+    "import sys, scikit_build_core.build as b; b.build_wheel(sys.argv[1], {'cmake.define.GRAFT_CREDITS': sys.argv[2]})"
+)
 # The oldest that has the C++ library which libonnx's headers need: Ubuntu 22.04, Debian 12.
 PLATFORM = "manylinux_2_35_x86_64"
 

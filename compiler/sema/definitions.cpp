@@ -9,9 +9,9 @@
 #include "compiler/syntax/parse.h"
 #include "runtime/support/text.h"
 
-#include <algorithm>
-
 #include <llvm/Support/MathExtras.h>
+
+#include <algorithm>
 
 namespace graft::sema {
 namespace {
@@ -33,7 +33,8 @@ private:
     if (const auto known = counts_.find(&expr); known != counts_.end()) return known->second;
     uint64_t count = expr.kind == Expr::Kind::Call ? expr.function->callCount + 1 : 0;
     if (expr.kind == Expr::Kind::Conditional)
-      count = llvm::SaturatingAdd(countIn(*expr.operands[0]), std::max(countIn(*expr.operands[1]), countIn(*expr.operands[2])));
+      count = llvm::SaturatingAdd(countIn(*expr.operands[0]),
+                                  std::max(countIn(*expr.operands[1]), countIn(*expr.operands[2])));
     else
       for (const Expr* child : expr.children())
         if (child) count = llvm::SaturatingAdd(count, countIn(*child));
@@ -170,8 +171,8 @@ const Function* defineFunction(Compilation& compilation, const Definition& defin
         result ? body.coerce(value, *result, "the result of " + quote(function.name)) : body.concrete(value));
     if (function.body) function.callCount = CallCounter().countIn(*function.body, body.variables);
     if (function.callCount > callLimit)
-      function.body = body.refuse(item.name, concat("one call of ", quote(function.name), " leads to ", function.callCount,
-                                                    " others: the limit is ", callLimit));
+      function.body = body.refuse(item.name, concat("one call of ", quote(function.name), " leads to ",
+                                                    function.callCount, " others: the limit is ", callLimit));
     if (!function.body) body.giveUp();
   }
   function.variables = body.finish();

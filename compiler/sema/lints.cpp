@@ -335,7 +335,7 @@ void warnAboutRules(const RuleSet& set, syntax::Messages& messages) {
       if (shadows(rule, *other) && shadowed.insert(other).second)
         messages
             .warning(other->matches[0].span, concat("rule ", nameOf(*other), " is shadowed by ", nameOf(rule),
-                                                   ", which is tried first and matches all that it does"))
+                                                    ", which is tried first and matches all that it does"))
             .note(rule.matches[0].span, "that rule's pattern is here; a higher 'priority' goes first");
   }
 }

@@ -19,7 +19,9 @@ Result<toy::Parameter> toParameter(const Attribute& attribute) {
   const auto convert = [&]<class T>(const T& payload) -> Result<toy::Parameter> {
     if constexpr (std::is_same_v<T, Tensor>) {
       GRAFT_ASSIGN(const Bytes bytes, payload.read());
-      return toy::Array{static_cast<int>(payload.elementType()), {payload.dims().begin(), payload.dims().end()}, {bytes.begin(), bytes.end()}};
+      return toy::Array{static_cast<int>(payload.elementType()),
+                        {payload.dims().begin(), payload.dims().end()},
+                        {bytes.begin(), bytes.end()}};
     } else if constexpr (std::is_same_v<T, Graph*>) {
       return std::make_unique<toy::Block>();
     } else if constexpr (std::is_constructible_v<toy::Parameter, T>) {
@@ -37,7 +39,8 @@ toy::Block& blockOf(Handle graph) { return *static_cast<toy::Block*>(graph); }
 toy::Instruction* instructionOf(Handle node) { return static_cast<toy::Instruction*>(node); }
 toy::Variable* variableOf(Handle value) { return static_cast<toy::Variable*>(value); }
 
-Attribute toAttribute(const std::string& name, const toy::Parameter& parameter, host::Description& description) {
+Attribute toAttribute(const std::string& name, const toy::Parameter& parameter,
+                      host::Description& description) {
   const auto convert = [&]<class T>(const T& payload) -> Attribute {
     if constexpr (std::is_same_v<T, toy::Array>) // The data is borrowed.
       return {name, Tensor(ElementType{payload.elementType}, payload.dims, Bytes(payload.data))};
@@ -49,10 +52,12 @@ Attribute toAttribute(const std::string& name, const toy::Parameter& parameter, 
   return std::visit(convert, parameter);
 }
 
-host::Added create(Handle owner, std::span<const host::NewValue> values, std::vector<std::unique_ptr<toy::Variable>>& variables) {
+host::Added create(Handle owner, std::span<const host::NewValue> values,
+                   std::vector<std::unique_ptr<toy::Variable>>& variables) {
   host::Added added{owner};
   for (const host::NewValue& value : values)
-    added.values.push_back(variables.emplace_back(value.facts ? toVariable(value.facts->toType()) : nullptr).get());
+    added.values.push_back(
+        variables.emplace_back(value.facts ? toVariable(value.facts->toType()) : nullptr).get());
   return added;
 }
 
@@ -104,15 +109,18 @@ public:
     return create(&added, node.outputs, added.results);
   }
 
-  Result<host::Added> addSubgraph(Handle owner, std::string_view attribute, std::span<const host::NewValue> inputs) override {
-    auto& block = std::get<std::unique_ptr<toy::Block>>(instructionOf(owner)->parameters[std::string(attribute)]);
+  Result<host::Added> addSubgraph(Handle owner, std::string_view attribute,
+                                  std::span<const host::NewValue> inputs) override {
+    auto& block =
+        std::get<std::unique_ptr<toy::Block>>(instructionOf(owner)->parameters[std::string(attribute)]);
     return create(block.get(), inputs, block->arguments);
   }
 
   void move(Handle node, host::Place place) override {
     toy::Instruction& moved = *instructionOf(node);
     toy::Block& block = blockOf(place.graph);
-    block.code.splice(place.next ? instructionOf(place.next)->position : block.code.end(), moved.block->code, moved.position);
+    block.code.splice(place.next ? instructionOf(place.next)->position : block.code.end(), moved.block->code,
+                      moved.position);
     moved.block = &block;
   }
 

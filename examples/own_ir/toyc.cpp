@@ -39,7 +39,8 @@ private:
     for (const graft::Attribute& attribute : node.attributes()) {
       toy::Parameter& parameter = instruction.parameters[attribute.name];
       GRAFT_ASSIGN(parameter, toParameter(attribute));
-      if (const auto* block = std::get_if<std::unique_ptr<toy::Block>>(&parameter)) GRAFT_TRY(import(*attribute.graphs()[0], **block));
+      if (const auto* block = std::get_if<std::unique_ptr<toy::Block>>(&parameter))
+        GRAFT_TRY(import(*attribute.graphs()[0], **block));
     }
     for (const graft::Value* output : node.outputs())
       define(output, instruction.results);
@@ -47,7 +48,9 @@ private:
   }
 
   void define(const graft::Value* value, std::vector<std::unique_ptr<toy::Variable>>& owner) {
-    variables_[value] = owner.emplace_back(value ? toVariable(value->type() ? *value->type() : graft::Type()) : nullptr).get();
+    variables_[value] =
+        owner.emplace_back(value ? toVariable(value->type() ? *value->type() : graft::Type()) : nullptr)
+            .get();
   }
 
   std::map<const graft::Value*, toy::Variable*> variables_;
@@ -61,7 +64,8 @@ void list(const toy::Block& block, const std::string& indent) {
       std::cout << ' ' << layer;
     std::cout << '\n';
     for (const auto& [name, parameter] : instruction.parameters)
-      if (const auto* body = std::get_if<std::unique_ptr<toy::Block>>(&parameter)) list(**body, indent + "  ");
+      if (const auto* body = std::get_if<std::unique_ptr<toy::Block>>(&parameter))
+        list(**body, indent + "  ");
   }
 }
 

@@ -1,6 +1,7 @@
 #include "block_host.h"
 
 #include <llvm/ADT/StringExtras.h>
+
 #include <mlir/IR/Diagnostics.h>
 #include <mlir/Interfaces/FunctionInterfaces.h>
 
@@ -45,12 +46,14 @@ std::optional<mlir::Location> locationOf(llvm::StringRef place, mlir::MLIRContex
 void emit(const Diagnostic& diagnostic, mlir::Location location) {
   const auto parts = [&](const Diagnostic& each) {
     const std::optional<mlir::Location> own = locationOf(each.place, location.getContext());
-    return std::pair(own.value_or(location), own || each.place.empty() ? each.message : each.place + ": " + each.message);
+    return std::pair(own.value_or(location),
+                     own || each.place.empty() ? each.message : each.place + ": " + each.message);
   };
   const auto [where, text] = parts(diagnostic);
-  mlir::InFlightDiagnostic emitted = diagnostic.severity == Severity::Error     ? mlir::emitError(where, text)
-                                     : diagnostic.severity == Severity::Warning ? mlir::emitWarning(where, text)
-                                                                                : mlir::emitRemark(where, text);
+  mlir::InFlightDiagnostic emitted = diagnostic.severity == Severity::Error ? mlir::emitError(where, text)
+                                     : diagnostic.severity == Severity::Warning
+                                         ? mlir::emitWarning(where, text)
+                                         : mlir::emitRemark(where, text);
   for (const Diagnostic& note : diagnostic.notes) {
     const auto [noteWhere, noteText] = parts(note);
     emitted.attachNote(noteWhere) << llvm::Twine(noteText);
@@ -88,7 +91,8 @@ void BlockHost::describeOperator(mlir::Operation& op, Operator read, host::Descr
   };
   const HandleList inputs = handlesOf(op.getOperands()), outputs = handlesOf(op.getResults());
   if (read.name.op == Op::Constant && read.attributes.size() == 1 && outputs.size() == 1)
-    if (const auto* tensor = read.attributes[0].get<Tensor>()) return description.constant(&op, outputs[0], *tensor);
+    if (const auto* tensor = read.attributes[0].get<Tensor>())
+      return description.constant(&op, outputs[0], *tensor);
   for (mlir::Region& region : op.getRegions())
     read.attributes.push_back(description.subgraph(operators_.nameOf(region), &region.front()));
   description.node(&op, read.name, inputs, outputs, std::move(read.attributes));
@@ -130,7 +134,9 @@ void BlockHost::report(const Diagnostic& diagnostic, host::Handle node) {
 
 mlir::OpBuilder BlockHost::builderAt(host::Place place) const {
   mlir::Block& block = blockOf(place.graph);
-  mlir::Operation* next = place.next ? operationOf(place.next) : &block == &root_ ? terminator_ : &block.back();
+  mlir::Operation* next = place.next         ? operationOf(place.next)
+                          : &block == &root_ ? terminator_
+                                             : &block.back();
   return next ? mlir::OpBuilder(next) : mlir::OpBuilder::atBlockEnd(&block);
 }
 

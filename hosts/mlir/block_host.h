@@ -9,7 +9,8 @@ namespace graft::mlir_host {
 /// that its regions hold.
 class BlockHost final : public host::Host {
 public:
-  BlockHost(mlir::Block& block, Types& types, Operators& operators) : root_(block), types_(types), operators_(operators) {}
+  BlockHost(mlir::Block& block, Types& types, Operators& operators)
+      : root_(block), types_(types), operators_(operators) {}
 
   void describe(host::Handle graph, host::Description& description) override;
   Type typeOf(host::Handle value) override;

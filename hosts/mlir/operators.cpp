@@ -14,13 +14,15 @@ mlir::StringAttr stringOf(mlir::Operation* op, llvm::StringRef name) {
 
 /// Whether an attribute belongs to some compiler, and not to the operator.
 bool isDiscardable(llvm::StringRef name) {
-  return name == "onnx_node_name" || name == "device" || (name.contains('.') && !name.starts_with(torchAttributePrefix));
+  return name == "onnx_node_name" || name == "device" ||
+         (name.contains('.') && !name.starts_with(torchAttributePrefix));
 }
 
 /// torch-mlir's importer drops the domain, and ONNX Runtime has other operators of these names.
 bool isAmbiguous(Op op) {
   return llvm::is_contained({Op::Attention, Op::DequantizeLinear, Op::GatherND, Op::Pad, Op::QLinearConv,
-                             Op::QuantizeLinear, Op::RotaryEmbedding, Op::Unique}, op);
+                             Op::QuantizeLinear, Op::RotaryEmbedding, Op::Unique},
+                            op);
 }
 
 template <class Element, class Read>
@@ -41,7 +43,8 @@ float floatOf(mlir::FloatAttr number) { return static_cast<float>(number.getValu
 
 /// onnx-mlir's operations have an operand or a result for each that the schema has, unless that is variadic.
 size_t fixedCount(std::span<const OperandSchema> operands) {
-  return llvm::count_if(operands, [](const OperandSchema& each) { return each.arity != OperandSchema::Arity::Variadic; });
+  return llvm::count_if(
+      operands, [](const OperandSchema& each) { return each.arity != OperandSchema::Arity::Variadic; });
 }
 
 } // namespace
@@ -53,7 +56,8 @@ std::optional<Spelling> spellingOf(mlir::Operation* op) {
   return type && type.getValue().starts_with(operatorPrefix) ? std::optional(Spelling::Torch) : std::nullopt;
 }
 
-Operators::Operators(Types& types, Spelling spelling, std::span<const OpsetImport> opsets, mlir::MLIRContext* context)
+Operators::Operators(Types& types, Spelling spelling, std::span<const OpsetImport> opsets,
+                     mlir::MLIRContext* context)
     : types_(types),
       spelling_(spelling),
       opsets_(opsets),
@@ -74,7 +78,8 @@ std::optional<OperatorName> Operators::operatorNamed(llvm::StringRef type) const
   // onnx-mlir's other operations, such as onnx.Return and onnx.UnsqueezeV11, are its own.
   if (spelling_ == Spelling::Onnx) return isStandard ? std::optional(name) : std::nullopt;
   if (isStandard) {
-    const bool hasContrib = llvm::any_of(opsets_, [](const OpsetImport& each) { return each.domain == "com.microsoft"; });
+    const bool hasContrib =
+        llvm::any_of(opsets_, [](const OpsetImport& each) { return each.domain == "com.microsoft"; });
     return hasContrib && isAmbiguous(name.op) ? std::nullopt : std::optional(name);
   }
   if (opsets_.size() != 2) return std::nullopt;
@@ -120,11 +125,13 @@ bool Operators::readAttributes(mlir::DictionaryAttr dictionary, Operator& into) 
   const OpSchema* schema = findSchema(into.name.op, opset_);
   for (const mlir::NamedAttribute attribute : dictionary) {
     llvm::StringRef name = attribute.getName();
-    if (spelling_ == Spelling::Torch ? !name.consume_front(torchAttributePrefix)
-                                     : isDiscardable(name) || name == "domain_name" || name == "function_name")
+    if (spelling_ == Spelling::Torch
+            ? !name.consume_front(torchAttributePrefix)
+            : isDiscardable(name) || name == "domain_name" || name == "function_name")
       continue;
     const AttributeSchema* declared = schema ? schema->attribute(name) : nullptr;
-    std::optional<Attribute::Payload> payload = readPayload(attribute.getValue(), declared ? declared->kind : AttributeKind::Undefined);
+    std::optional<Attribute::Payload> payload =
+        readPayload(attribute.getValue(), declared ? declared->kind : AttributeKind::Undefined);
     if (!payload) return false;
     into.attributes.emplace_back(name, *std::move(payload));
   }
@@ -135,8 +142,10 @@ bool Operators::readsRegions(mlir::Operation* op, const OperatorName& name) {
   const bool hasBody = llvm::is_contained({Op::Loop, Op::Scan, Op::SequenceMap}, name.op);
   if (op->getNumRegions() != (name.op == Op::If ? 2 : hasBody ? 1 : 0)) return false;
   return llvm::all_of(op->getRegions(), [&](mlir::Region& region) {
-    if (!region.hasOneBlock() || region.front().empty() || region.front().back().getName() != yield_) return false;
-    return llvm::all_of(llvm::drop_end(region.front()), [&](mlir::Operation& inner) { return isNone(&inner) || read(&inner); });
+    if (!region.hasOneBlock() || region.front().empty() || region.front().back().getName() != yield_)
+      return false;
+    return llvm::all_of(llvm::drop_end(region.front()),
+                        [&](mlir::Operation& inner) { return isNone(&inner) || read(&inner); });
   });
 }
 
@@ -150,8 +159,10 @@ std::optional<Operator> Operators::read(mlir::Operation* op) {
   };
   Operator result{*name};
   if (llvm::all_of(op->getOperands(), isUnderstood) && llvm::all_of(op->getResults(), isUnderstood) &&
-      readAttributes(mlir::dyn_cast_if_present<mlir::DictionaryAttr>(op->getPropertiesAsAttribute()), result) &&
-      readAttributes(op->getRawDictionaryAttrs(), result) && (op->getNumRegions() == 0 || readsRegions(op, *name)))
+      readAttributes(mlir::dyn_cast_if_present<mlir::DictionaryAttr>(op->getPropertiesAsAttribute()),
+                     result) &&
+      readAttributes(op->getRawDictionaryAttrs(), result) &&
+      (op->getNumRegions() == 0 || readsRegions(op, *name)))
     return result;
   return std::nullopt;
 }
@@ -172,7 +183,8 @@ Result<mlir::Attribute> Operators::write(const Attribute& attribute, const Opera
   if (const auto* number = attribute.get<int64_t>()) {
     if (spelling_ == Spelling::Torch || owner.op != Op::Cast || attribute.name != "to")
       return builder_.getIntegerAttr(signed64, *number);
-    if (const mlir::Type type = types_.write(static_cast<ElementType>(*number), spelling_)) return mlir::TypeAttr::get(type);
+    if (const mlir::Type type = types_.write(static_cast<ElementType>(*number), spelling_))
+      return mlir::TypeAttr::get(type);
   }
   if (const auto* number = attribute.get<float>()) return builder_.getF32FloatAttr(*number);
   if (const auto* text = attribute.get<std::string>()) return builder_.getStringAttr(*text);
@@ -224,11 +236,13 @@ Result<mlir::Operation*> Operators::create(mlir::OpBuilder& builder, const host:
       continue;
     }
     GRAFT_ASSIGN(const mlir::Attribute written, write(attribute, node.name));
-    state.addAttribute(spelling_ == Spelling::Torch ? torchAttributePrefix.str() + attribute.name : attribute.name, written);
+    state.addAttribute(
+        spelling_ == Spelling::Torch ? torchAttributePrefix.str() + attribute.name : attribute.name, written);
   }
   for (const host::Handle origin : isConstant ? host::Handles() : node.origins)
     for (const mlir::NamedAttribute attribute : operationOf(origin)->getRawDictionaryAttrs())
-      if (isDiscardable(attribute.getName()) && !state.attributes.get(attribute.getName())) state.attributes.append(attribute);
+      if (isDiscardable(attribute.getName()) && !state.attributes.get(attribute.getName()))
+        state.attributes.append(attribute);
 
   for (const host::NewValue& output : node.outputs) {
     GRAFT_ASSIGN(state.types.emplace_back(), typeOf(isConstant ? host::NewValue{output.facts} : output));

@@ -45,7 +45,8 @@ std::optional<Opsets> statedOpsets(mlir::Operation* op) {
 /// Runs a pipeline on each block of one function, whose operators share their opsets.
 class FunctionRunner {
 public:
-  FunctionRunner(const Pass& pipeline, const RunOptions& options, int64_t defaultOpset, mlir::Operation* function)
+  FunctionRunner(const Pass& pipeline, const RunOptions& options, int64_t defaultOpset,
+                 mlir::Operation* function)
       : pipeline_(pipeline),
         options_(options),
         defaultOpset_(defaultOpset),
@@ -61,7 +62,9 @@ public:
       return false;
     }
     mlir::Builder builder(function_);
-    const auto versionOf = [&](int64_t version) { return builder.getIntegerAttr(builder.getIntegerType(64, /*isSigned=*/true), version); };
+    const auto versionOf = [&](int64_t version) {
+      return builder.getIntegerAttr(builder.getIntegerType(64, /*isSigned=*/true), version);
+    };
     const OpsetAttributes names = spelling_ == Spelling::Torch ? torchOpsets : onnxOpsets;
     function_->setAttr(names.standard, versionOf(*opset_));
     mlir::NamedAttrList others;
@@ -129,11 +132,14 @@ public:
   MLIR_DEFINE_EXPLICIT_INTERNAL_INLINE_TYPE_ID(GraftPass)
 
   GraftPass() = default;
-  GraftPass(const GraftPass& other) : PassWrapper(other), pipeline_(other.pipeline_), options_(other.options_) {}
+  GraftPass(const GraftPass& other)
+      : PassWrapper(other), pipeline_(other.pipeline_), options_(other.options_) {}
 
   llvm::StringRef getName() const override { return "Graft"; }
   llvm::StringRef getArgument() const override { return "graft"; }
-  llvm::StringRef getDescription() const override { return "Run Graft's passes and rules on ONNX operations"; }
+  llvm::StringRef getDescription() const override {
+    return "Run Graft's passes and rules on ONNX operations";
+  }
 
   mlir::LogicalResult initialize(mlir::MLIRContext* context) override {
     const auto show = [&](const Diagnostic& diagnostic) { emit(diagnostic, mlir::UnknownLoc::get(context)); };
@@ -151,7 +157,8 @@ private:
     Plugins own;
     for (const auto add : {graftPluginRules, graftPluginMain})
       if (add) add(own);
-    GRAFT_ASSIGN(const std::vector<RuleSetPtr> loaded, loadRuleFiles(*rules_, {.natives = own.natives, .onDiagnostic = show}));
+    GRAFT_ASSIGN(const std::vector<RuleSetPtr> loaded,
+                 loadRuleFiles(*rules_, {.natives = own.natives, .onDiagnostic = show}));
     Optimizer optimizer;
     for (const RuleSetPtr& set : llvm::concat<const RuleSetPtr>(own.ruleSets, loaded))
       GRAFT_TRY(optimizer.add(set));
@@ -163,11 +170,16 @@ private:
     return {};
   }
 
-  ListOption<std::string> rules_{*this, "rules", llvm::cl::desc("Add the sets and targets of these .rules files")};
-  Option<std::string> passes_{*this, "passes", llvm::cl::desc("Run only these passes and sets"), llvm::cl::init("default")};
-  Option<std::string> target_{*this, "target", llvm::cl::desc("Optimize for this backend"), llvm::cl::init("default")};
-  Option<int64_t> opset_{*this, "opset", llvm::cl::desc("The opset of a module that states none"), llvm::cl::init(21)};
-  Option<bool> fastMath_{*this, "fast-math", llvm::cl::desc("Also apply rules that may change results by more than rounding")};
+  ListOption<std::string> rules_{*this, "rules",
+                                 llvm::cl::desc("Add the sets and targets of these .rules files")};
+  Option<std::string> passes_{*this, "passes", llvm::cl::desc("Run only these passes and sets"),
+                              llvm::cl::init("default")};
+  Option<std::string> target_{*this, "target", llvm::cl::desc("Optimize for this backend"),
+                              llvm::cl::init("default")};
+  Option<int64_t> opset_{*this, "opset", llvm::cl::desc("The opset of a module that states none"),
+                         llvm::cl::init(21)};
+  Option<bool> fastMath_{*this, "fast-math",
+                         llvm::cl::desc("Also apply rules that may change results by more than rounding")};
 
   PassPtr pipeline_;
   RunOptions options_;
@@ -177,5 +189,6 @@ private:
 } // namespace graft::mlir_host
 
 extern "C" [[gnu::visibility("default")]] mlir::PassPluginLibraryInfo mlirGetPassPluginInfo() {
-  return {MLIR_PLUGIN_API_VERSION, "Graft", GRAFT_VERSION, [] { mlir::PassRegistration<graft::mlir_host::GraftPass>(); }};
+  return {MLIR_PLUGIN_API_VERSION, "Graft", GRAFT_VERSION,
+          [] { mlir::PassRegistration<graft::mlir_host::GraftPass>(); }};
 }

@@ -1,11 +1,11 @@
 #include "types.h"
 
 #include <llvm/ADT/StringExtras.h>
+
+#include <cstring>
 #include <mlir/AsmParser/AsmParser.h>
 #include <mlir/IR/BuiltinTypes.h>
 #include <mlir/IR/DialectResourceBlobManager.h>
-
-#include <cstring>
 
 namespace graft::mlir_host {
 namespace {
@@ -13,12 +13,27 @@ namespace {
 using enum ElementType;
 
 /// onnx-mlir leaves out the `s` of signed integers.
-constexpr std::pair<ElementType, llvm::StringRef> elementNames[] = {
-    {Float, "f32"}, {Double, "f64"}, {Float16, "f16"}, {BFloat16, "bf16"}, {Bool, "i1"},
-    {Int4, "si4"}, {Int8, "si8"}, {Int16, "si16"}, {Int32, "si32"}, {Int64, "si64"},
-    {UInt4, "ui4"}, {UInt8, "ui8"}, {UInt16, "ui16"}, {UInt32, "ui32"}, {UInt64, "ui64"},
-    {Float8E4M3FN, "f8E4M3FN"}, {Float8E4M3FNUZ, "f8E4M3FNUZ"}, {Float8E5M2, "f8E5M2"},
-    {Float8E5M2FNUZ, "f8E5M2FNUZ"}, {Complex64, "complex<f32>"}, {Complex128, "complex<f64>"}};
+constexpr std::pair<ElementType, llvm::StringRef> elementNames[] = {{Float, "f32"},
+                                                                    {Double, "f64"},
+                                                                    {Float16, "f16"},
+                                                                    {BFloat16, "bf16"},
+                                                                    {Bool, "i1"},
+                                                                    {Int4, "si4"},
+                                                                    {Int8, "si8"},
+                                                                    {Int16, "si16"},
+                                                                    {Int32, "si32"},
+                                                                    {Int64, "si64"},
+                                                                    {UInt4, "ui4"},
+                                                                    {UInt8, "ui8"},
+                                                                    {UInt16, "ui16"},
+                                                                    {UInt32, "ui32"},
+                                                                    {UInt64, "ui64"},
+                                                                    {Float8E4M3FN, "f8E4M3FN"},
+                                                                    {Float8E4M3FNUZ, "f8E4M3FNUZ"},
+                                                                    {Float8E5M2, "f8E5M2"},
+                                                                    {Float8E5M2FNUZ, "f8E5M2FNUZ"},
+                                                                    {Complex64, "complex<f32>"},
+                                                                    {Complex128, "complex<f64>"}};
 
 ElementType elementNamed(llvm::StringRef text) {
   for (const auto& [type, name] : elementNames)
@@ -29,7 +44,8 @@ ElementType elementNamed(llvm::StringRef text) {
 /// Empty if it has none.
 std::string textOf(ElementType type, Spelling spelling) {
   for (const auto& [each, name] : elementNames)
-    if (each == type) return name.drop_front(spelling == Spelling::Onnx && name.starts_with("si") ? 1 : 0).str();
+    if (each == type)
+      return name.drop_front(spelling == Spelling::Onnx && name.starts_with("si") ? 1 : 0).str();
   return "";
 }
 
@@ -81,7 +97,8 @@ Type torchTensor(llvm::StringRef text) {
 /// MLIR keeps one element of a splat, a bit for each bool, and a byte for each narrow integer.
 class Repacked final : public DeferredBytes {
 public:
-  Repacked(mlir::DenseElementsAttr dense, ElementType type, uint64_t size) : dense_(dense), type_(type), size_(size) {}
+  Repacked(mlir::DenseElementsAttr dense, ElementType type, uint64_t size)
+      : dense_(dense), type_(type), size_(size) {}
 
   Result<Bytes> compute() const override {
     return Bytes::make(size_, [&](std::span<std::byte> bytes) {
@@ -109,7 +126,8 @@ ElementType elementTypeOf(mlir::Type type) { return elementNamed(textOf(type)); 
 
 const Type& Types::lookUp(mlir::Type type) {
   auto found = read_.find(type);
-  if (found == read_.end()) found = read_.try_emplace(type, std::make_unique<const Type>(convert(type))).first;
+  if (found == read_.end())
+    found = read_.try_emplace(type, std::make_unique<const Type>(convert(type))).first;
   last_ = {type, found->second.get()};
   return *found->second;
 }
@@ -130,7 +148,8 @@ Type Types::convert(mlir::Type type) {
   const llvm::StringRef inner = rest.drop_back(rest.empty() ? 0 : 1);
   if (name == "!torch.vtensor") return torchTensor(inner);
   if (name != "!torch.list" && name != "!onnx.Seq") return {};
-  const mlir::Type item = parse((name == "!torch.list" && !inner.starts_with("!") ? "!torch." : "") + inner.str());
+  const mlir::Type item =
+      parse((name == "!torch.list" && !inner.starts_with("!") ? "!torch." : "") + inner.str());
   if (!item || !read(item).isTensor()) return {};
   return {.kind = Type::Kind::Sequence, .contained = std::make_shared<const Type>(read(item))};
 }
@@ -159,7 +178,8 @@ Tensor Types::readTensor(mlir::Attribute attribute) {
   if (dense && (type == Bool || bitWidth(type) < 8 || dense.getRawData().size() != *size))
     return {type, shaped.getShape(), std::make_shared<const Repacked>(dense, type, *size)};
   const llvm::ArrayRef<char> data = dense ? dense.getRawData() : resource.getData();
-  return data.size() == *size ? Tensor(type, shaped.getShape(), Bytes(std::as_bytes(std::span(data)))) : Tensor();
+  return data.size() == *size ? Tensor(type, shaped.getShape(), Bytes(std::as_bytes(std::span(data))))
+                              : Tensor();
 }
 
 Result<mlir::Attribute> Types::writeTensor(const Tensor& tensor, Spelling spelling) {
@@ -169,7 +189,8 @@ Result<mlir::Attribute> Types::writeTensor(const Tensor& tensor, Spelling spelli
   const auto shaped = mlir::RankedTensorType::get({tensor.dims().data(), tensor.rank()}, element);
   GRAFT_ASSIGN(const Bytes bytes, tensor.read());
   if (type != Bool && bitWidth(type) >= 8)
-    return mlir::DenseElementsAttr::getFromRawBuffer(shaped, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
+    return mlir::DenseElementsAttr::getFromRawBuffer(
+        shaped, {reinterpret_cast<const char*>(bytes.data()), bytes.size()});
   std::vector<llvm::APInt> elements;
   for (const int64_t number : tensor.toInts().value_or(std::vector<int64_t>()))
     elements.emplace_back(element.getIntOrFloatBitWidth(), number, isSignedInteger(type));

@@ -6,6 +6,7 @@
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/StringMap.h>
+
 #include <mlir/IR/BuiltinAttributes.h>
 
 namespace graft::mlir_host {
@@ -30,7 +31,9 @@ public:
   /// Null if the spelling has no such type.
   mlir::Type write(const Type& type, Spelling spelling);
   mlir::Type write(ElementType type, Spelling spelling);
-  mlir::Type writeNone(Spelling spelling) { return parse(spelling == Spelling::Onnx ? "none" : "!torch.none"); }
+  mlir::Type writeNone(Spelling spelling) {
+    return parse(spelling == Spelling::Onnx ? "none" : "!torch.none");
+  }
 
   /// It borrows the attribute's data. No tensor if that is elided, sparse or of a type that ONNX lacks.
   Tensor readTensor(mlir::Attribute attribute);

@@ -1,8 +1,8 @@
 /* Graft for hosts in other languages, or with another C++ standard library.
  *
  * A function that returns a bool returns false on failure, and the last diagnostic then says why. Strings are
- * UTF-8 and end in a zero. What an optimizer hands out lives until the next call that is given it and returns a
- * bool. Threads may work side by side, each with its own optimizer.
+ * UTF-8 and end in a zero. What an optimizer hands out lives until the next call that is given it and returns
+ * a bool. Threads may work side by side, each with its own optimizer.
  */
 #pragma once
 

@@ -15,8 +15,8 @@ using Handles = std::span<const Handle>;
 
 class Mirror;
 
-/// Takes down one graph. Nodes come in topological order, and a subgraph may use the values around it. A value
-/// that nothing has defined becomes an input of the main graph.
+/// Takes down one graph. Nodes come in topological order, and a subgraph may use the values around it. A
+/// value that nothing has defined becomes an input of the main graph.
 class Description {
 public:
   Description(Mirror& mirror, Graph& graph) : mirror_(mirror), graph_(graph) {}
@@ -105,8 +105,8 @@ struct Outcome {
   std::vector<OpsetImport> opsets;
 };
 
-/// Runs a pass or a pipeline on `graph`. One that changes the graph's inputs or its outputs' types fails. After
-/// a failure, the host's graph is as it was.
+/// Runs a pass or a pipeline on `graph`. One that changes the graph's inputs or its outputs' types fails.
+/// After a failure, the host's graph is as it was.
 Result<Outcome> run(const Pass& pass, Host& host, Handle graph, std::vector<OpsetImport> opsets,
                     const RunOptions& options = {});
 

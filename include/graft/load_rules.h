@@ -15,6 +15,7 @@ struct RuleLoadOptions {
 };
 
 /// The sets, lowerings and targets of the files, for Optimizer::add(). The failure only counts the errors.
-Result<std::vector<RuleSetPtr>> loadRuleFiles(std::span<const std::string> paths, const RuleLoadOptions& options = {});
+Result<std::vector<RuleSetPtr>> loadRuleFiles(std::span<const std::string> paths,
+                                              const RuleLoadOptions& options = {});
 
 } // namespace graft

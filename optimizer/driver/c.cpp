@@ -34,11 +34,13 @@ struct graft_optimizer {
     return {};
   }
 
-  Result<std::unique_ptr<Model>> optimize(FunctionRef<Result<std::unique_ptr<Model>>(const LoadOptions&)> read) {
+  Result<std::unique_ptr<Model>>
+  optimize(FunctionRef<Result<std::unique_ptr<Model>>(const LoadOptions&)> read) {
     if (!loaded) GRAFT_TRY(load(options));
     GRAFT_TRY(loaded->choosePasses());
     PassContext context(loaded->options.settings);
-    GRAFT_ASSIGN(std::unique_ptr<Model> model, read({.warn = context.settings.onDiagnostic, .memoryLimit = 0}));
+    GRAFT_ASSIGN(std::unique_ptr<Model> model,
+                 read({.warn = context.settings.onDiagnostic, .memoryLimit = 0}));
     GRAFT_TRY(loaded->run(model, context));
     return model;
   }
@@ -61,11 +63,13 @@ Status caught(FunctionRef<Status()> call) {
 }
 
 /// No exception leaves it: if there is not even memory for the message, the call fails without one.
-bool attempt(graft_optimizer* optimizer, std::initializer_list<const void*> required, FunctionRef<Status()> call) noexcept {
+bool attempt(graft_optimizer* optimizer, std::initializer_list<const void*> required,
+             FunctionRef<Status()> call) noexcept {
   if (!optimizer) return false;
   try {
     optimizer->messages.clear();
-    const Status status = std::ranges::all_of(required, std::identity()) ? caught(call) : failure("", "an argument is null");
+    const Status status =
+        std::ranges::all_of(required, std::identity()) ? caught(call) : failure("", "an argument is null");
     if (!status) optimizer->report(status.error());
     return bool(status);
   } catch (...) {
@@ -120,7 +124,8 @@ bool graft_load_rules(graft_optimizer* optimizer, const char* path) {
 
 bool graft_run_on_file(graft_optimizer* optimizer, const char* input, const char* output) {
   return attempt(optimizer, {input, output}, [&]() -> Status {
-    GRAFT_ASSIGN(const auto model, optimizer->optimize([&](const LoadOptions& how) { return loadModel(input, how); }));
+    GRAFT_ASSIGN(const auto model,
+                 optimizer->optimize([&](const LoadOptions& how) { return loadModel(input, how); }));
     return saveModel(*model, output, {.warn = optimizer->loaded->options.settings.onDiagnostic}).status();
   });
 }
@@ -129,7 +134,8 @@ bool graft_run_on_bytes(graft_optimizer* optimizer, const void* model, size_t si
                         size_t* result_size) {
   return attempt(optimizer, {model, result, result_size}, [&]() -> Status {
     const Bytes bytes({static_cast<const std::byte*>(model), size});
-    GRAFT_ASSIGN(const auto optimized, optimizer->optimize([&](const LoadOptions& how) { return decodeModel(bytes, how); }));
+    GRAFT_ASSIGN(const auto optimized,
+                 optimizer->optimize([&](const LoadOptions& how) { return decodeModel(bytes, how); }));
     GRAFT_ASSIGN(optimizer->result, encodeModel(*optimized));
     *result = optimizer->result.data();
     *result_size = optimizer->result.size();

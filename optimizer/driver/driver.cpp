@@ -41,7 +41,8 @@ Status checkNames(const Optimizer& optimizer, std::span<const std::string> names
   return {};
 }
 
-Status report(const interpret::LoadedRules& rules, const std::function<void(const Diagnostic&)>& onDiagnostic) {
+Status report(const interpret::LoadedRules& rules,
+              const std::function<void(const Diagnostic&)>& onDiagnostic) {
   if (onDiagnostic) std::ranges::for_each(rules.diagnostics, onDiagnostic);
   if (rules.ok) return {};
   const auto errors = std::ranges::count(rules.diagnostics, Severity::Error, &Diagnostic::severity);

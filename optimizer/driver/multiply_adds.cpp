@@ -32,7 +32,8 @@ private:
     // The layers of a model repeat a few sizes.
     llvm::MapVector<std::pair<const shape::Sum*, int64_t>, int64_t> repeats;
     for (const Node& node : graph.nodes())
-      if (const Dim own = node.hasSubgraphs() && node.schema() ? countBodies(node) : countOperator(node); own != 0)
+      if (const Dim own = node.hasSubgraphs() && node.schema() ? countBodies(node) : countOperator(node);
+          own != 0)
         ++repeats[{own.sum(), own.offset()}];
     Dim total = 0;
     for (const auto& [own, times] : repeats) {

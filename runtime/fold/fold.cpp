@@ -7,8 +7,8 @@
 #include "runtime/io/limits.h"
 #include "runtime/ir/flags.h"
 #include "runtime/ops/record.h"
-#include "runtime/support/interrupt.h"
 #include "runtime/schema/traits.h"
+#include "runtime/support/interrupt.h"
 
 namespace graft::fold {
 namespace {

@@ -45,27 +45,33 @@ Tensor readStaticDims(const Node& node, const Facts& input) {
   return node.is(Op::Shape) ? Tensor::list(sizes) : Tensor::scalar(product(sizes));
 }
 
-/// Each layer of an export folds the same few small constants. The results are shared, which later passes notice
-/// without reading them.
+/// Each layer of an export folds the same few small constants. The results are shared, which later passes
+/// notice without reading them.
 class Repeats {
 public:
-  std::optional<Tensors> foldOnce(const Node& node, std::span<const Tensor> inputs, FunctionRef<std::optional<Tensors>()> fold) {
-    if (inputs.empty() || inputs.size() > 4 || node.outputs().size() != 1 || node.hasSubgraphs()) return fold();
+  std::optional<Tensors> foldOnce(const Node& node, std::span<const Tensor> inputs,
+                                  FunctionRef<std::optional<Tensors>()> fold) {
+    if (inputs.empty() || inputs.size() > 4 || node.outputs().size() != 1 || node.hasSubgraphs())
+      return fold();
     // The notes lie in what the copies of a tensor share.
     const auto identity = [](const Tensor& tensor) { return tensor ? &tensor.notes() : nullptr; };
-    const auto isSame = [](const Attribute& a, const Attribute& b) { return a.name == b.name && a.hasSamePayload(b); };
+    const auto isSame = [](const Attribute& a, const Attribute& b) {
+      return a.name == b.name && a.hasSamePayload(b);
+    };
     llvm::hash_code key = llvm::hash_value(node.schema());
     for (const Tensor& input : inputs)
       key = llvm::hash_combine(key, identity(input));
     if (const auto found = folds_.find(key); found != folds_.end()) {
       const Fold& earlier = found->second;
-      if (earlier.node->schema() == node.schema() && node.output() && std::ranges::equal(earlier.inputs, inputs, {}, identity, identity) &&
+      if (earlier.node->schema() == node.schema() && node.output() &&
+          std::ranges::equal(earlier.inputs, inputs, {}, identity, identity) &&
           std::ranges::equal(earlier.node->attributes(), node.attributes(), isSame))
         return Tensors{earlier.result};
     }
     std::optional<Tensors> results = fold();
     const auto isSmall = [](const Tensor& tensor) { return !tensor || tensor.byteSize() <= 256; };
-    if (results && results->front() && isSmall(results->front()) && std::ranges::all_of(inputs, isSmall) && folds_.size() < 1024)
+    if (results && results->front() && isSmall(results->front()) && std::ranges::all_of(inputs, isSmall) &&
+        folds_.size() < 1024)
       folds_.try_emplace(key, Fold{&node, {inputs.begin(), inputs.end()}, results->front()});
     return results;
   }
@@ -148,7 +154,8 @@ private:
       inputs.push_back(input ? *known(*input) : Tensor());
       if (input && input->constant()) byteLimit += input->constant()->byteSize();
     }
-    auto results = repeats_.foldOnce(node, inputs, [&] { return foldNode(node, inputs, settings_, byteLimit); });
+    auto results =
+        repeats_.foldOnce(node, inputs, [&] { return foldNode(node, inputs, settings_, byteLimit); });
     if (!results) return;
     const bool isFree = paysForItself(node, *results);
     settle(node, *std::move(results), isFree);

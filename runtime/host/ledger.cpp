@@ -24,7 +24,8 @@ void Ledger::collectOrigins(const Node& node, llvm::SmallVectorImpl<Position>& o
   expand({own.position, own.lineage}, origins);
   // An inserted node replaces none, and comes from the one that it follows.
   const Node* producer = node.input(0) ? node.input(0)->producer() : nullptr;
-  if (origins.empty() && producer) expand({nodes.lookup(*producer).position, nodes.lookup(*producer).lineage}, origins);
+  if (origins.empty() && producer)
+    expand({nodes.lookup(*producer).position, nodes.lookup(*producer).lineage}, origins);
 }
 
 void Ledger::collectOrigins(const Value& constant, llvm::SmallVectorImpl<Position>& origins) const {
@@ -58,7 +59,8 @@ void Ledger::valueReplaced(Value& old, Value& replacement) {
   replaced_ = &old;
   isBatchOver_ = true;
   // A type that holds in a branch need not hold outside it.
-  if (const Handle handle = values.lookup(old).handle; !values[replacement].handle && &old.graph() == &replacement.graph())
+  if (const Handle handle = values.lookup(old).handle;
+      !values[replacement].handle && &old.graph() == &replacement.graph())
     values[replacement].handle = handle;
 
   Lineage lineage = noLineage;
@@ -113,7 +115,8 @@ void Ledger::copyEntries(const Graph& graph, const Graph& copy, Ledger& ledger,
   if (const auto index = graphs.find(&graph); index != graphs.end()) ledger.graphs[&copy] = index->second;
   const auto copyValues = [&](std::span<Value* const> originals) {
     for (const Value* value : originals)
-      if (const Value* twin = value ? counterpart(*value) : nullptr) ledger.values[*twin] = values.lookup(*value);
+      if (const Value* twin = value ? counterpart(*value) : nullptr)
+        ledger.values[*twin] = values.lookup(*value);
   };
   copyValues(graph.inputs());
   copyValues(graph.initializers());
@@ -126,7 +129,8 @@ void Ledger::copyEntries(const Graph& graph, const Graph& copy, Ledger& ledger,
   }
 }
 
-std::unique_ptr<Extension> Ledger::cloneFor(Model& clone, FunctionRef<Value*(const Value&)> counterpart) const {
+std::unique_ptr<Extension> Ledger::cloneFor(Model& clone,
+                                            FunctionRef<Value*(const Value&)> counterpart) const {
   auto ledger = std::make_unique<Ledger>();
   ledger->model = &clone;
   ledger->lineages_ = lineages_;

@@ -39,8 +39,8 @@ struct Original {
 };
 
 /// The nodes that one rewrite replaced make a *lineage*, which the nodes and constants that it built share.
-/// Those are what the replacement is computed from, as far as they are new; the replaced ones are the producer
-/// of the old value, and all that dies with it.
+/// Those are what the replacement is computed from, as far as they are new; the replaced ones are the
+/// producer of the old value, and all that dies with it.
 class Ledger final : public Extension {
 public:
   using Lineage = uint32_t;

@@ -51,7 +51,8 @@ Handle Mirror::subjectOf(const Diagnostic& diagnostic) const {
   for (const std::string_view text : std::array<std::string_view, 2>{diagnostic.place, diagnostic.message}) {
     const size_t mark = text.find("'%");
     Position position = nowhere;
-    if (mark != std::string_view::npos) std::from_chars(text.data() + mark + 2, text.data() + text.size(), position);
+    if (mark != std::string_view::npos)
+      std::from_chars(text.data() + mark + 2, text.data() + text.size(), position);
     if (position < original.nodes.size()) return original.nodes[position].handle;
   }
   for (const Diagnostic& note : diagnostic.notes)
@@ -60,7 +61,8 @@ Handle Mirror::subjectOf(const Diagnostic& diagnostic) const {
 }
 
 Position Mirror::addNode(Handle node, Handles inputs) {
-  original.nodes.push_back({node, current_, static_cast<uint32_t>(original.operands.size()), static_cast<uint32_t>(inputs.size())});
+  original.nodes.push_back({node, current_, static_cast<uint32_t>(original.operands.size()),
+                            static_cast<uint32_t>(inputs.size())});
   original.operands.insert(original.operands.end(), inputs.begin(), inputs.end());
   return original.nodes.size() - 1;
 }
@@ -138,7 +140,8 @@ void Description::node(Handle node, const OperatorName& name, Handles inputs, Ha
 
 void Description::foreign(Handle node, Handles inputs, Handles outputs) {
   if (graph_.parent()) return mirror_.fail(failure(graph_.place(), "a subgraph cannot hold a foreign node"));
-  const Node& added = mirror_.append(node, graph_, {hostDomain, "Foreign"}, inputs, outputs, {}, /*hasToken=*/true);
+  const Node& added =
+      mirror_.append(node, graph_, {hostDomain, "Foreign"}, inputs, outputs, {}, /*hasToken=*/true);
   mirror_.token_ = added.outputs().back();
   mirror_.token_->setType(Type::tensor(ElementType::Float, DeclaredShape()));
 }

@@ -13,9 +13,10 @@ namespace {
 bool implies(const Facts& facts, const Type& type) {
   if (!type.isTensor() || !facts.isTensor()) return true;
   if (isKnown(facts.elementType) && facts.elementType != type.elementType) return false;
-  return !type.shape || (facts.hasRank && std::ranges::equal(*type.shape, facts.dims, [](const DeclaredDim& declared, Dim dim) {
-                           return !declared.size || dim == *declared.size;
-                         }));
+  return !type.shape || (facts.hasRank && std::ranges::equal(*type.shape, facts.dims,
+                                                             [](const DeclaredDim& declared, Dim dim) {
+                                                               return !declared.size || dim == *declared.size;
+                                                             }));
 }
 
 /// Sets to `nowhere` as few positions as leave the others rising.
@@ -24,7 +25,8 @@ void keepLongestRisingRun(std::vector<Position>& positions) {
   for (uint32_t i = 0; i < positions.size(); ++i) {
     if (positions[i] == nowhere) continue;
     const auto isLower = [&](uint32_t end) { return positions[end] < positions[i]; };
-    const auto slot = ends.empty() || isLower(ends.back()) ? ends.end() : std::ranges::partition_point(ends, isLower);
+    const auto slot =
+        ends.empty() || isLower(ends.back()) ? ends.end() : std::ranges::partition_point(ends, isLower);
     before[i] = slot == ends.begin() ? nowhere : slot[-1];
     (slot == ends.end() ? ends.emplace_back() : *slot) = i;
   }
@@ -61,7 +63,8 @@ public:
     for (const auto& [graph, position, value] : outputs_)
       host_.setOutput(graph, position, value);
     for (Position position = original_.nodes.size(); position-- > 0;)
-      if (const Original::Node& node = original_.nodes[position]; !isKept_[position] && isGraphKept_[node.graph])
+      if (const Original::Node& node = original_.nodes[position];
+          !isKept_[position] && isGraphKept_[node.graph])
         host_.erase(node.handle);
     return {};
   }
@@ -83,10 +86,12 @@ private:
 
   Handle handleOf(const Value* value) const { return value ? handles_.lookup(*value) : nullptr; }
 
-  /// Notes which values may have changed their types, and takes from those the host's type if it no longer fits.
+  /// Notes which values may have changed their types, and takes from those the host's type if it no longer
+  /// fits.
   bool typesHold(const Node& node) {
     const auto isSuspect = [&](const Value* input) { return input && isSuspect_.lookup(*input) != 0; };
-    if (isForeign(node) || !(ledger_.nodes.lookup(node).isRewired || llvm::any_of(node.inputs(), isSuspect))) return true;
+    if (isForeign(node) || !(ledger_.nodes.lookup(node).isRewired || llvm::any_of(node.inputs(), isSuspect)))
+      return true;
     bool holds = true;
     for (const Value* output : node.outputs()) {
       if (!output) continue;
@@ -153,7 +158,9 @@ private:
       constants.push_back({first, constant, anchor});
     }
     if (constants.empty()) return nodes;
-    const auto comesFirst = [](const Item& a, const Item& b) { return a.node && (!b.node || a.node->isBefore(*b.node)); };
+    const auto comesFirst = [](const Item& a, const Item& b) {
+      return a.node && (!b.node || a.node->isBefore(*b.node));
+    };
     llvm::stable_sort(constants, comesFirst);
     std::vector<Item> items;
     std::ranges::merge(constants, nodes, std::back_inserter(items), comesFirst);
@@ -175,9 +182,11 @@ private:
     };
     for (const Item& item : itemsOf(graph, index)) {
       const Place place{handle, item.anchor == nowhere ? nullptr : original_.nodes[item.anchor].handle};
-      const Position position = item.constant ? ledger_.values.lookup(*item.constant).position : ledger_.nodes.lookup(*item.node).position;
+      const Position position = item.constant ? ledger_.values.lookup(*item.constant).position
+                                              : ledger_.nodes.lookup(*item.node).position;
       if (position == nowhere || !isKept_[position]) {
-        GRAFT_ASSIGN(const Handle added, item.constant ? addConstant(item, place) : addNode(*item.node, place));
+        GRAFT_ASSIGN(const Handle added,
+                     item.constant ? addConstant(item, place) : addNode(*item.node, place));
         moveBefore(added);
         continue;
       }
@@ -211,15 +220,18 @@ private:
   }
 
   Status takeHandles(const Added& added, std::span<const Value* const> values) {
-    if (added.values.size() != values.size()) return failure("", "the host gave the wrong number of new values");
+    if (added.values.size() != values.size())
+      return failure("", "the host gave the wrong number of new values");
     for (const auto [value, handle] : llvm::zip_equal(values, added.values))
       if (value) handles_[*value] = handle;
     return {};
   }
 
   Result<Handle> add(NewNode node, std::span<const Value* const> outputs, std::span<const Position> from) {
-    const auto results = llvm::to_vector<2>(llvm::map_range(outputs, [&](const Value* each) { return newValue(each); }));
-    const auto origins = llvm::to_vector<8>(llvm::map_range(from, [&](Position each) { return original_.nodes[each].handle; }));
+    const auto results =
+        llvm::to_vector<2>(llvm::map_range(outputs, [&](const Value* each) { return newValue(each); }));
+    const auto origins = llvm::to_vector<8>(
+        llvm::map_range(from, [&](Position each) { return original_.nodes[each].handle; }));
     node.outputs = results;
     node.origins = origins;
     GRAFT_ASSIGN(const Added added, host_.addNode(node));
@@ -234,18 +246,23 @@ private:
     ledger_.collectOrigins(*item.constant, origins);
     if (origins.empty() && item.node) ledger_.collectOrigins(*item.node, origins);
     const Attribute value("value", *item.constant->constant());
-    return add({.place = place, .name = Op::Constant, .attributes = {&value, 1}}, {&item.constant, 1}, origins);
+    return add({.place = place, .name = Op::Constant, .attributes = {&value, 1}}, {&item.constant, 1},
+               origins);
   }
 
   Result<Handle> addNode(const Node& node, Place place) {
     llvm::SmallVector<Position, 8> origins;
     ledger_.collectOrigins(node, origins);
-    const auto inputs = llvm::to_vector<8>(llvm::map_range(node.inputs(), [&](const Value* each) { return handleOf(each); }));
-    GRAFT_ASSIGN(const Handle added, add({.place = place, .name = node.operatorName(), .inputs = inputs, .attributes = node.attributes()},
-                                   node.outputs(), origins));
+    const auto inputs =
+        llvm::to_vector<8>(llvm::map_range(node.inputs(), [&](const Value* each) { return handleOf(each); }));
+    GRAFT_ASSIGN(
+        const Handle added,
+        add({.place = place, .name = node.operatorName(), .inputs = inputs, .attributes = node.attributes()},
+            node.outputs(), origins));
     for (const Attribute& attribute : node.attributes()) {
       for (const Graph* subgraph : attribute.graphs()) {
-        const auto parameters = llvm::to_vector(llvm::map_range(subgraph->inputs(), [&](const Value* each) { return newValue(each); }));
+        const auto parameters = llvm::to_vector(
+            llvm::map_range(subgraph->inputs(), [&](const Value* each) { return newValue(each); }));
         GRAFT_ASSIGN(const Added body, host_.addSubgraph(added, attribute.name, parameters));
         GRAFT_TRY(takeHandles(body, subgraph->inputs()));
         GRAFT_TRY(addTo(*subgraph, body.handle, nowhere));
@@ -272,6 +289,8 @@ private:
 
 } // namespace
 
-Status replay(Model& model, const Original& original, Host& host) { return Replay(model, original, host).run(); }
+Status replay(Model& model, const Original& original, Host& host) {
+  return Replay(model, original, host).run();
+}
 
 } // namespace graft::host

@@ -53,7 +53,8 @@ std::set<std::string> locationsOf(std::string_view bytes, Message message) {
   std::set<std::string> locations;
   // Searching a small model is quicker than parsing it. Of a large one, parsing skips the weights.
   constexpr size_t largestSearched = size_t{16} << 20;
-  if (bytes.size() <= largestSearched && !memmem(bytes.data(), bytes.size(), locationKey.data(), locationKey.size()))
+  if (bytes.size() <= largestSearched &&
+      !memmem(bytes.data(), bytes.size(), locationKey.data(), locationKey.size()))
     return locations;
   collect(bytes, message, 0, locations);
   return locations;

@@ -57,7 +57,8 @@ public:
     GRAFT_TRY(readGraph(graph_, model_.graph(), context_));
     if (context_.isUnsorted) GRAFT_TRY(sort());
     // Of a single graph, the reader has checked all that a file can get wrong.
-    if (model_.graph().mayHoldSubgraphs() || !functions_.empty()) GRAFT_TRY(verifyAllBut(model_, &model_.graph()));
+    if (model_.graph().mayHoldSubgraphs() || !functions_.empty())
+      GRAFT_TRY(verifyAllBut(model_, &model_.graph()));
     GRAFT_TRY(checkImports());
     warnOfUnknowns();
     if (context_.hasDeviceConfigurations) protectPlacement(model_);

@@ -60,7 +60,8 @@ public:
     const Tensor& tensor = *tensors_[position_++];
     for (; started_ < tensors_.size() && running_.size() < 2; ++started_)
       if (const Tensor* later = tensors_[started_]; isWorthAThread(*later))
-        running_.push_back(std::async(std::launch::async | std::launch::deferred, [later] { return later->read(); }));
+        running_.push_back(
+            std::async(std::launch::async | std::launch::deferred, [later] { return later->read(); }));
     if (!isWorthAThread(tensor)) return tensor;
     Result<Bytes> bytes = running_.front().get();
     running_.pop_front();

@@ -13,7 +13,8 @@ template <class Key, class Entry>
 class SideTable {
 public:
   Entry& operator[](const Key& key) {
-    if (key.id() >= entries_.size()) [[unlikely]] grow(key);
+    if (key.id() >= entries_.size()) [[unlikely]]
+      grow(key);
     return entries_[key.id()];
   }
 

@@ -34,7 +34,8 @@ bool Match::spendCall() { return ++Attempt::of(*this).calls_ <= maxCalls; }
 
 Datum Attempt::elementsOf(const Value& constant) {
   if (constant.isLive() && static_cast<size_t>(constant.constant()->elementCount()) > fewElements) {
-    if (vainElements_ > size_t{1} << 20 && vainReads_.lookup({rule_, &constant}) >= maxVainReads) return Datum::unknown();
+    if (vainElements_ > size_t{1} << 20 && vainReads_.lookup({rule_, &constant}) >= maxVainReads)
+      return Datum::unknown();
     read_.push_back(&constant);
   }
   return match::elementsOf(*this, *constant.constant());

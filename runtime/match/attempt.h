@@ -27,9 +27,9 @@ inline constexpr size_t maxChoices = size_t{1} << 20, maxItems = size_t{1} << 23
 /// The functions that one rule at one node may call.
 inline constexpr size_t maxCalls = size_t{1} << 24;
 
-/// A rule that looks at all the users of a value, or at all the operands or results of a node, is quadratic if
-/// it is tried at each of them. So once a run has looked at `maxNeighbours` and at `neighboursPerValue` for each
-/// value of the model, it looks only where there are `fewNeighbours` or fewer.
+/// A rule that looks at all the users of a value, or at all the operands or results of a node, is quadratic
+/// if it is tried at each of them. So once a run has looked at `maxNeighbours` and at `neighboursPerValue`
+/// for each value of the model, it looks only where there are `fewNeighbours` or fewer.
 inline constexpr size_t maxNeighbours = size_t{1} << 19, neighboursPerValue = 64, fewNeighbours = 64;
 
 /// Likewise for a large constant with many readers: once a rule has read it in vain so often, and its failed
@@ -93,7 +93,9 @@ public:
     return true;
   }
   /// The values themselves, or unknown if they may not be looked at.
-  Datum neighbours(std::span<Value* const> values) { return spendNeighbours(values.size()) ? listOf(values) : Datum::unknown(); }
+  Datum neighbours(std::span<Value* const> values) {
+    return spendNeighbours(values.size()) ? listOf(values) : Datum::unknown();
+  }
 
   /// All elements of a constant, flat.
   Datum elementsOf(const Value& constant);

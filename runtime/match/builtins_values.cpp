@@ -149,8 +149,8 @@ Datum floats(Match& match, Datums operands) {
 Datum magnitudes(Match& match, Datums operands) {
   const Tensor* tensor = readableConstant(match, operands[0]);
   if (!tensor) return unknown;
-  const std::optional<Magnitudes> found =
-      Attempt::of(match).digested(*operands[0].value(), &Attempt::Digest::magnitudes, [&] { return magnitudesOf(*tensor); });
+  const std::optional<Magnitudes> found = Attempt::of(match).digested(
+      *operands[0].value(), &Attempt::Digest::magnitudes, [&] { return magnitudesOf(*tensor); });
   return found ? Attempt::of(match).listOf(std::array{found->least, found->greatest}) : unknown;
 }
 

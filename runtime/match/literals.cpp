@@ -55,8 +55,8 @@ struct Literal {
 
 using Extremes = std::optional<std::pair<Datum, Datum>>;
 
-/// The numbers that a literal matches lie in one range, in which -0 comes before 0. So it matches all elements if
-/// it matches these two.
+/// The numbers that a literal matches lie in one range, in which -0 comes before 0. So it matches all
+/// elements if it matches these two.
 Extremes scanExtremes(const Tensor& tensor, Datum first) {
   std::pair extremes(first, first);
   if (tensor.elementType() == ElementType::String)
@@ -79,7 +79,8 @@ Extremes scanExtremes(const Tensor& tensor, Datum first) {
 /// Of a constant that is not empty.
 Extremes extremesOf(Attempt& attempt, const Value& value) {
   const Datum first = attempt.firstElement(value);
-  return attempt.digested(value, &Attempt::Digest::extremes, [&] { return scanExtremes(*value.constant(), first); });
+  return attempt.digested(value, &Attempt::Digest::extremes,
+                          [&] { return scanExtremes(*value.constant(), first); });
 }
 
 /// Whether a literal could stand for this value too. Two such operands must not vouch for each other's shape.

@@ -38,7 +38,8 @@ bool haveSameParameters(const OpSchema& a, const OpSchema& b) {
   const auto isSameAttribute = [](const AttributeSchema& x, const AttributeSchema& y) {
     return x.name == y.name && x.kind == y.kind && x.required == y.required && x.hasDefault == y.hasDefault;
   };
-  return std::ranges::equal(a.inputs, b.inputs, isSameInput) && std::ranges::equal(a.attributes, b.attributes, isSameAttribute);
+  return std::ranges::equal(a.inputs, b.inputs, isSameInput) &&
+         std::ranges::equal(a.attributes, b.attributes, isSameAttribute);
 }
 
 /// Whether the node is read by its own signature, and has no attribute or input that is not `mentioned`.
@@ -66,7 +67,8 @@ const OpSchema* signatureFor(Attempt& attempt, const Node& node, const Operator&
   if (reading.actual != &actual || reading.version != op.version) {
     const bool meansTheSame = meaningSince(op.op, actual.sinceVersion) == meaningSince(op.op, op.version);
     // Most new versions only add types.
-    reading = {&actual, meansTheSame && haveSameParameters(actual, op.schema()) ? &actual : &op.schema(), op.version, meansTheSame};
+    reading = {&actual, meansTheSame && haveSameParameters(actual, op.schema()) ? &actual : &op.schema(),
+               op.version, meansTheSame};
   }
   return reading.meansTheSame || attempt.rule()->namesOpsets ? reading.signature : nullptr;
 }

@@ -181,7 +181,8 @@ void inherit(std::span<Node* const> built, std::span<Node* const> matched,
              std::span<const Succession> successions) {
   const auto hasLegacy = [](const Node* node) { return !node->name().empty() || !node->notes.empty(); };
   const auto hasPredecessorWithLegacy = [&](const Succession& each) { return hasLegacy(each.predecessor); };
-  if (!built.empty() && (llvm::any_of(matched, hasLegacy) || llvm::any_of(successions, hasPredecessorWithLegacy)))
+  if (!built.empty() &&
+      (llvm::any_of(matched, hasLegacy) || llvm::any_of(successions, hasPredecessorWithLegacy)))
     Inheritance(built, matched, successions).run();
 }
 

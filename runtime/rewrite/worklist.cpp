@@ -132,8 +132,10 @@ void Worklist::startRound() {
   for (Value* value : shapes_.takeRefined())
     recordChange(value);
   ++roundNumber_;
-  // After many changes, trying every match that goes sideways costs less than searching for those that they reach.
-  const bool searchesSideways = rewriter_.looksAtUsers() && (startsAtValues_ || changes_.size() < sidewaysRoots_.size());
+  // After many changes, trying every match that goes sideways costs less than searching for those that they
+  // reach.
+  const bool searchesSideways =
+      rewriter_.looksAtUsers() && (startsAtValues_ || changes_.size() < sidewaysRoots_.size());
   if (!searchesSideways && !changes_.empty()) {
     std::erase_if(sidewaysRoots_, [](const Node* node) { return !node->isLive(); });
     for (Node* node : sidewaysRoots_)

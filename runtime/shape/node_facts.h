@@ -9,8 +9,8 @@ using Ints = llvm::SmallVector<int64_t, 6>;
 /// What is known of the input at a position: FactStore::omitted if it is left out.
 using FactsOfInput = FunctionRef<const Facts&(size_t position)>;
 
-/// A node with so many results may read a constant that is too long for its facts to hold, as Split does its sizes.
-/// Equal facts then do not give equal results.
+/// A node with so many results may read a constant that is too long for its facts to hold, as Split does its
+/// sizes. Equal facts then do not give equal results.
 inline bool readsLongList(const Node& node) { return node.outputs().size() > maxInferredElements; }
 
 /// A node's attributes, and what is known of its inputs.

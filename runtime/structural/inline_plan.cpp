@@ -150,11 +150,13 @@ private:
     for (const Function* host : plan_.hosts)
       total.add(extentOf(host->body()));
     // Whoever raises the limit means it.
-    const uint64_t limit = options_.maxNodes > InlineOptions().maxNodes
-                               ? options_.maxNodes
-                               : std::min(options_.maxNodes, std::max(smallModel, maxGrowth * model_.nodeIdLimit()));
+    const uint64_t limit =
+        options_.maxNodes > InlineOptions().maxNodes
+            ? options_.maxNodes
+            : std::min(options_.maxNodes, std::max(smallModel, maxGrowth * model_.nodeIdLimit()));
     if (total.nodes > limit)
-      return failure("", concat("inlining would give more than ", counted(limit, "node"), ", which is the limit"));
+      return failure(
+          "", concat("inlining would give more than ", counted(limit, "node"), ", which is the limit"));
     if (total.nesting > maxNesting)
       return failure(
           "", concat("inlining would nest subgraphs more than ", maxNesting, " deep, which is the limit"));

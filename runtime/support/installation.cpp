@@ -16,7 +16,8 @@ std::string pathAmongLibraries(std::string_view name) {
   std::error_code ignored;
   const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe", ignored).parent_path();
   // A wheel has one folder for all.
-  return std::filesystem::exists(folder / "__init__.py", ignored) ? folder / name : folder.parent_path() / "lib" / name;
+  return std::filesystem::exists(folder / "__init__.py", ignored) ? folder / name
+                                                                  : folder.parent_path() / "lib" / name;
 }
 
 } // namespace graft

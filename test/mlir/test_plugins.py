@@ -24,7 +24,10 @@ def mlir_opt(plugin, pipeline, *arguments, **options):
 
 
 def test_plugin_from_compiled_rules(tmp_path):
-    flags = [f"-DCMAKE_PREFIX_PATH={BUILD / 'graft'};{MLIR}", f"-DCMAKE_CXX_COMPILER={MLIR}/bin/x86_64-conda-linux-gnu-g++"]
+    flags = [
+        f"-DCMAKE_PREFIX_PATH={BUILD / 'graft'};{MLIR}",
+        f"-DCMAKE_CXX_COMPILER={MLIR}/bin/x86_64-conda-linux-gnu-g++",
+    ]
     run("cmake", "-S", ROOT / "examples" / "mlir_plugin", "-B", tmp_path, "-G", "Ninja", *flags)
     run("cmake", "--build", tmp_path)
     source = """func.func @f(%x: tensor<2x1xf32>) -> tensor<2x2xf32> {
@@ -45,10 +48,21 @@ def test_minilm_through_iree(tmp_path):
     run(tools / "iree-opt", "--mlir-print-op-generic", "imported.mlir", "-o", "before.mlir", cwd=tmp_path)
     mlir_opt(BUILD / "graft-mlir.so", "graft", "before.mlir", "-o", "after.mlir", cwd=tmp_path)
     backend = ["--iree-hal-target-device=local", "--iree-hal-local-target-device-backends=llvm-cpu"]
-    run(tools / "iree-compile", *backend, "--iree-llvmcpu-target-cpu=host", "after.mlir", "-o", "model.vmfb", cwd=tmp_path)
+    run(
+        tools / "iree-compile",
+        *backend,
+        "--iree-llvmcpu-target-cpu=host",
+        "after.mlir",
+        "-o",
+        "model.vmfb",
+        cwd=tmp_path,
+    )
     print(run(*helper, "compare", cwd=tmp_path))
 
-    before, after = (len(re.findall(r'name = "onnx\.(?!Constant")', (tmp_path / name).read_text())) for name in ("before.mlir", "after.mlir"))
+    before, after = (
+        len(re.findall(r'name = "onnx\.(?!Constant")', (tmp_path / name).read_text()))
+        for name in ("before.mlir", "after.mlir")
+    )
     run(ROOT / "build" / "bin" / "graft", "opt", "model.onnx", "-o", "out.onnx", cwd=tmp_path)
     print(f"operations: {before} before, {after} after; graft opt leaves {run(*helper, 'count', cwd=tmp_path)}")
     assert after < 0.7 * before

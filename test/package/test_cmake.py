@@ -164,9 +164,26 @@ def unpacked(tmp_path_factory):
 
 @pytest.mark.slow
 def test_c_host_on_the_archive_leaks_nothing(unpacked, tmp_path):
-    flags = ["-std=c99", "-pedantic", "-Werror", "-fsanitize=address", "-I", unpacked / "include", "-L", unpacked / "lib"]
+    flags = [
+        "-std=c99",
+        "-pedantic",
+        "-Werror",
+        "-fsanitize=address",
+        "-I",
+        unpacked / "include",
+        "-L",
+        unpacked / "lib",
+    ]
     source = ROOT / "examples" / "c_host" / "optimize.c"
-    run(os.environ["CC"], *flags, source, "-lgraft", f"-Wl,--allow-shlib-undefined,-rpath,{unpacked}/lib", "-o", tmp_path / "optimize")
+    run(
+        os.environ["CC"],
+        *flags,
+        source,
+        "-lgraft",
+        f"-Wl,--allow-shlib-undefined,-rpath,{unpacked}/lib",
+        "-o",
+        tmp_path / "optimize",
+    )
     rules = ROOT / "examples" / "rule_tests" / "gates.rules"
     run(tmp_path / "optimize", EXAMPLE, tmp_path / "out.onnx", rules, env={"ASAN_OPTIONS": "detect_leaks=1"})
     assert_optimized(tmp_path / "out.onnx")

@@ -63,7 +63,8 @@ def test_features_name_their_extras(wheels, tmp_path):
     said = subprocess.run([graft, "opt", EXAMPLE, "--verify"], capture_output=True, text=True, env={}, check=False)
     assert said.returncode == 1 and "pip install 'onnx-graft[verify]'" in said.stderr
     run(graft.with_name("pip"), "install", f"{wheels[0]}[verify]")
-    said = subprocess.run([graft, *PROVE], capture_output=True, text=True, env={}, check=False)
+    # The system may have a Z3 of its own.
+    said = subprocess.run([graft, *PROVE], capture_output=True, text=True, env={"GRAFT_Z3": "none"}, check=False)
     assert said.returncode == 1 and "pip install 'onnx-graft[prove]'" in said.stderr
 
 
@@ -94,4 +95,6 @@ def test_git_url(tmp_path):
     toolchain = ("CC", "CXX", "CMAKE_PREFIX_PATH", "CONDA_PREFIX")
     plain = {name: value for name, value in os.environ.items() if name not in toolchain}
     plain["PATH"] = f"{Path(conda).parent}:/usr/bin:/bin"
-    assert_commands_work(environment_with([f"onnx-graft[prove] @ git+file://localhost{ROOT}"], tmp_path, env=plain), tmp_path)
+    assert_commands_work(
+        environment_with([f"onnx-graft[prove] @ git+file://localhost{ROOT}"], tmp_path, env=plain), tmp_path
+    )

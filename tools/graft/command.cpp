@@ -117,7 +117,8 @@ int runCommandLine(int argc, char** argv, std::span<const CommandEntry> entries)
   app.allow_extras()->require_subcommand(0, 1)->footer(exampleSection(overview));
   std::deque<std::pair<CLI::App*, Command>> commands;
   // Defining a command takes as long as optimizing a small model.
-  const auto named = std::ranges::find(entries, std::string_view(argc > 1 ? argv[1] : ""), &CommandEntry::name);
+  const auto named =
+      std::ranges::find(entries, std::string_view(argc > 1 ? argv[1] : ""), &CommandEntry::name);
   for (const CommandEntry& entry : named == entries.end() ? entries : std::span(named, 1)) {
     CLI::App* subcommand = app.add_subcommand(entry.name);
     entry.define(commands.emplace_back(subcommand, Command(*subcommand)).second);

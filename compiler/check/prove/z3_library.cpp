@@ -25,8 +25,8 @@ Result<Z3> open(const std::string& path) {
 }
 
 Result<Z3> load() {
-  Status missing =
-      failure("", concat("proving needs Z3; " GRAFT_Z3_REMEDY ", or set ", pathVariable, " to its shared library"));
+  Status missing = failure(
+      "", concat("proving needs Z3; " GRAFT_Z3_REMEDY ", or set ", pathVariable, " to its shared library"));
   return openFirst(pathVariable, {pathAmongLibraries(fileName), GRAFT_Z3_LIBRARY, fileName}, open,
                    std::move(missing));
 }

@@ -25,7 +25,8 @@ protected:
   graft_optimizer* optimizer_ = graft_create();
 };
 
-constexpr std::string_view gate = "g (float[3] x) => (float[3] y) <float one = {1}> { n = Neg(x) s = Sigmoid(n) y = Sub(one, s) }";
+constexpr std::string_view gate =
+    "g (float[3] x) => (float[3] y) <float one = {1}> { n = Neg(x) s = Sigmoid(n) y = Sub(one, s) }";
 
 TEST_F(C, RunsLoadedRulesOnBytes) {
   ASSERT_TRUE(graft_load_rules(optimizer_, "examples/rule_tests/gates.rules"));

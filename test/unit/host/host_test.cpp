@@ -41,7 +41,8 @@ constexpr std::string_view layer = R"(g (float[N,2] x, float[2,3] w, float[3] b)
   { r = Relu(x) p = MatMul(r, w) y = Add(p, b) z = Tanh(y) })";
 
 TEST(Host, HearsOnlyWhatChanged) {
-  EXPECT_EQ(editsOf(passNamed("default"), layer), (Lines{"add Gemm from y p", "set input 0 of z", "erase y", "erase p"}));
+  EXPECT_EQ(editsOf(passNamed("default"), layer),
+            (Lines{"add Gemm from y p", "set input 0 of z", "erase y", "erase p"}));
   EXPECT_EQ(editsOf(passNamed("cse"), layer), Lines());
 }
 
@@ -58,19 +59,22 @@ TEST(Host, ANewNodeComesFromAllThatEarlierRewritesReplaced) {
 TEST(Host, NodesOfAnInlinedBranchKeepTheirIdentity) {
   EXPECT_EQ(editsOf(passNamed("default"), R"(g (float[2] x) => (float[2] y) <bool yes = {1}> {
     i = If(yes) <then_branch = t() => (float[2] a) { a = Sin(x) }, else_branch = e() => (float[2] b) { b = Cos(x) }>
-    y = Tanh(i) })"), (Lines{"move a", "set input 0 of y", "erase i", "erase yes"}));
+    y = Tanh(i) })"),
+            (Lines{"move a", "set input 0 of y", "erase i", "erase yes"}));
 }
 
 TEST(Host, ForeignNodesStayAndSuitEveryTarget) {
   const std::string_view text = R"(<ir_version: 10, opset_import: ["" : 21, "effect" : 1]>
     g (float[2,3] x) => (float[2,3] y) <float[2,3] loaded, int64[2] same = {2, 3}>
     { n = Neg(x) m = Neg(n) unused = effect.Store(m) loaded = effect.Load() r = Reshape(loaded, same) y = Relu(r) })";
-  EXPECT_EQ(editsOf(passNamed("default", {.name = "opencv4", .opset = 21}), text),
-            (Lines{"set input 0 of unused", "set input 0 of y", "erase r", "erase m", "erase n", "erase same"}));
+  EXPECT_EQ(
+      editsOf(passNamed("default", {.name = "opencv4", .opset = 21}), text),
+      (Lines{"set input 0 of unused", "set input 0 of y", "erase r", "erase m", "erase n", "erase same"}));
 }
 
 TEST(Host, AFailedPassTellsNothingButWhere) {
-  const auto model = modelFrom("g (float[2] x) => (float[2] z) { a = Neg(x) b = Neg(a) y = Det(b) z = Relu(y) }");
+  const auto model =
+      modelFrom("g (float[2] x) => (float[2] z) { a = Neg(x) b = Neg(a) y = Det(b) z = Relu(y) }");
   ModelHost host(*model);
   EXPECT_FALSE(host.run(*passNamed("default", {.without = {"Det"}})));
   EXPECT_EQ(host.log, Lines{"error at y"});
@@ -91,7 +95,8 @@ TEST(Host, APassMayNotChangeTheInputs) {
   ModelHost host(*model);
   const Status status = host.run(*passNamed("add-initializers-to-inputs"));
   ASSERT_FALSE(status);
-  EXPECT_EQ(status.error().message, "the pass changed the graph's inputs or outputs, which a host cannot be told");
+  EXPECT_EQ(status.error().message,
+            "the pass changed the graph's inputs or outputs, which a host cannot be told");
 }
 
 TEST(Host, RandomModelsEndAsTheyDoInAFile) {

@@ -14,7 +14,9 @@ namespace {
 Graph& graphOf(host::Handle graph) { return *static_cast<Graph*>(graph); }
 Node* nodeOf(host::Handle node) { return static_cast<Node*>(node); }
 Value* valueOf(host::Handle value) { return static_cast<Value*>(value); }
-std::string labelOf(host::Handle node) { return node && nodeOf(node)->output() ? std::string(nodeOf(node)->output()->name()) : "?"; }
+std::string labelOf(host::Handle node) {
+  return node && nodeOf(node)->output() ? std::string(nodeOf(node)->output()->name()) : "?";
+}
 
 void declare(Value& value, const host::NewValue& from) {
   if (from.facts->kind != Type::Kind::Unspecified) value.setType(from.facts->toType());
@@ -37,7 +39,8 @@ ModelHost::ModelHost(Model& model) : model_(model) {
 
 Status ModelHost::run(const Pass& pass) {
   const std::vector<Value*> before(model_.graph().outputs().begin(), model_.graph().outputs().end());
-  GRAFT_ASSIGN(host::Outcome outcome, host::run(pass, *this, &model_.graph(), {model_.opsets().begin(), model_.opsets().end()}));
+  GRAFT_ASSIGN(host::Outcome outcome,
+               host::run(pass, *this, &model_.graph(), {model_.opsets().begin(), model_.opsets().end()}));
   model_.setOpsets(std::move(outcome.opsets));
   for (size_t i = 0; i < before.size(); ++i) {
     Value& output = *model_.graph().outputs()[i];
@@ -56,7 +59,9 @@ void ModelHost::describe(host::Handle graph, host::Description& description) {
     const std::vector<host::Handle> outputs(node.outputs().begin(), node.outputs().end());
     std::vector<Attribute> attributes;
     for (const Attribute& attribute : node.attributes())
-      attributes.push_back(attribute.graphs().empty() ? attribute : description.subgraph(attribute.name, attribute.graphs()[0]));
+      attributes.push_back(attribute.graphs().empty()
+                               ? attribute
+                               : description.subgraph(attribute.name, attribute.graphs()[0]));
     if (node.is(Op::Constant) && node.output()->constant())
       description.constant(&node, node.output(), *node.output()->constant());
     else if (node.operatorName().domain == "effect")
@@ -68,7 +73,9 @@ void ModelHost::describe(host::Handle graph, host::Description& description) {
     description.output(output);
 }
 
-Type ModelHost::typeOf(host::Handle value) { return valueOf(value)->type() ? *valueOf(value)->type() : Type(); }
+Type ModelHost::typeOf(host::Handle value) {
+  return valueOf(value)->type() ? *valueOf(value)->type() : Type();
+}
 
 void ModelHost::report(const Diagnostic& diagnostic, host::Handle node) {
   log.push_back(concat(diagnostic.severity == Severity::Error ? "error at " : "warning at ", labelOf(node)));
@@ -80,7 +87,8 @@ Result<host::Added> ModelHost::addNode(const host::NewNode& node) {
   std::vector<Value*> inputs;
   std::ranges::transform(node.inputs, std::back_inserter(inputs), valueOf);
   std::vector<Attribute> attributes;
-  std::ranges::copy_if(node.attributes, std::back_inserter(attributes), [](const Attribute& each) { return each.graphs().empty(); });
+  std::ranges::copy_if(node.attributes, std::back_inserter(attributes),
+                       [](const Attribute& each) { return each.graphs().empty(); });
   Graph& graph = graphOf(node.place.graph);
   Node& added = graph.createNode(node.name, inputs, std::move(attributes), node.outputs.size());
   for (size_t i = 0; i < node.outputs.size(); ++i)
@@ -89,7 +97,8 @@ Result<host::Added> ModelHost::addNode(const host::NewNode& node) {
   return host::Added{&added, {added.outputs().begin(), added.outputs().end()}};
 }
 
-Result<host::Added> ModelHost::addSubgraph(host::Handle owner, std::string_view attribute, std::span<const host::NewValue> inputs) {
+Result<host::Added> ModelHost::addSubgraph(host::Handle owner, std::string_view attribute,
+                                           std::span<const host::NewValue> inputs) {
   Graph& graph = nodeOf(owner)->graph().createSubgraph();
   graph.name = attribute;
   for (const host::NewValue& input : inputs)

@@ -30,7 +30,9 @@ public:
   }
 
   void runOnOperation() override {
-    const auto config = mlir::GreedyRewriteConfig().enableFolding(false).enableConstantCSE(false)
+    const auto config = mlir::GreedyRewriteConfig()
+                            .enableFolding(false)
+                            .enableConstantCSE(false)
                             .setRegionSimplificationLevel(mlir::GreedySimplifyRegionLevel::Disabled);
     if (mlir::failed(applyPatternsGreedily(getOperation(), patterns_, config))) signalPassFailure();
   }
