@@ -1,7 +1,7 @@
 """The lit configuration for golden tests of your own rules: `lit -v THIS_FOLDER --param tests=YOUR_FOLDER`.
 
-`--param graft=FILE` names the program, `output=DIR` a folder for what the tests write, and `plugins=A:B` plugins to load.
-LLVM's FileCheck must be on PATH, or in the folder where conda or Debian keeps it.
+`--param graft=FILE` names the program, `output=DIR` a folder for what the tests write, and `plugins=A:B` the
+plugins to load. LLVM's FileCheck must be on PATH, or in the folder where conda or Debian keeps it.
 """
 
 import os
