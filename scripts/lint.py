@@ -24,7 +24,7 @@ INCLUDE = re.compile(rb'^#include "([^"]+)"', re.MULTILINE)
 def project_files() -> list[Path]:
     listing = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
     names = subprocess.run(listing, cwd=ROOT, capture_output=True, text=True, check=True).stdout.split("\0")
-    return [ROOT / name for name in names if (ROOT / name).is_file()]
+    return [path for name in names if (path := ROOT / name).is_file() and not path.is_symlink()]
 
 
 def run(command: list[str], files: list[Path]) -> bool:

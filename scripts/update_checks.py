@@ -1,0 +1,1 @@
+../tools/lit/update_checks.py
