@@ -69,9 +69,11 @@ public:
     for (toy::Instruction& each : blockOf(graph).code) {
       const std::vector<Handle> inputs(each.operands.begin(), each.operands.end());
       std::vector<Handle> outputs;
+      outputs.reserve(each.results.size());
       for (const auto& result : each.results)
         outputs.push_back(result.get());
       std::vector<Attribute> attributes;
+      attributes.reserve(each.parameters.size());
       for (const auto& [name, parameter] : each.parameters)
         attributes.push_back(toAttribute(name, parameter, description));
       if (each.opcode == "Constant" && each.parameters.contains("value"))

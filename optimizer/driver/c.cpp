@@ -81,7 +81,7 @@ Status setFlag(driver::Options& options, std::string_view flag, const char* valu
   std::vector<std::string_view> flags;
   for (const driver::Setting& setting : driver::settingsOf(options)) {
     if (flags.emplace_back(setting.flag) != flag) continue;
-    if (bool(value) == bool(setting.field.isOn))
+    if ((value == nullptr) == (setting.field.isOn == nullptr))
       return failure("", concat(flag, value ? " takes no value" : " needs a value"));
     if (value) return setting.field.set(flag, value);
     *setting.field.isOn = true;
@@ -132,7 +132,7 @@ bool graft_run_on_file(graft_optimizer* optimizer, const char* input, const char
 
 bool graft_run_on_bytes(graft_optimizer* optimizer, const void* model, size_t size, const void** result,
                         size_t* result_size) {
-  return attempt(optimizer, {model, result, result_size}, [&]() -> Status {
+  return attempt(optimizer, {model, static_cast<void*>(result), result_size}, [&]() -> Status {
     const Bytes bytes({static_cast<const std::byte*>(model), size});
     GRAFT_ASSIGN(const auto optimized,
                  optimizer->optimize([&](const LoadOptions& how) { return decodeModel(bytes, how); }));

@@ -162,6 +162,7 @@ private:
 
   Status writeFiles(bool durable) {
     std::vector<const Tensor*> order;
+    order.reserve(data_.tensors.size() + message_.gaps().size());
     for (const auto& [offset, tensor] : data_.tensors)
       order.push_back(&tensor);
     for (const auto& [offset, tensor] : message_.gaps())

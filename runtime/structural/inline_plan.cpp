@@ -35,7 +35,7 @@ constexpr uint64_t smallModel = 200'000, maxGrowth = 1000;
 uint64_t weightOf(const Node& node) {
   uint64_t bytes = 32 * (node.inputs().size() + node.outputs().size());
   const auto add = [&]<class T>(const T& payload) {
-    if constexpr (requires { payload.size(); }) bytes += payload.size() * sizeof(payload[0]);
+    if constexpr (requires { payload.size(); }) bytes += std::span(payload).size_bytes();
   };
   for (const Attribute& attribute : node.attributes())
     std::visit(add, attribute.payload);
