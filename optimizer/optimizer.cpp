@@ -55,8 +55,10 @@ Optimizer::Optimizer() {
     standard::holdToDefaultTarget(*set);
     sets_.push_back({std::move(set), Role::Standard});
   }
-  for (RuleSetPtr& set : optional::ruleSets())
+  for (RuleSetPtr& set : optional::ruleSets()) {
+    standard::holdToDefaultTarget(*set);
     sets_.push_back({std::move(set), Role::OptIn});
+  }
   // The files of the built-in targets also hold their own rules and lowerings.
   for (RuleSetPtr& set : builtin_targets::ruleSets()) {
     if (target::isTarget(*set))

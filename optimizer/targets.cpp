@@ -85,7 +85,7 @@ std::unique_ptr<Extension> enforceDefaultTarget(Model& model, const PassContext&
 
 const std::vector<std::string>& standardSetNames() {
   static const std::vector<std::string> names = [] {
-    std::vector<std::string> all;
+    std::vector<std::string> all{"half-attention"};
     for (const RuleSetPtr& set : standard::ruleSets())
       all.push_back(set->info().name);
     return all;

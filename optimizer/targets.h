@@ -6,8 +6,8 @@
 
 namespace graft::standard {
 
-/// Has a set of the default pipeline, or one that takes its place, keep to the default target even when it
-/// runs on its own. Other sets stay as they are.
+/// Has a set of the default pipeline, `half-attention`, or one that takes the place of either, keep to the
+/// default target even when it runs on its own. Other sets stay as they are.
 void holdToDefaultTarget(const RuleSet& set);
 /// The names of those sets.
 const std::vector<std::string>& standardSetNames();
