@@ -3,18 +3,13 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
-ENVIRONMENT = Path(os.environ["CONDA_PREFIX"]).resolve()
+from environment import ENVIRONMENT, output_of
+
 COMPILED_IN = ("antlr-cpp-runtime", "cli11", "llvmdev", "nanobind", "rapidjson", "zlib")
-
-
-def output_of(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def libraries_needed_by(binary: Path) -> set[Path]:

@@ -13,10 +13,11 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[1]
+from environment import ENVIRONMENT, ROOT, environment_of
+
 BUILD = ROOT / "build"
 # A file here says that clang-tidy passed a source file with exactly these headers, flags and checks.
-PASSED = Path(os.environ["CONDA_PREFIX"]) / "var" / "tidy-passed"
+PASSED = ENVIRONMENT / "var" / "tidy-passed"
 ON_MLIR = [ROOT / "hosts" / "mlir", ROOT / "tools" / "bench" / "pdll"]
 INCLUDE = re.compile(rb'^#include "([^"]+)"', re.MULTILINE)
 
@@ -64,10 +65,7 @@ def fingerprint(source: Path) -> str:
 
 @functools.cache
 def mlir_headers() -> Path:
-    prefix = [ROOT / "dev", "prefix", ROOT / "hosts" / "mlir" / "environment.yml"]
-    return Path(
-        subprocess.run(list(map(str, prefix)), stdout=subprocess.PIPE, text=True, check=True).stdout.strip(), "include"
-    )
+    return environment_of(ROOT / "hosts" / "mlir" / "environment.yml") / "include"
 
 
 def tidy(source: Path) -> bool:

@@ -9,9 +9,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from credits import ENVIRONMENT, credit, libraries_needed_by, output_of
+from credits import credit, libraries_needed_by
+from environment import ENVIRONMENT, ROOT, output_of
 
-ROOT = Path(__file__).resolve().parents[1]
 # Apart from lib/, so that a host which links Graft does not find them before its own.
 BUNDLED = Path("lib", "graft", "deps")
 

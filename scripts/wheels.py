@@ -9,9 +9,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from credits import ENVIRONMENT, credit, libraries_needed_by, output_of
+from credits import credit, libraries_needed_by
+from environment import ENVIRONMENT, ROOT, environment_of
 
-ROOT = Path(__file__).resolve().parents[1]
 BUILD = (
     "import sys, scikit_build_core.build as b; b.build_wheel(sys.argv[1], {'cmake.define.GRAFT_CREDITS': sys.argv[2]})"
 )
@@ -39,7 +39,7 @@ def main() -> None:
     parser.add_argument("--output", type=Path, default=ROOT / "dist", help="the folder for the wheels")
     options = parser.parse_args()
     options.output.mkdir(parents=True, exist_ok=True)
-    tools = Path(output_of(ROOT / "dev", "prefix", ROOT / "python" / "wheel.yml").strip(), "bin")
+    tools = environment_of(ROOT / "python" / "wheel.yml") / "bin"
     for version, python in {"3.11": Path(sys.executable), "3.12": tools / "python"}.items():
         if options.python in (None, version):
             print(make_wheel(python, tools / "auditwheel", options.output), flush=True)

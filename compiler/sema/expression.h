@@ -5,6 +5,8 @@
 #include "compiler/syntax/source.h"
 #include "runtime/schema/parameters.h"
 
+#include <algorithm>
+
 namespace graft::sema {
 
 using syntax::Span;
@@ -215,5 +217,9 @@ struct Expr {
   /// The operands, and the expressions in `generators` and `construction`.
   std::vector<const Expr*> children() const;
 };
+
+inline bool isCallOf(const Expr& expr, std::initializer_list<Builtin> builtins) {
+  return expr.kind == Expr::Kind::Builtin && std::ranges::find(builtins, expr.builtin) != builtins.end();
+}
 
 } // namespace graft::sema

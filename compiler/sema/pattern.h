@@ -97,4 +97,9 @@ struct Pattern {
   std::vector<const Pattern*> parts() const;
 };
 
+/// Whether it stands for any number of a list's elements.
+inline bool isRepeated(const Pattern* pattern) {
+  return pattern->kind == Pattern::Kind::Run || pattern->kind == Pattern::Kind::Each;
+}
+
 } // namespace graft::sema

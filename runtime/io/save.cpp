@@ -21,6 +21,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using io::StagedFile;
+using Placed = io::FieldWriter::Gap;
 
 /// Where each tensor lies in the data file.
 struct DataLayout {
@@ -28,13 +29,13 @@ struct DataLayout {
   uint64_t add(const Tensor& tensor) {
     const uint64_t alignment = tensor.byteSize() >= 16 * pageSize ? pageSize : 64;
     const uint64_t offset = (size + alignment - 1) / alignment * alignment;
-    tensors.emplace_back(offset, tensor);
+    tensors.push_back({offset, tensor});
     size = offset + tensor.byteSize();
     return offset;
   }
 
   static constexpr uint64_t pageSize = 4096;
-  std::vector<std::pair<uint64_t, Tensor>> tensors;
+  std::vector<Placed> tensors;
   uint64_t size = 0;
 };
 
@@ -51,22 +52,25 @@ std::string freshDataPath(const std::string& path) {
   return candidate;
 }
 
-/// Hands out tensors in order, and computes the next deferred one on another core while one is being written.
+/// The tensors of a file, each with its place. It computes the next deferred one on another core while one is
+/// being written.
 class Lookahead {
 public:
-  explicit Lookahead(std::vector<const Tensor*> tensors) : tensors_(std::move(tensors)) {}
+  explicit Lookahead(std::span<const Placed> tensors) : tensors_(tensors) {}
 
-  Result<Tensor> next() {
-    const Tensor& tensor = *tensors_[position_++];
+  bool isDone() const { return position_ == tensors_.size(); }
+
+  Result<Placed> next() {
+    const auto& [offset, tensor] = tensors_[position_++];
     for (; started_ < tensors_.size() && running_.size() < 2; ++started_)
-      if (const Tensor* later = tensors_[started_]; isWorthAThread(*later))
+      if (const Tensor* later = &tensors_[started_].tensor; isWorthAThread(*later))
         running_.push_back(
             std::async(std::launch::async | std::launch::deferred, [later] { return later->read(); }));
-    if (!isWorthAThread(tensor)) return tensor;
+    if (!isWorthAThread(tensor)) return Placed{offset, tensor};
     Result<Bytes> bytes = running_.front().get();
     running_.pop_front();
     GRAFT_TRY(bytes);
-    return Tensor(tensor.elementType(), tensor.dims(), *std::move(bytes));
+    return Placed{offset, Tensor(tensor.elementType(), tensor.dims(), *std::move(bytes))};
   }
 
 private:
@@ -75,7 +79,7 @@ private:
     return tensor.isDeferred() && tensor.byteSize() >= 1 << 20 && tensor.byteSize() <= 16 << 20;
   }
 
-  std::vector<const Tensor*> tensors_;
+  std::span<const Placed> tensors_;
   size_t position_ = 0, started_ = 0;
   std::deque<std::future<Result<Bytes>>> running_;
 };
@@ -161,19 +165,12 @@ private:
   }
 
   Status writeFiles(bool durable) {
-    std::vector<const Tensor*> order;
-    order.reserve(data_.tensors.size() + message_.gaps().size());
-    for (const auto& [offset, tensor] : data_.tensors)
-      order.push_back(&tensor);
-    for (const auto& [offset, tensor] : message_.gaps())
-      order.push_back(&tensor);
-    Lookahead tensors(std::move(order));
     if (dataFile_) {
       dataFile_->reserve(data_.size);
-      for (const auto& placed : data_.tensors) {
-        GRAFT_TRY(dataFile_->append(std::string(placed.first - dataFile_->size(), '\0')));
-        GRAFT_ASSIGN(const Tensor tensor, tensors.next());
-        GRAFT_TRY(dataFile_->append(tensor));
+      for (Lookahead tensors(data_.tensors); !tensors.isDone();) {
+        GRAFT_ASSIGN(const Placed next, tensors.next());
+        GRAFT_TRY(dataFile_->append(std::string(next.offset - dataFile_->size(), '\0')));
+        GRAFT_TRY(dataFile_->append(next.tensor));
       }
       GRAFT_TRY(dataFile_->finish(durable));
     }
@@ -184,11 +181,11 @@ private:
     modelFile_->reserve(message_.size());
     const std::string_view bytes = message_.bytes();
     size_t done = 0;
-    for (const io::FieldWriter::Gap& gap : message_.gaps()) {
-      GRAFT_TRY(modelFile_->append(bytes.substr(done, gap.offset - done)));
-      GRAFT_ASSIGN(const Tensor tensor, tensors.next());
-      GRAFT_TRY(modelFile_->append(tensor));
-      done = gap.offset;
+    for (Lookahead tensors(message_.gaps()); !tensors.isDone();) {
+      GRAFT_ASSIGN(const Placed next, tensors.next());
+      GRAFT_TRY(modelFile_->append(bytes.substr(done, next.offset - done)));
+      GRAFT_TRY(modelFile_->append(next.tensor));
+      done = next.offset;
     }
     GRAFT_TRY(modelFile_->append(bytes.substr(done)));
     return modelFile_->finish(durable);

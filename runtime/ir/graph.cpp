@@ -33,7 +33,8 @@ bool Graph::encloses(const Graph& other) const {
 int64_t Graph::opset(std::string_view domain) const {
   if (function_)
     if (const auto version = versionIn(function_->opsets_, domain)) return *version;
-  return versionIn(model_->opsets_, domain).value_or(0);
+  const Model::Storage& storage = *model_->storage_;
+  return domain.empty() ? storage.defaultOpset.value_or(0) : storage.otherOpsets.lookup(domain);
 }
 
 void Graph::importOpset(std::string_view domain, int64_t version) {
@@ -41,6 +42,7 @@ void Graph::importOpset(std::string_view domain, int64_t version) {
   for (auto* opsets : {&model_->opsets_, function_ ? &function_->opsets_ : nullptr}) {
     if (!opsets || versionIn(*opsets, domain)) continue;
     opsets->push_back({std::string(domain), version});
+    model_->storage_->noteImport(opsets->back());
     ++model_->revision_;
   }
 }

@@ -46,6 +46,10 @@ Model::~Model() { extensions_.clear(); }
 void Model::setOpsets(std::vector<OpsetImport> opsets) {
   if (opsets == opsets_) return;
   opsets_ = std::move(opsets);
+  storage_->defaultOpset.reset();
+  storage_->otherOpsets.clear();
+  for (const OpsetImport& opset : opsets_)
+    storage_->noteImport(opset);
   resolveSchemas(*graph_);
   for (Function* function : functions())
     resolveSchemas(function->body());

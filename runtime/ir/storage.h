@@ -29,6 +29,16 @@ struct Model::Storage {
   llvm::SpecificBumpPtrAllocator<Function> functionPool;
   uint32_t nodeCount = 0, valueCount = 0;
 
+  /// The model's imports again, for looking them up.
+  void noteImport(const OpsetImport& opset) {
+    if (!opset.domain.empty())
+      otherOpsets.try_emplace(opset.domain, opset.version);
+    else if (!defaultOpset)
+      defaultOpset = opset.version;
+  }
+  std::optional<int64_t> defaultOpset;
+  llvm::StringMap<int64_t> otherOpsets;
+
   NameTable valueNames;
   std::array<const OperatorName*, opCount> standardOperators{};
   llvm::StringMap<const OperatorName*> otherOperators;

@@ -20,13 +20,14 @@ std::vector<Graph*> graphsWithFreeInitializers(const Model& model) {
 /// With `earlier`, copies of one Tensor become one initializer.
 void lift(Node& constant, TensorMemo<Value*>* earlier) {
   Value& result = *constant.output();
+  bool isOwn = false;
   const auto add = [&] {
+    isOwn = true;
     Value& initializer = constant.graph().addInitializer(result.name(), *result.constant());
     initializer.notes = result.notes;
     return &initializer;
   };
   Value* initializer = earlier ? earlier->answerFor(*result.constant(), add) : add();
-  const bool isOwn = initializer->name().data() == result.name().data();
   if (!isOwn && !constant.graph().model().allowsReplacing(result, *initializer)) initializer = add();
   replaceAllUses(result, *initializer);
   constant.graph().erase(constant);

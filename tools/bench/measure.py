@@ -20,6 +20,11 @@ CACHE = Path(os.environ["CONDA_PREFIX"]).parent
 Command = Sequence[str | Path]
 
 
+def programs_of(description: Path) -> Path:
+    """The `bin` folder of that environment, which is created on first use."""
+    return Path(subprocess.check_output([ROOT / "dev", "prefix", description], text=True).strip(), "bin")
+
+
 @dataclass
 class Bench:
     """What a benchmark is given."""

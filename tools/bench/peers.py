@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import functools
-import subprocess
 from pathlib import Path
 
-from bench.measure import ROOT, Command
+from bench.measure import Command, programs_of
 
 HERE = Path(__file__).parent
 OPTIMIZERS = ["ort-basic", "onnxslim", "onnxsim", "onnxoptimizer", "onnxscript"]
@@ -14,10 +13,7 @@ OPTIMIZERS = ["ort-basic", "onnxslim", "onnxsim", "onnxoptimizer", "onnxscript"]
 
 @functools.cache
 def python() -> Path:
-    created = subprocess.run(
-        [ROOT / "dev", "prefix", HERE / "peers.yml"], stdout=subprocess.PIPE, text=True, check=True
-    )
-    return Path(created.stdout.strip(), "bin", "python")
+    return programs_of(HERE / "peers.yml") / "python"
 
 
 def job(name: str, *arguments: str | Path) -> Command:

@@ -6,14 +6,13 @@
 namespace graft::check {
 namespace {
 
+using sema::isRepeated;
 using sema::Pattern;
 using Kind = Pattern::Kind;
 
 bool isVariadic(const OpSchema& schema) {
   return schema.inputs.back().arity == OperandSchema::Arity::Variadic;
 }
-bool isRepeated(const Pattern* pattern) { return pattern->kind == Kind::Run || pattern->kind == Kind::Each; }
-
 } // namespace
 
 const OpSchema* Generator::chooseOperator(const sema::NodePattern& node) {

@@ -10,8 +10,6 @@ namespace {
 using sema::Pattern;
 using Kind = Pattern::Kind;
 
-bool isRepeated(const Pattern& pattern) { return pattern.kind == Kind::Run || pattern.kind == Kind::Each; }
-
 } // namespace
 
 Binding Generator::conform(const Pattern& pattern, Binding proposal) {
@@ -50,7 +48,7 @@ std::vector<size_t> Generator::shareOut(const Pattern& list, size_t total) {
   std::vector<size_t> counts;
   std::vector<size_t> open;
   for (const Pattern* child : list.children) {
-    const std::optional<size_t> known = isRepeated(*child) ? knownCount(*child) : 1;
+    const std::optional<size_t> known = isRepeated(child) ? knownCount(*child) : 1;
     if (!known) open.push_back(counts.size());
     total -= std::min(total, counts.emplace_back(known.value_or(0)));
   }
@@ -134,7 +132,7 @@ std::optional<size_t> Generator::lengthOf(const Pattern& pattern) const {
     return pattern.children.empty() ? std::nullopt : lengthOf(*pattern.children[0]);
   size_t length = 0;
   for (const Pattern* child : pattern.children) {
-    const std::optional<size_t> count = isRepeated(*child) ? knownCount(*child) : 1;
+    const std::optional<size_t> count = isRepeated(child) ? knownCount(*child) : 1;
     if (!count) return std::nullopt;
     length += *count;
   }

@@ -17,10 +17,6 @@ using Kind = Item::Kind;
 using sema::Builtin;
 using sema::Expr;
 
-bool isCallOf(const Expr& expr, Builtin builtin) {
-  return expr.kind == Expr::Kind::Builtin && expr.builtin == builtin;
-}
-
 bool makesPaths(const Expr& expr) {
   return expr.type.is(sema::Type::Kind::DType) || expr.kind == Expr::Kind::Call ||
          llvm::any_of(expr.operands, [](const Expr* operand) { return makesPaths(*operand); });
@@ -133,7 +129,7 @@ std::optional<Item> Evaluator::lazyBuiltin(const Expr& expr) {
 std::optional<Item> Evaluator::comparedWidth(const Expr& comparison) {
   using enum Builtin;
   if (!llvm::is_contained({Equal, Less, LessEqual, Greater, GreaterEqual}, comparison.builtin) ||
-      !isCallOf(*comparison.operands[0], BitWidth) || comparison.operands[1]->kind != Expr::Kind::Literal)
+      !isCallOf(*comparison.operands[0], {BitWidth}) || comparison.operands[1]->kind != Expr::Kind::Literal)
     return std::nullopt;
   const Item type = evaluate(*comparison.operands[0]->operands[0]), bound = evaluate(*comparison.operands[1]);
   if (!type.is(Kind::Type) || type.type->isIn(world_, only(ElementType::String))) return Item();
@@ -213,7 +209,7 @@ Item Evaluator::elementsOf(Builtin reader, Array& value) {
 
 /// The value whose elements `list` is, if their number is not known.
 Array* Evaluator::manyElements(const Expr& list) {
-  if (!isCallOf(list, Builtin::Ints) && !isCallOf(list, Builtin::Floats)) return nullptr;
+  if (!isCallOf(list, {Builtin::Ints, Builtin::Floats})) return nullptr;
   if (list.operands[0]->kind != Expr::Kind::Variable) return nullptr;
   const Item value = evaluate(*list.operands[0]);
   if (!value.is(Kind::Value) || wellFormed(world_, *value.array).count().toInteger()) return nullptr;

@@ -10,6 +10,7 @@
 namespace graft::check::prove {
 namespace {
 
+using sema::isRepeated;
 using sema::NodePattern;
 using sema::Pattern;
 using sema::VariableId;
@@ -19,8 +20,6 @@ using Patterns = std::span<const Pattern* const>;
 void require(bool holds) {
   if (!holds) throw DeadEnd{};
 }
-
-bool isRepeated(const Pattern* pattern) { return pattern->kind == Kind::Run || pattern->kind == Kind::Each; }
 
 /// `Reshape(x, _) | Squeeze(x, _) | …` needs no path for each operator, since the first can do what the
 /// others do. Gives the pattern of `x`, or null.

@@ -10,10 +10,6 @@ using sema::Builtin;
 using sema::Expr;
 using Variables = std::span<const sema::Variable>;
 
-bool isCallOf(const Expr& expr, std::initializer_list<Builtin> builtins) {
-  return expr.kind == Expr::Kind::Builtin && llvm::is_contained(builtins, expr.builtin);
-}
-
 const Expr* definitionOf(const Expr& expr, Variables variables) {
   return expr.kind == Expr::Kind::Variable ? variables[expr.variable].definition : nullptr;
 }

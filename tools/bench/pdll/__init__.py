@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.measure import ROOT, Bench, Command, Usage, duration, in_turns, run, table
+from bench.measure import ROOT, Bench, Command, Usage, duration, in_turns, programs_of, run, table
 
 HERE = Path(__file__).parent
 BUILD = ROOT / "build" / "mlir"
@@ -49,8 +49,7 @@ def pdll(bench: Bench) -> None:
     """Five compiled rules on 20,000 operations in mlir-opt, beside PDLL's bytecode."""
     subprocess.run([ROOT / "dev", "mlir-opt", "--version"], check=True, stdout=subprocess.DEVNULL)
     subprocess.run(["ninja", "-C", BUILD, "--quiet", "five", "pdll-peer"], check=True)
-    prefix: Command = [ROOT / "dev", "prefix", ROOT / "hosts" / "mlir" / "environment.yml"]
-    programs = Path(subprocess.run(prefix, check=True, stdout=subprocess.PIPE, text=True).stdout.strip(), "bin")
+    programs = programs_of(ROOT / "hosts" / "mlir" / "environment.yml")
     source, patterns = bench.scratch / "in.mlir", bench.scratch / "five.mlir"
     subprocess.run([programs / "mlir-pdll", "-x", "mlir", HERE / "five.pdll", "-o", patterns], check=True)
 
