@@ -43,6 +43,9 @@ public:
       FieldReader field(piece);
       while (field.next()) {
         if (field.bytes().size() > smallTensorBytes) context_.source.skip(field.bytes().size());
+        // Each field says where the next begins, so the processor cannot look ahead by itself.
+        for (size_t ahead = 2048; ahead < 2048 + 320 && ahead < field.rest().size(); ahead += 64)
+          __builtin_prefetch(&field.rest()[ahead]);
         switch (field.tag()) {
         case tags::node: nodeMessages_.push_back(field.bytes()); break;
         case tags::name: graph_.name = field.bytes(); break;

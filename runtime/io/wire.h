@@ -70,6 +70,7 @@ public:
   std::string_view bytes() const { return bytes_; }
   /// The field as it was written, tag and all.
   std::string_view whole() const { return {start_, rest_.data()}; }
+  std::string_view rest() const { return rest_; }
 
   /// Visits each number of a varint field, packed or not.
   template <class Visit>

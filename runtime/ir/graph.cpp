@@ -61,7 +61,8 @@ std::string Graph::place() const {
 
 Value& Graph::createValue() {
   Model::Storage& storage = *model_->storage_;
-  return storage.values.create(detail::ModelKey(), *this, storage.valueCount++);
+  return *storage.values.emplace_back(new (storage.pool.allocate<Value>())
+                                          Value({}, *this, storage.values.size()));
 }
 
 void Graph::admit(Value& value, std::string_view nameHint) {
@@ -218,16 +219,9 @@ void Graph::removeOutput(size_t position) {
 Node& Graph::createNode(const OperatorName& name, std::span<Value* const> inputs,
                         std::vector<Attribute> attributes, size_t outputCount) {
   Model::Storage& storage = *model_->storage_;
-  Node& node = storage.nodes.create(detail::ModelKey(), *this, storage.nodeCount++, model_->intern(name));
+  Node& node = *storage.nodes.emplace_back(new (storage.pool.allocate<Node>())
+                                               Node({}, *this, storage.nodes.size(), model_->intern(name)));
   node.inputs_ = storage.allocate<Value*>(inputs.size());
-  node.uses_ = storage.allocate<Use>(inputs.size());
-  node.inputCount_ = inputs.size();
-  for (size_t position = 0; position < inputs.size(); ++position) {
-    Use& use = node.uses_[position];
-    use.owner_.node = &node;
-    use.index_ = position;
-    use.value_ = node.inputs_[position] = inputs[position];
-  }
   if (outputCount > 1) node.outputs_ = storage.allocate<Value*>(outputCount);
   node.outputCount_ = outputCount;
   for (size_t position = 0; position < outputCount; ++position) {
@@ -235,6 +229,14 @@ Node& Graph::createNode(const OperatorName& name, std::span<Value* const> inputs
     output.producer_ = &node;
     output.outputIndex_ = position;
     node.outputs_[position] = &output;
+  }
+  node.uses_ = storage.allocate<Use>(inputs.size());
+  node.inputCount_ = inputs.size();
+  for (size_t position = 0; position < inputs.size(); ++position) {
+    Use& use = node.uses_[position];
+    use.owner_.node = &node;
+    use.index_ = position;
+    use.value_ = node.inputs_[position] = inputs[position];
   }
   if (attributes.empty()) return node;
   node.attributes_ = std::move(attributes);

@@ -112,8 +112,8 @@ std::string_view Model::uniqueName(std::string_view hint) {
   return entry->getKey();
 }
 
-size_t Model::nodeIdLimit() const { return storage_->nodeCount; }
-size_t Model::valueIdLimit() const { return storage_->valueCount; }
+size_t Model::nodeIdLimit() const { return storage_->nodes.size(); }
+size_t Model::valueIdLimit() const { return storage_->values.size(); }
 
 void Model::addListener(Listener& listener) { listeners_.push_back(&listener); }
 void Model::removeListener(Listener& listener) { std::erase(listeners_, &listener); }

@@ -3,54 +3,47 @@
 #include <llvm/Support/MemAlloc.h>
 
 #include <algorithm>
-#include <memory>
 #include <span>
 #include <sys/mman.h>
+#include <utility>
 #include <vector>
 
 namespace graft {
 
-/// Holds objects that never move and all die together. A large model's lie in huge pages, since faulting in
-/// small ones takes longer than filling them.
-template <class T>
+/// Memory that is handed out in order and freed all at once. A large model's lies in huge pages, since
+/// faulting in small ones takes longer than filling them.
 class Pool {
 public:
   Pool() = default;
   Pool(const Pool&) = delete;
   ~Pool() {
-    for (const Slab& slab : slabs_) {
-      std::destroy_n(slab.objects, slab.count);
-      llvm::deallocate_buffer(slab.objects, slab.bytes, alignmentFor(slab.bytes));
-    }
+    for (const std::span<std::byte> slab : slabs_)
+      llvm::deallocate_buffer(slab.data(), slab.size(), alignmentFor(slab.size()));
   }
 
-  template <class... Arguments>
-  T& create(Arguments&&... arguments) {
-    if (slabs_.empty() || (slabs_.back().count + 1) * sizeof(T) > slabs_.back().bytes) grow();
-    Slab& slab = slabs_.back();
-    T& object = *new (slab.objects + slab.count) T(std::forward<Arguments>(arguments)...);
-    ++slab.count;
-    return object;
+  template <class T>
+  T* allocate(size_t count = 1) {
+    static_assert(alignof(T) == alignment && sizeof(T) % alignment == 0);
+    const size_t bytes = count * sizeof(T);
+    if (bytes > rest_.size()) grow(bytes);
+    return reinterpret_cast<T*>(std::exchange(rest_, rest_.subspan(bytes)).data());
   }
 
 private:
-  static constexpr size_t firstSlab = 4096, hugePage = size_t{2} << 20;
+  static constexpr size_t alignment = 8, firstSlab = 4096, hugePage = size_t{2} << 20;
 
-  struct Slab {
-    T* objects;
-    size_t bytes, count = 0;
-  };
+  static size_t alignmentFor(size_t bytes) { return bytes == hugePage ? hugePage : alignment; }
 
-  static size_t alignmentFor(size_t bytes) { return bytes == hugePage ? hugePage : alignof(T); }
-
-  void grow() {
-    const size_t doubled = slabs_.empty() ? firstSlab : 2 * slabs_.back().bytes;
-    const size_t bytes = doubled > hugePage / 8 ? hugePage : doubled;
-    slabs_.push_back({static_cast<T*>(llvm::allocate_buffer(bytes, alignmentFor(bytes))), bytes});
-    if (bytes == hugePage) madvise(slabs_.back().objects, bytes, MADV_HUGEPAGE);
+  void grow(size_t least) {
+    const size_t doubled = slabs_.empty() ? firstSlab : 2 * slabs_.back().size();
+    const size_t bytes = std::max(least, doubled > hugePage / 8 ? hugePage : doubled);
+    rest_ = slabs_.emplace_back(static_cast<std::byte*>(llvm::allocate_buffer(bytes, alignmentFor(bytes))),
+                                bytes);
+    if (bytes == hugePage) madvise(rest_.data(), bytes, MADV_HUGEPAGE);
   }
 
-  std::vector<Slab> slabs_;
+  std::vector<std::span<std::byte>> slabs_;
+  std::span<std::byte> rest_;
 };
 
 } // namespace graft

@@ -14,20 +14,31 @@
 namespace graft {
 
 struct Model::Storage {
+  Storage() = default;
+  Storage(const Storage&) = delete;
+  ~Storage() {
+    for (Node* node : nodes)
+      node->~Node();
+    for (Value* value : values)
+      value->~Value();
+  }
+
   template <class T>
   T* allocate(size_t count) {
-    T* items = count == 0 ? nullptr : arena.Allocate<T>(count);
+    T* items = count == 0 ? nullptr : pool.allocate<T>(count);
     std::uninitialized_value_construct_n(items, count);
     return items;
   }
   std::string_view copy(std::string_view text) { return llvm::StringRef(text).copy(arena); }
 
   llvm::BumpPtrAllocator arena;
-  Pool<Node> nodes;
-  Pool<Value> values;
+  /// A node lies beside its inputs and its results, since a pass over a large model mostly waits for memory.
+  Pool pool;
+  /// By their ids.
+  std::vector<Node*> nodes;
+  std::vector<Value*> values;
   llvm::SpecificBumpPtrAllocator<Graph> graphs;
   llvm::SpecificBumpPtrAllocator<Function> functionPool;
-  uint32_t nodeCount = 0, valueCount = 0;
 
   /// The model's imports again, for looking them up.
   void noteImport(const OpsetImport& opset) {

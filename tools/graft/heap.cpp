@@ -12,19 +12,22 @@ void tuneHeap() {
 #if defined(__GLIBC__) && defined(MADV_HUGEPAGE) && !defined(__SANITIZE_ADDRESS__)
   // Address space only: a page becomes resident when it is touched.
   constexpr int reserve = 1 << 30, largestInHeap = 32 << 20, hugePage = 2 << 20;
-  auto* const start = static_cast<char*>(sbrk(0));
   // Other threads reuse the same pages.
   mallopt(M_ARENA_MAX, 1);
   mallopt(M_MMAP_THRESHOLD, largestInHeap);
   mallopt(M_TRIM_THRESHOLD, 2 * (reserve - 1));
   mallopt(M_TOP_PAD, reserve);
   void* volatile block = std::malloc(hugePage);
+  const auto start = reinterpret_cast<uintptr_t>(block);
   std::free(block);
   mallopt(M_TOP_PAD, hugePage);
 
-  // A small model stays below the first huge page, and does not pay for clearing one.
-  char* const first = start + hugePage + -reinterpret_cast<uintptr_t>(start) % hugePage;
-  if (auto* const end = static_cast<char*>(sbrk(0)); first < end) madvise(first, end - first, MADV_HUGEPAGE);
+  // Clearing a huge page costs less than the faults of even a small model. So the heap goes on at the first
+  // one that is still untouched.
+  const uintptr_t first = (start / hugePage + 2) * hugePage, end = reinterpret_cast<uintptr_t>(sbrk(0));
+  if (first >= end) return;
+  madvise(reinterpret_cast<void*>(first), end - first, MADV_HUGEPAGE);
+  [[maybe_unused]] static void* volatile skipped = std::malloc(first - start);
 #endif
 }
 

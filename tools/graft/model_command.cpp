@@ -52,8 +52,8 @@ private:
 } // namespace
 
 Result<std::unique_ptr<Model>> readModel(const std::string& path, bool isBinary) {
-  // A command holds its model only for a moment, so a copy of the weights would cost more than it protects.
-  const LoadOptions options{.warn = print, .name = "<stdin>", .dataFolder = ".", .memoryLimit = 0};
+  // A command holds its model only for a moment, so it copies only what is quicker to read in one piece.
+  const LoadOptions options{.warn = print, .name = "<stdin>", .dataFolder = ".", .memoryLimit = 8 << 20};
   if (path != "-") return loadModel(path, options);
   auto input = llvm::MemoryBuffer::getSTDIN();
   if (!input) return failure("<stdin>", "cannot read: " + input.getError().message());
