@@ -1,5 +1,6 @@
 #include "runtime/match/magnitudes.h"
 
+#include "runtime/fold/parallel.h"
 #include "runtime/ir/numbers.h"
 #include "runtime/ir/rowwise_bytes.h"
 
@@ -15,23 +16,44 @@ constexpr uint64_t pieceBytes = uint64_t{256} << 10;
 /// Without their signs, floats are ordered as their bits are, with NaN last. So the loop is one of integers,
 /// which the compiler vectorizes.
 template <class Bits>
-std::optional<Magnitudes> scan(const Tensor& tensor) {
-  constexpr Bits unsignedBits = std::numeric_limits<Bits>::max();
-  // Counted from the least number above 0, so that 0 wraps around to the end.
-  Bits least = unsignedBits, greatest = 0;
-  const uint64_t size = tensor.byteSize(), step = tensor.fileRange() ? pieceBytes : size;
-  for (uint64_t offset = 0; offset < size; offset += step) {
-    const Result<Bytes> piece = tensor.read(offset, std::min(step, size - offset));
-    if (!piece) return std::nullopt;
-    for (const Bits element : piece->as<Bits>()) {
+struct Extremes {
+  static constexpr Bits unsignedBits = std::numeric_limits<Bits>::max();
+
+  static Extremes of(std::span<const Bits> elements) {
+    Bits least = unsignedBits, greatest = 0;
+    for (const Bits element : elements) {
       const Bits magnitude = element & unsignedBits;
       least = std::min<Bits>(least, (magnitude - 1) & unsignedBits);
       greatest = std::max(greatest, magnitude);
     }
+    return {least, greatest};
+  }
+
+  /// Counted from the least number above 0, so that 0 wraps around to the end.
+  Bits least = unsignedBits;
+  Bits greatest = 0;
+};
+
+template <class Bits>
+std::optional<Magnitudes> scan(const Tensor& tensor) {
+  const uint64_t size = tensor.byteSize(),
+                 step = tensor.fileRange() ? pieceBytes : std::max<uint64_t>(size, 1);
+  std::vector<std::optional<Extremes<Bits>>> pieces((size + step - 1) / step);
+  fold::parallelFor(
+      std::ssize(pieces), static_cast<int64_t>(step / sizeof(Bits)), [&](int64_t begin, int64_t end) {
+        for (int64_t i = begin; i < end; ++i)
+          if (const Result<Bytes> piece = tensor.read(i * step, std::min(step, size - i * step)))
+            pieces[i] = Extremes<Bits>::of(piece->as<Bits>());
+      });
+  Extremes<Bits> all;
+  for (const auto& piece : pieces) {
+    if (!piece) return std::nullopt;
+    all = {std::min(all.least, piece->least), std::max(all.greatest, piece->greatest)};
   }
   const ElementType type = tensor.elementType();
-  return Magnitudes{greatest == 0 ? std::numeric_limits<double>::infinity() : decodeFloat(type, least + 1),
-                    decodeFloat(type, greatest)};
+  return Magnitudes{all.greatest == 0 ? std::numeric_limits<double>::infinity()
+                                      : decodeFloat(type, all.least + 1),
+                    decodeFloat(type, all.greatest)};
 }
 
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "graft/shapes.h"
 #include "runtime/ir/opaque.h"
+#include "runtime/schema/traits.h"
 #include "runtime/shape/load_failures.h"
 #include "runtime/support/text.h"
 
@@ -92,7 +93,7 @@ bool mayBroadcastTooEarly(const Node& draft, Shapes& shapes) {
 
 /// ONNX Runtime does not load an empty `perm`.
 bool hasEmptyPermutation(const Node& draft) {
-  const auto perm = draft.is(Op::Transpose) ? draft.intsAttribute("perm") : std::nullopt;
+  const auto perm = hasTrait(draft.op(), Trait::Permutation) ? draft.intsAttribute("perm") : std::nullopt;
   return perm && perm->empty();
 }
 
@@ -117,7 +118,8 @@ Refusal validateDraft(const Node& draft, Shapes& shapes, bool isCopy, const OpSc
     return {Refusal::Kind::Illegal,
             concat(schema->name, " does not broadcast at opset ", draft.graph().opset(),
                    ", and its operands cannot be proven to have one shape")};
-  if (hasEmptyPermutation(draft)) return {Refusal::Kind::Illegal, "Transpose cannot have an empty 'perm'"};
+  if (hasEmptyPermutation(draft))
+    return {Refusal::Kind::Illegal, concat(schema->name, " cannot have an empty 'perm'")};
 
   const auto checkTypes = [&](std::span<Value* const> values, bool areInputs) {
     Refusal refusal;
