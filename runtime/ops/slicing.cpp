@@ -2,6 +2,7 @@
 #include "runtime/fold/deferred.h"
 #include "runtime/fold/fold.h"
 #include "runtime/ops/family.h"
+#include "runtime/shape/dim/expression.h"
 #include "runtime/shape/slice_range.h"
 
 #include <llvm/ADT/Sequence.h>
@@ -253,18 +254,14 @@ void inferConcat(Inference& call) {
   // ONNX Runtime does not hold an empty operand to the shape of the others.
   const auto isEmpty = [&](size_t i) { return llvm::is_contained(call.input(i).dims, Dim(0)); };
   const bool areAllEmpty = llvm::all_of(llvm::seq(call.inputCount()), isEmpty);
-  DimVector result = unknownDims(*rank);
-  result[*axis] = 0;
+  DimVector result = unknownDims(*rank), lengths;
   for (size_t i = 0; i < call.inputCount(); ++i) {
     const std::optional<Dims> shape = call.shape(i, *rank, *rank);
-    if (!shape) result[*axis] = Dim::unknown();
-    for (size_t k = 0; shape && k < *rank; ++k) {
-      if (k == *axis)
-        result[k] = result[k] + (*shape)[k];
-      else if (!isEmpty(i) || areAllEmpty)
-        result[k] = call.requireEqual(result[k], (*shape)[k]);
-    }
+    lengths.push_back(shape ? (*shape)[*axis] : Dim::unknown());
+    for (size_t k = 0; shape && k < *rank; ++k)
+      if (k != *axis && (!isEmpty(i) || areAllEmpty)) result[k] = call.requireEqual(result[k], (*shape)[k]);
   }
+  result[*axis] = shape::sumOf(lengths);
   const auto element = [&](Index index) { return concatenatedElement(call, *axis, index); };
   call.set(0, result, hasElements ? generate(result, element) : DimVector());
 }

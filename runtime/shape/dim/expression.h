@@ -157,6 +157,8 @@ auto remembered(Table& table, const typename Table::key_type& key, const Find& f
   return answer;
 }
 
+/// Adding many dims one by one would take quadratic time.
+Dim sumOf(Dims dims);
 /// Division as ONNX's Div does it, toward zero.
 Dim truncDiv(Dim a, Dim b);
 /// `dim`, or `otherwise` where `dim` is 0.

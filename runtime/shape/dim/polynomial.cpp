@@ -132,6 +132,19 @@ Dim divideByPositive(Dim dividend, int64_t divisor) {
 
 } // namespace
 
+Dim sumOf(Dims dims) {
+  Terms terms;
+  int64_t offset = 0;
+  DimPool* pool = nullptr;
+  for (const Dim dim : dims) {
+    if (dim.isUnknown() || __builtin_add_overflow(offset, dim.offset(), &offset)) return Dim::unknown();
+    if (dim.isStatic()) continue;
+    pool = &poolOf(dim);
+    terms.append(termsOf(dim).begin(), termsOf(dim).end());
+  }
+  return pool ? pool->sum(std::move(terms), offset) : offset;
+}
+
 Dim truncDiv(Dim a, Dim b) {
   if (!isNonNegative(b)) return isNonNegative(-b) ? -truncDiv(a, -b) : Dim::unknown();
   if (isNonNegative(a)) return floorDiv(a, b);
