@@ -3,6 +3,8 @@ include(CMakePackageConfigHelpers)
 # Not lib64: the program, the libraries and the plugin folder find each other by these names.
 set_target_properties(graft PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
 set_target_properties(graft_libonnx_module PROPERTIES INSTALL_RPATH "$ORIGIN")
+# Otherwise CMake makes room for these with empty entries, which have the loader look in the current folder.
+set_target_properties(graft graft_libonnx_module PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS graft_shared graft_standard graft_c graftc graft EXPORT Graft
   RUNTIME DESTINATION bin LIBRARY DESTINATION lib INCLUDES DESTINATION include)
 # conda's compiler adds the environment to each search path. The program needs that, for the libstdc++ that libonnx

@@ -10,7 +10,7 @@ graft_export_interface(graft_python)
 # This folder of the build is a package root that PYTHONPATH can name.
 set(package ${CMAKE_CURRENT_BINARY_DIR}/graft)
 set_target_properties(graft_python PROPERTIES
-  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH "$ORIGIN")
+  OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON)
 file(MAKE_DIRECTORY ${package})
 file(GLOB sources CONFIGURE_DEPENDS graft/*.py graft/*.pyi graft/py.typed)
 foreach(source ${sources})
