@@ -31,15 +31,18 @@ public:
 
 private:
   static constexpr size_t alignment = 8, firstSlab = 4096, hugePage = size_t{2} << 20;
+  /// It leaves room for the allocator's header of the next, which would otherwise take a huge page of its
+  /// own.
+  static constexpr size_t hugeSlab = hugePage - 256;
 
-  static size_t alignmentFor(size_t bytes) { return bytes == hugePage ? hugePage : alignment; }
+  static size_t alignmentFor(size_t bytes) { return bytes == hugeSlab ? hugePage : alignment; }
 
   void grow(size_t least) {
     const size_t doubled = slabs_.empty() ? firstSlab : 2 * slabs_.back().size();
-    const size_t bytes = std::max(least, doubled > hugePage / 8 ? hugePage : doubled);
+    const size_t bytes = std::max(least, doubled > hugePage / 8 ? hugeSlab : doubled);
     rest_ = slabs_.emplace_back(static_cast<std::byte*>(llvm::allocate_buffer(bytes, alignmentFor(bytes))),
                                 bytes);
-    if (bytes == hugePage) madvise(rest_.data(), bytes, MADV_HUGEPAGE);
+    if (bytes == hugeSlab) madvise(rest_.data(), hugePage, MADV_HUGEPAGE);
   }
 
   std::vector<std::span<std::byte>> slabs_;
