@@ -22,3 +22,8 @@ foreach(folder targets lowering)
   file(GLOB files CONFIGURE_DEPENDS ${rules}/${folder}/*.rules)
   graft_compile_rules(graft_std NAME ${folder} NAMESPACE graft::builtin_${folder} LABEL std/${folder} FILES ${files})
 endforeach()
+
+# A matcher mostly calls the runtime. -O2 makes it no faster, and takes twice as long to compile.
+get_target_property(matchers graft_std SOURCES)
+list(FILTER matchers INCLUDE REGEX "\\.rules\\.cpp$")
+set_property(SOURCE ${matchers} APPEND PROPERTY COMPILE_OPTIONS -O1)

@@ -15,7 +15,7 @@ from scikit_build_core.build import build_editable, build_sdist, prepare_metadat
 __all__ = ["build_editable", "build_sdist", "build_wheel", "prepare_metadata_for_build_wheel"]
 
 DEV = Path(__file__).resolve().parents[1] / "dev"
-NOTICE = "graft: fetching a compiler from conda-forge and building, about ten minutes on two cores; pip -v shows it"
+NOTICE = "graft: fetching a compiler from conda-forge and building, up to 15 minutes on two cores; pip -v shows it"
 
 
 def build_wheel(wheel_directory: str, config_settings: object = None, metadata_directory: object = None) -> str:
