@@ -18,16 +18,17 @@ void tuneHeap() {
   mallopt(M_TRIM_THRESHOLD, 2 * (reserve - 1));
   mallopt(M_TOP_PAD, reserve);
   void* volatile block = std::malloc(hugePage);
-  const auto start = reinterpret_cast<uintptr_t>(block);
+  const size_t skip = 2 * size_t{hugePage} - reinterpret_cast<uintptr_t>(block) % hugePage;
+  char* const first = static_cast<char*>(block) + skip;
   std::free(block);
   mallopt(M_TOP_PAD, hugePage);
 
   // Clearing a huge page costs less than the faults of even a small model. So the heap goes on at the first
   // one that is still untouched.
-  const uintptr_t first = (start / hugePage + 2) * hugePage, end = reinterpret_cast<uintptr_t>(sbrk(0));
+  auto* const end = static_cast<char*>(sbrk(0));
   if (first >= end) return;
-  madvise(reinterpret_cast<void*>(first), end - first, MADV_HUGEPAGE);
-  [[maybe_unused]] static void* volatile skipped = std::malloc(first - start);
+  madvise(first, end - first, MADV_HUGEPAGE);
+  [[maybe_unused]] static void* volatile skipped = std::malloc(skip);
 #endif
 }
 
