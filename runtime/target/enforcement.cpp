@@ -45,12 +45,9 @@ std::string Enforcement::objectionTo(std::string_view author, std::span<Node* co
   if (llvm::any_of(built, isPinnedNode) || llvm::any_of(removed, isPinnedNode))
     return "QuantizeLinear and DequantizeLinear are to stay where they are";
   for (const Node* node : built) {
-    const Line line = target.linesAt(node->op()).empty() ? Line() : judge().avoidanceOf(*node);
     // A node that is there may be rebuilt, as when a factor goes into its weight.
-    const auto isPredecessor = [&](const Node* old) {
-      return old->op() == node->op() && judge().avoidanceOf(*old) == line;
-    };
-    if (line && llvm::is_contained(goal_->standardAuthors, author) && llvm::none_of(removed, isPredecessor))
+    const Line line = target.linesAt(node->op()).empty() ? Line() : judge().avoidanceOf(*node, removed);
+    if (line && llvm::is_contained(goal_->standardAuthors, author))
       return concat("the target avoids the new ", node->operatorName().str(), ": ", line.rule().info.file,
                     ':', line.rule().info.line, ": ", line->source);
   }

@@ -50,6 +50,18 @@ Line Judge::firstMatch(const Node& node, TargetLine::Kind kind) {
   return {};
 }
 
+Line Judge::avoidanceOf(const Node& node, std::span<Node* const> replaces) {
+  for (const Line line : target_.linesAt(node.operatorName().op)) {
+    const auto matches = [&](const Node* each) {
+      return each->op() == node.op() && names(line, *each) &&
+             holds(line, each->graph(), match::firstResultOf(*each));
+    };
+    if (line->kind == TargetLine::Avoid && matches(&node) && std::ranges::none_of(replaces, matches))
+      return line;
+  }
+  return {};
+}
+
 Line Judge::unmetRequirement(Value& value) {
   if (value.constant()) return {};
   for (const Line line : target_.requirements())

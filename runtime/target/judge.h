@@ -28,8 +28,8 @@ public:
   Line unmetRequirement(Value& value);
   /// The first `require const` that the constant fails, if any.
   Line unmetConstantRequirement(Value& constant);
-  /// The first `avoid` that matches the node, if any.
-  Line avoidanceOf(const Node& node) { return firstMatch(node, match::TargetLine::Avoid); }
+  /// The first `avoid` that matches the node, and no node of that operator among those that it `replaces`.
+  Line avoidanceOf(const Node& node, std::span<Node* const> replaces = {});
   /// A note that points at the line of a violation, and where it can at the part that fails.
   Diagnostic explain(const Node& node, const Violation& violation);
   /// The same for a `require` that the value fails.

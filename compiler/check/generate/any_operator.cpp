@@ -13,6 +13,7 @@ using Kind = Pattern::Kind;
 bool isVariadic(const OpSchema& schema) {
   return schema.inputs.back().arity == OperandSchema::Arity::Variadic;
 }
+
 } // namespace
 
 const OpSchema* Generator::chooseOperator(const sema::NodePattern& node) {
