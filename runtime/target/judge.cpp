@@ -43,21 +43,13 @@ bool Judge::holds(Line line, Graph& graph, Value* root) {
   return matches;
 }
 
-Line Judge::firstMatch(const Node& node, TargetLine::Kind kind) {
-  for (const Line line : target_.linesAt(node.operatorName().op))
-    if (line->kind == kind && names(line, node) && holds(line, node.graph(), match::firstResultOf(node)))
-      return line;
-  return {};
-}
-
-Line Judge::avoidanceOf(const Node& node, std::span<Node* const> replaces) {
+Line Judge::firstMatch(const Node& node, TargetLine::Kind kind, std::span<Node* const> replaces) {
   for (const Line line : target_.linesAt(node.operatorName().op)) {
     const auto matches = [&](const Node* each) {
       return each->op() == node.op() && names(line, *each) &&
              holds(line, each->graph(), match::firstResultOf(*each));
     };
-    if (line->kind == TargetLine::Avoid && matches(&node) && std::ranges::none_of(replaces, matches))
-      return line;
+    if (line->kind == kind && matches(&node) && std::ranges::none_of(replaces, matches)) return line;
   }
   return {};
 }

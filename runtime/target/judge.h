@@ -29,7 +29,9 @@ public:
   /// The first `require const` that the constant fails, if any.
   Line unmetConstantRequirement(Value& constant);
   /// The first `avoid` that matches the node, and no node of that operator among those that it `replaces`.
-  Line avoidanceOf(const Node& node, std::span<Node* const> replaces = {});
+  Line avoidanceOf(const Node& node, std::span<Node* const> replaces = {}) {
+    return firstMatch(node, match::TargetLine::Avoid, replaces);
+  }
   /// A note that points at the line of a violation, and where it can at the part that fails.
   Diagnostic explain(const Node& node, const Violation& violation);
   /// The same for a `require` that the value fails.
@@ -40,7 +42,7 @@ public:
   const Status& status() const { return status_; }
 
 private:
-  Line firstMatch(const Node& node, match::TargetLine::Kind kind);
+  Line firstMatch(const Node& node, match::TargetLine::Kind kind, std::span<Node* const> replaces = {});
   /// Calls `use` once the attempt is ready for the rule of `line`.
   template <class Use>
   auto attempt(Line line, Graph& graph, Use use);
