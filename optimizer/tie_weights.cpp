@@ -77,8 +77,7 @@ bool suitsTarget(Value& weight, Node& transpose) {
     const Node& reader = *use.user();
     std::vector<Value*> inputs(reader.inputs().begin(), reader.inputs().end());
     std::ranges::replace(inputs, &weight, transpose.output());
-    built.push_back(&reader.graph().createNode(reader.operatorName(), inputs,
-                                               {reader.attributes().begin(), reader.attributes().end()}));
+    built.push_back(&reader.graph().createNodeLike(reader, inputs));
   }
   for (const Node* draft : built)
     Shapes::of(model).infer(*draft);

@@ -21,6 +21,7 @@
 #include "runtime/schema/traits.h"
 #include "runtime/support/text.h"
 
+#include <bitset>
 #include <algorithm>
 #include <array>
 #include <set>

@@ -81,7 +81,7 @@ private:
     }
   }
 
-  static void inspect(State& state, Position here) {
+  void inspect(State& state, Position here) const {
     using enum Pattern::Kind;
     const Pattern& pattern = *here.pattern;
     const bool needsConstant = pattern.kind == Const || pattern.kind == List || pattern.kind == Literal;
@@ -89,9 +89,35 @@ private:
       state.path.push_back({Question::Kind::Literal, here.node, here.input, Op::Unknown, *number});
     else if (needsConstant && here.hasNoDefault && !state.path.empty())
       state.path.push_back({Question::Kind::Constant, here.node, here.input});
-    else if (pattern.kind == As || pattern.kind == Shared || pattern.kind == Typed ||
-             pattern.kind == Guarded || pattern.kind == Const)
+    else if (isWrapper(pattern) || pattern.kind == Const)
       state.pending.push_front({pattern.children[0], here.node, here.input, here.hasNoDefault});
+    else if (const Pattern* producer = pattern.kind == Bind ? producerOf(pattern.variable) : nullptr)
+      state.pending.push_front({producer, here.node, here.input, here.hasNoDefault});
+  }
+
+  static bool isWrapper(const Pattern& pattern) {
+    using enum Pattern::Kind;
+    return pattern.kind == As || pattern.kind == Shared || pattern.kind == Typed || pattern.kind == Guarded;
+  }
+
+  /// The root of another clause, if the variable names one or more of its results: `inner` after
+  /// `match inner = Slice(…)`. A Constant does not count, since an equal constant would match in its place.
+  const Pattern* producerOf(sema::VariableId variable) const {
+    const auto isNamed = [&](const sema::Slot& output) {
+      const Pattern* name = output.pattern->kind == Pattern::Kind::Run ? output.pattern->children[0] : output.pattern;
+      return !output.optional && name->kind == Pattern::Kind::Bind && name->variable == variable;
+    };
+    for (const sema::MatchClause& clause : rule_.matches) {
+      if (clause.siblings || &clause == &firstClauseOf(rule_)) continue;
+      const Pattern* root = clause.pattern;
+      bool namesRoot = false;
+      for (; isWrapper(*root); root = root->children[0])
+        namesRoot |= root->kind == Pattern::Kind::As && root->variable == variable;
+      if (root->kind == Pattern::Kind::Node && !root->node.op.any && root->node.op.schema->op != Op::Constant &&
+          (namesRoot || std::ranges::any_of(root->node.outputs, isNamed)))
+        return root;
+    }
+    return nullptr;
   }
 
   static std::optional<double> numberOf(const Pattern& pattern) {
@@ -134,6 +160,10 @@ private:
       const std::vector<const Pattern*>& items = parameter.pattern->children;
       if (parameter.pattern->kind != Pattern::Kind::List) continue;
       if (isCommutative(node) && (items.size() != 2 || std::ranges::any_of(items, isRun))) continue;
+      // Of `Concat(*parts)`, the first operand is one of the parts.
+      if (items.size() == 1 && items[0]->kind == Pattern::Kind::Run &&
+          std::cmp_greater(schema.minInputs, parameter.parameter))
+        operands.push_back({items[0]->children[0], number, parameter.parameter, true});
       for (unsigned index = 0; index < items.size() && !isRun(items[index]); ++index)
         operands.push_back({items[index], number, parameter.parameter + index, true});
     }

@@ -28,8 +28,8 @@ public:
   /// What arithmetic gives on overflow, on division by zero, and past the limit on an expression's size.
   /// Nothing can be proven of it. No tensor has it as a dim: a size that is not known is a symbol of its own,
   /// which equals itself and nothing else.
-  static Dim unknown();
-  bool isUnknown() const;
+  static Dim unknown() { return {&unknownSum, 0}; }
+  bool isUnknown() const { return sum_ == &unknownSum; }
 
   bool isStatic() const { return sum_ == nullptr; }
   /// Of a static dim.
@@ -54,6 +54,8 @@ public:
   int64_t offset() const { return offset_; }
 
 private:
+  static const shape::Sum unknownSum;
+
   const shape::Sum* sum_ = nullptr;
   int64_t offset_;
 };

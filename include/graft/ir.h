@@ -10,13 +10,14 @@
 #include "graft/attribute.h"
 #include "graft/detail/linked_range.h"
 
-#include <bitset>
+#include <array>
 
 namespace graft {
 
 class Function;
 class Graph;
 class Model;
+class NameTable;
 class Node;
 class Value;
 
@@ -111,9 +112,13 @@ public:
 
 private:
   friend class Graph;
+  friend class NameTable;
   friend class Node;
   friend class Use;
   bool isFixedInput() const;
+  void dropName();
+  /// Makes this value the bearer of a name that its donor has given up.
+  void bear(std::string_view name);
 
   // What every pass reads comes first, to share a cache line.
   Node* producer_ = nullptr;
@@ -128,6 +133,8 @@ private:
   bool isLive_ = false;
   /// A mark for Graph::initializers().
   bool isListed_ = false;
+  /// It still shows a name that another value has taken; see NameTable::bequeath().
+  bool isNameGiven_ = false;
   Tensor tensor_;
   std::unique_ptr<const Type> type_;
   std::string_view name_;
@@ -154,7 +161,8 @@ struct OperatorName {
 
 class Node {
 public:
-  Node(detail::ModelKey, Graph& graph, uint32_t id, const OperatorName& name);
+  Node(detail::ModelKey, Graph& graph, uint32_t id, const OperatorName& name)
+      : id_(id), graph_(&graph), operatorName_(&name) {}
   Node(const Node&) = delete;
 
   /// Dense and never reused within the model: an index for side tables.
@@ -193,7 +201,9 @@ public:
   bool omitOutput(size_t position);
   void dropTrailingOmittedOutputs();
 
-  std::span<const Attribute> attributes() const { return attributes_; }
+  std::span<const Attribute> attributes() const {
+    return attributes_ ? *attributes_ : std::span<const Attribute>();
+  }
   const Attribute* attribute(std::string_view name) const;
   /// The attribute or else its schema's default. Nothing if there is neither, or if it is a reference.
   std::optional<int64_t> intAttribute(std::string_view name) const;
@@ -223,6 +233,7 @@ private:
   friend class Use;
   enum class State : uint8_t { Draft, Live, Erased };
   void resolveSchema();
+  std::vector<Attribute>& ownAttributes();
   void attributesChanged();
 
   Node* nearestLive(Node* Node::* link) const {
@@ -248,7 +259,8 @@ private:
   Node* previous_ = nullptr;
   const OpSchema* schema_ = nullptr;
   Graph* graph_;
-  std::vector<Attribute> attributes_;
+  /// Null for none. Nodes that were made alike share them until one is edited.
+  std::shared_ptr<std::vector<Attribute>> attributes_;
   uint64_t order_ = 0;
   Use* uses_ = nullptr;
   const OperatorName* operatorName_;
@@ -287,8 +299,10 @@ public:
   Node* firstNode() const { return first_; }
   Node* lastNode() const { return last_; }
   size_t nodeCount() const { return nodeCount_; }
-  /// False if none of its own nodes has ever had this operator, or a subgraph, which spares a search.
-  bool mayHold(Op op) const { return heldOperators_[static_cast<size_t>(op)]; }
+  /// Of its own nodes, those whose operatorName() has this operator.
+  size_t nodeCount(Op op) const { return operatorCounts_[static_cast<size_t>(op)]; }
+  /// False if none of its own nodes has this operator, or has ever had a subgraph, which spares a search.
+  bool mayHold(Op op) const { return nodeCount(op) != 0; }
   bool mayHoldSubgraphs() const { return heldSubgraphs_; }
 
   std::span<Value* const> inputs() const { return inputs_; }
@@ -323,6 +337,9 @@ public:
   /// A draft with unnamed outputs.
   Node& createNode(const OperatorName& name, std::span<Value* const> inputs,
                    std::vector<Attribute> attributes = {}, size_t outputCount = 1);
+  /// A draft with the operator, the attributes and the number of outputs of `other`, which is in the same
+  /// function or main graph and has no subgraphs.
+  Node& createNodeLike(const Node& other, std::span<Value* const> inputs);
   /// An empty graph for an attribute of one of this graph's nodes. Its nodes count as users of outer values
   /// from the moment they are inserted.
   Graph& createSubgraph();
@@ -342,6 +359,7 @@ private:
   friend class Node;
   friend class Use;
   Value& createValue();
+  Node& allocateNode(const OperatorName& interned, std::span<Value* const> inputs, size_t outputCount);
   void admit(Value& value, std::string_view nameHint);
   void admitConstant(Value& constant);
   void retire(Value& value);
@@ -358,13 +376,13 @@ private:
   Node* first_ = nullptr;
   Node* last_ = nullptr;
   size_t nodeCount_ = 0;
-  std::bitset<opCount> heldOperators_;
   bool heldSubgraphs_ = false;
   std::vector<Value*> inputs_;
   std::vector<Value*> outputs_;
   std::vector<Use*> outputUses_;
   /// May hold values that have since left; see initializers().
   mutable std::vector<Value*> initializers_;
+  std::array<uint32_t, opCount> operatorCounts_{};
 };
 
 } // namespace graft

@@ -54,6 +54,14 @@ struct OperandSchema {
   ElementType fixedType() const;
 };
 
+namespace detail {
+inline const OperandSchema* operandAt(std::span<const OperandSchema> operands, size_t position) {
+  if (position < operands.size()) return &operands[position];
+  const bool isVariadic = !operands.empty() && operands.back().arity == OperandSchema::Arity::Variadic;
+  return isVariadic ? &operands.back() : nullptr;
+}
+} // namespace detail
+
 struct AttributeSchema {
   std::string_view name;
   AttributeKind kind;
@@ -82,8 +90,8 @@ struct OpSchema {
 
   const AttributeSchema* attribute(std::string_view attributeName) const;
   /// What the operand at a node's position is; a variadic one covers the rest. Null past the end.
-  const OperandSchema* inputAt(size_t position) const;
-  const OperandSchema* outputAt(size_t position) const;
+  const OperandSchema* inputAt(size_t position) const { return detail::operandAt(inputs, position); }
+  const OperandSchema* outputAt(size_t position) const { return detail::operandAt(outputs, position); }
 };
 
 std::string_view nameOf(Op op);

@@ -77,11 +77,11 @@ public:
   /// Nothing if a dim is negative or the size overflows. Strings take no bytes.
   static std::optional<uint64_t> byteSizeOf(ElementType type, Dims dims);
 
-  explicit operator bool() const { return body_ != nullptr; }
-  ElementType elementType() const;
-  Dims dims() const;
+  explicit operator bool() const { return outline_ != nullptr; }
+  ElementType elementType() const { return outline_->type; }
+  Dims dims() const { return outline_->dims; }
   size_t rank() const { return dims().size(); }
-  int64_t elementCount() const;
+  int64_t elementCount() const { return static_cast<int64_t>(outline_->elementCount); }
   /// Of the raw data, or of all the strings.
   uint64_t byteSize() const;
 
@@ -118,8 +118,16 @@ public:
   uint64_t hash() const;
 
 private:
+  /// The part of a Body that passes ask for all the time.
+  struct Outline {
+    ElementType type;
+    uint64_t elementCount = 1;
+    Dims dims;
+  };
   struct Body;
-  std::shared_ptr<const Body> body_;
+  const Body& body() const;
+
+  std::shared_ptr<const Outline> outline_;
 };
 
 struct SparseTensor {

@@ -83,8 +83,18 @@ Result<ModelInfo::Legality> legalityOf(Model& model, const Driver& driver, const
 
 OperatorCounts countOperators(const Model& model) {
   llvm::DenseMap<const OperatorName*, int64_t> byName;
-  walk(model, [&](Node& node) { ++byName[&node.operatorName()]; });
   OperatorCounts counts;
+  for (const Graph* graph : allGraphs(model)) {
+    // A large graph of standard operators has done the counting.
+    if (graph->nodeCount() > opCount && !graph->mayHold(Op::Unknown)) {
+      for (size_t index = 0; index < opCount; ++index)
+        if (const auto op = static_cast<Op>(index); graph->mayHold(op))
+          counts[std::string(nameOf(op))] += static_cast<int64_t>(graph->nodeCount(op));
+      continue;
+    }
+    for (const Node& node : graph->nodes())
+      ++byName[&node.operatorName()];
+  }
   for (const auto& [name, count] : byName)
     counts[name->str()] += count;
   return counts;

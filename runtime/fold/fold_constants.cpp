@@ -12,6 +12,8 @@
 #include "runtime/fold/evaluation.h"
 #include "runtime/fold/growth.h"
 #include "runtime/fold/inline_branch.h"
+#include "runtime/ir/name_table.h"
+#include "runtime/ir/tensor_memo.h"
 #include "runtime/schema/traits.h"
 #include "runtime/shape/load_failures.h"
 #include "runtime/shape/slice_range.h"
@@ -53,8 +55,7 @@ public:
                                   FunctionRef<std::optional<Tensors>()> fold) {
     if (inputs.empty() || inputs.size() > 4 || node.outputs().size() != 1 || node.hasSubgraphs())
       return fold();
-    // The notes lie in what the copies of a tensor share.
-    const auto identity = [](const Tensor& tensor) { return tensor ? &tensor.notes() : nullptr; };
+    const auto identity = [](const Tensor& tensor) { return tensor ? identityOf(tensor) : nullptr; };
     const auto isSame = [](const Attribute& a, const Attribute& b) {
       return a.name == b.name && a.hasSamePayload(b);
     };
@@ -231,10 +232,12 @@ private:
     for (size_t position = 0; position < results.size(); ++position) {
       Value* output = node.output(position);
       if (!output || !output->isUsed()) continue;
-      if (keepsNames && !output->isGraphOutput()) (*constants)[position]->takeName(*output);
+      if (keepsNames && !output->isGraphOutput()) NameTable::bequeath(*output, *(*constants)[position]);
       replaceAllUses(*output, *(*constants)[position]);
     }
     eraseIfDead(node);
+    for (Value* output : node.outputs())
+      if (output) NameTable::renameIfAlive(*output);
     ++changes_;
   }
 

@@ -4,6 +4,7 @@
 #include "runtime/io/fields.h"
 #include "runtime/io/kept_fields.h"
 #include "runtime/io/limits.h"
+#include "runtime/io/node_message.h"
 #include "runtime/ir/name_table.h"
 #include "runtime/ir/verifier.h"
 #include "runtime/support/interrupt.h"
@@ -17,13 +18,10 @@ namespace {
 
 using Messages = std::vector<std::string_view>;
 
-/// For a failure that comes before the node is made, or that lies inside it.
-std::string placeOfNode(std::string_view message) {
-  const std::string_view name = findField(message, fields::node::name);
-  const std::string_view output = findField(message, fields::node::output);
-  const std::string type = printable(findField(message, fields::node::opType));
-  if (!name.empty()) return concat("node ", quote(name), " (", type, ')');
-  return output.empty() ? concat("an unnamed ", type, " node") : concat("node ", quote(output), " = ", type);
+/// Whether `node` fits its schema as surely as the precedent that it was made like.
+bool hasOperandsLike(const Node& node, const Node& precedent) {
+  return node.inputs().size() == precedent.inputs().size() && !llvm::is_contained(node.inputs(), nullptr) &&
+         !llvm::is_contained(node.outputs(), nullptr);
 }
 
 /// Reads one graph or function. A name that is not found makes it define the outputs of all its remaining
@@ -110,9 +108,7 @@ public:
   }
 
 private:
-  static Status tooManyAttributes() {
-    return failure("", concat("it has more than ", maxAttributes, " attributes"));
-  }
+  static constexpr size_t largestPrecedent = 192, mostPrecedents = 2048;
 
   bool isMain() const { return &graph_ == &graph_.model().graph(); }
 
@@ -134,7 +130,7 @@ private:
     for (GraphReader* scope = this; scope; scope = scope->parent_) {
       Value* value = scope->findHere(record);
       if (!value && scope->drafts_.size() < scope->nodeMessages_.size()) {
-        GRAFT_TRY(scope->createDrafts(scope->nodeMessages_.size()));
+        GRAFT_TRY(scope->addRemainingDrafts());
         value = scope->findHere(record = recordOf(name));
       }
       if (!value) continue;
@@ -224,109 +220,86 @@ private:
 
   Status readNodes() {
     drafts_.reserve(nodeMessages_.size());
+    NodeMessage message;
     for (size_t i = 0; i < nodeMessages_.size(); ++i) {
       InterruptScope::poll();
-      GRAFT_TRY(createDrafts(i + 1));
-      if (const Status status = connectNode(nodeMessages_[i], *drafts_[i]); !status)
-        return draftStatus_ ? status.within(placeOfNode(nodeMessages_[i])) : draftStatus_;
-      if (!drafts_[i]->schema()) context_.nodesWithoutSchema.push_back(drafts_[i]);
-      if (isMain()) GRAFT_TRY(verifyNode(*drafts_[i]));
+      const Node* precedent = nullptr;
+      Status status = message.parse(nodeMessages_[i]);
+      if (status && drafts_.size() == i) status = addDraft(message, precedent = precedentOf(message));
+      if (status) status = connectNode(message, *drafts_[i]);
+      if (!status) return draftStatus_ ? status.within(placeOfNode(nodeMessages_[i])) : draftStatus_;
+
+      const Node& node = *drafts_[i];
+      if (!node.schema()) context_.nodesWithoutSchema.push_back(&node);
+      if (!precedent) addPrecedent(message, node);
+      if (isMain() && !(precedent && hasOperandsLike(node, *precedent))) GRAFT_TRY(verifyNode(node));
     }
     return {};
   }
 
-  /// Of the first `count` nodes.
-  Status createDrafts(size_t count) {
-    while (drafts_.size() < count) {
-      const std::string_view message = nodeMessages_[drafts_.size()];
-      const Result<Node*> draft = createNode(message);
-      if (!draft) return draftStatus_ = draft.status().within(placeOfNode(message));
-      drafts_.push_back(*draft);
+  Status addRemainingDrafts() {
+    NodeMessage message;
+    while (drafts_.size() < nodeMessages_.size()) {
+      const std::string_view bytes = nodeMessages_[drafts_.size()];
+      Status status = message.parse(bytes);
+      if (status) status = addDraft(message, precedentOf(message));
+      if (!status) return draftStatus_ = status.within(placeOfNode(bytes));
     }
     return {};
   }
 
-  /// A draft with its outputs, and room for its inputs.
-  Result<Node*> createNode(std::string_view message) {
-    namespace tags = fields::node;
-    std::string_view name, type, domain, overload;
-    llvm::SmallVector<Value*, 8> inputs;
-    llvm::SmallVector<std::string_view, 4> outputs;
-    size_t attributeCount = 0;
-    NotesReader notes({tags::docString, tags::metadataProps});
-    FieldReader field(message);
-    while (field.next()) {
-      switch (field.tag()) {
-      case tags::input: inputs.push_back(nullptr); break;
-      case tags::output: outputs.push_back(field.bytes()); break;
-      case tags::name: name = field.bytes(); break;
-      case tags::opType: type = field.bytes(); break;
-      case tags::domain: domain = field.bytes(); break;
-      case tags::overload: overload = field.bytes(); break;
-      case tags::attribute: ++attributeCount; break;
-      case tags::deviceConfigurations: context_.hasDeviceConfigurations = true; [[fallthrough]];
-      default: notes.add(field);
-      }
-    }
-    GRAFT_TRY(field.status());
-    if (type.empty()) return failure("", "it names no operator");
-    if (attributeCount > maxAttributes) return tooManyAttributes();
+  /// An export repeats a few operators and attributes thousands of times, its Constants' above all. Such
+  /// nodes are made like the first, and share its attributes.
+  const Node* precedentOf(const NodeMessage& message) const {
+    if (message.operation.size() > largestPrecedent) return nullptr;
+    const Node* node = context_.precedents.lookup(message.operation);
+    return node && node->outputs().size() == message.outputs.size() ? node : nullptr;
+  }
 
-    Node& node = graph_.createNode(operatorNamed(domain, type, overload), inputs, {}, outputs.size());
-    if (!name.empty()) node.setName(name);
-    node.notes = notes.finish();
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      if (outputs[i].empty()) {
+  void addPrecedent(const NodeMessage& message, const Node& node) {
+    if (!message.operation.empty() && message.operation.size() <= largestPrecedent && !node.hasSubgraphs() &&
+        context_.precedents.size() < mostPrecedents)
+      context_.precedents.try_emplace(message.operation, &node);
+  }
+
+  /// With its outputs, and room for its inputs.
+  Status addDraft(const NodeMessage& message, const Node* precedent) {
+    const llvm::SmallVector<Value*, 8> inputs(message.inputs.size());
+    Node& node = precedent ? graph_.createNodeLike(*precedent, inputs)
+                           : graph_.createNode({message.domain, message.type, message.overload}, inputs, {},
+                                               message.outputs.size());
+    for (size_t i = 0; i < message.outputs.size(); ++i) {
+      if (message.outputs[i].empty()) {
         node.omitOutput(i);
         continue;
       }
-      node.output(i)->setName(outputs[i]);
+      node.output(i)->setName(message.outputs[i]);
       GRAFT_TRY(define(*node.output(i)));
     }
-    return &node;
+    node.setName(message.name);
+    node.notes = message.notes;
+    context_.hasDeviceConfigurations |= message.hasDeviceConfigurations;
+    drafts_.push_back(&node);
+    return {};
   }
 
-  OperatorName operatorNamed(std::string_view domain, std::string_view type, std::string_view overload) {
-    if (domain.empty() && overload.empty()) {
-      const auto [entry, isNew] = context_.operators.try_emplace(type);
-      if (isNew) entry->second = opNamed(type);
-      if (entry->second != Op::Unknown) return entry->second;
+  Status connectNode(const NodeMessage& message, Node& node) {
+    for (size_t position = 0; position < message.inputs.size(); ++position) {
+      if (message.inputs[position].empty()) continue;
+      GRAFT_ASSIGN(Value * input, resolve("input", message.inputs[position]));
+      node.setInput(position, input);
     }
-    return {domain, type, overload};
-  }
-
-  Status connectNode(std::string_view message, Node& node) {
-    size_t position = 0;
-    for (FieldReader field(message); field.next();) {
-      if (field.tag() == fields::node::attribute) GRAFT_TRY(addAttribute(field.bytes(), node));
-      if (field.tag() != fields::node::input) continue;
-      if (!field.bytes().empty()) {
-        GRAFT_ASSIGN(Value * input, resolve("input", field.bytes()));
-        node.setInput(position, input);
-      }
-      ++position;
-    }
+    if (node.attributes().empty())
+      for (const std::string_view attribute : message.attributes)
+        GRAFT_TRY(addAttribute(attribute, node));
     graph_.append(node);
     return {};
   }
 
-  /// An export repeats a few small attributes thousands of times, its Constants' above all. Those share their
-  /// data.
-  Result<Attribute> attributeIn(std::string_view message) {
-    constexpr size_t largestKept = 128, mostKept = 1024;
-    auto& kept = context_.smallAttributes;
-    const bool isSmall = message.size() <= largestKept;
-    if (const auto found = isSmall ? kept.find(message) : kept.end(); found != kept.end())
-      return found->second;
-    Result<Attribute> attribute =
-        readAttribute(message, context_.source, [&](Pieces graph) { return readSubgraph(graph, this); });
-    if (attribute && isSmall && attribute->graphs().empty() && kept.size() < mostKept)
-      kept.try_emplace(message, *attribute);
-    return attribute;
-  }
-
   Status addAttribute(std::string_view message, Node& node) {
-    GRAFT_ASSIGN(Attribute attribute, attributeIn(message));
+    GRAFT_ASSIGN(Attribute attribute, readAttribute(message, context_.source, [&](Pieces graph) {
+                   return readSubgraph(graph, this);
+                 }));
     if (node.attribute(attribute.name))
       return failure("", concat("attribute ", quote(attribute.name), " is given twice"));
     node.setAttribute(std::move(attribute));
@@ -388,10 +361,12 @@ private:
 } // namespace
 
 Status readGraph(Pieces message, Graph& graph, ReadContext& context) {
+  context.precedents.clear();
   return GraphReader(graph, context, nullptr, 0).readGraph(message);
 }
 
 Status readFunction(std::string_view message, Function& function, ReadContext& context) {
+  context.precedents.clear();
   return GraphReader(function.body(), context, nullptr, 0).readFunction(message, function);
 }
 

@@ -16,10 +16,8 @@ struct ReadContext {
   bool hasDeviceConfigurations = false;
   /// Calls, and operators that are not known.
   std::vector<const Node*> nodesWithoutSchema;
-  /// The operators of the default domain that have been met, by name.
-  llvm::StringMap<Op> operators;
-  /// By their bytes in the file.
-  llvm::StringMap<Attribute> smallAttributes;
+  /// The first node with each NodeMessage::operation, in the function or main graph that is being read.
+  llvm::StringMap<const Node*> precedents;
 };
 
 /// It verifies the graph's own nodes as it goes, while they are in the cache.

@@ -216,11 +216,10 @@ void Graph::removeOutput(size_t position) {
 
 // Nodes
 
-Node& Graph::createNode(const OperatorName& name, std::span<Value* const> inputs,
-                        std::vector<Attribute> attributes, size_t outputCount) {
+Node& Graph::allocateNode(const OperatorName& interned, std::span<Value* const> inputs, size_t outputCount) {
   Model::Storage& storage = *model_->storage_;
   Node& node = *storage.nodes.emplace_back(new (storage.pool.allocate<Node>())
-                                               Node({}, *this, storage.nodes.size(), model_->intern(name)));
+                                               Node({}, *this, storage.nodes.size(), interned));
   node.inputs_ = storage.allocate<Value*>(inputs.size());
   if (outputCount > 1) node.outputs_ = storage.allocate<Value*>(outputCount);
   node.outputCount_ = outputCount;
@@ -238,9 +237,29 @@ Node& Graph::createNode(const OperatorName& name, std::span<Value* const> inputs
     use.index_ = position;
     use.value_ = node.inputs_[position] = inputs[position];
   }
+  return node;
+}
+
+Node& Graph::createNode(const OperatorName& name, std::span<Value* const> inputs,
+                        std::vector<Attribute> attributes, size_t outputCount) {
+  Node& node = allocateNode(model_->intern(name), inputs, outputCount);
+  node.resolveSchema();
   if (attributes.empty()) return node;
-  node.attributes_ = std::move(attributes);
+  node.attributes_ = std::make_shared<std::vector<Attribute>>(std::move(attributes));
   node.attributesChanged();
+  return node;
+}
+
+Node& Graph::createNodeLike(const Node& other, std::span<Value* const> inputs) {
+  Node& node = allocateNode(*other.operatorName_, inputs, other.outputCount_);
+  node.op_ = other.op_;
+  node.schema_ = other.schema_;
+  node.attributes_ = other.attributes_;
+  if (!node.is(Op::Constant) || !node.output()) return node;
+  if (other.output())
+    node.output()->tensor_ = other.output()->tensor_;
+  else
+    node.attributesChanged();
   return node;
 }
 
@@ -273,7 +292,7 @@ void Graph::linkBefore(Node* position, Node& node) {
   (node.previous_ ? node.previous_->next_ : first_) = &node;
   (position ? position->previous_ : last_) = &node;
   ++nodeCount_;
-  heldOperators_.set(static_cast<size_t>(node.operatorName().op));
+  ++operatorCounts_[static_cast<size_t>(node.operatorName().op)];
 
   const uint64_t low = node.previous_ ? node.previous_->order_ : 0;
   node.order_ = low + (position ? (position->order_ - low) / 2 : orderStride);
@@ -299,6 +318,7 @@ void Graph::unlink(Node& node) {
   (node.previous_ ? node.previous_->next_ : first_) = node.next_;
   (node.next_ ? node.next_->previous_ : last_) = node.previous_;
   --nodeCount_;
+  --operatorCounts_[static_cast<size_t>(node.operatorName().op)];
 }
 
 bool Graph::erase(Node& node) {
@@ -310,8 +330,9 @@ bool Graph::erase(Node& node) {
 
 void Graph::discard(Node& node) {
   // Another node may have taken one over.
-  for (Graph* subgraph : node.subgraphs())
-    if (subgraph->owner_ == &node) subgraph->clear();
+  if (node.hasSubgraphs())
+    for (Graph* subgraph : node.subgraphs())
+      if (subgraph->owner_ == &node) subgraph->clear();
   for (Use& use : std::span(node.uses_, node.inputCount_))
     use.unlink();
   for (Value* output : node.outputs())

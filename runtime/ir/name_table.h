@@ -30,6 +30,11 @@ public:
     return Map::MapEntryTy::GetStringMapEntryFromKeyData(name.data()).second;
   }
 
+  /// Value::takeName() for a donor that is about to be erased, which is not worth a fresh name. It shows the
+  /// old one until then; in case it stays, renameIfAlive() must follow.
+  static void bequeath(Value& donor, Value& heir);
+  static void renameIfAlive(Value& donor);
+
   /// Spares a new table its growth.
   void expect(size_t count) {
     if (names.empty()) names = Map(count);

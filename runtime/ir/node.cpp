@@ -45,11 +45,6 @@ std::string OperatorName::str() const {
   return printable(concat(domain, domain.empty() ? "" : "::", type, overload.empty() ? "" : ":", overload));
 }
 
-Node::Node(detail::ModelKey, Graph& graph, uint32_t id, const OperatorName& name)
-    : id_(id), graph_(&graph), operatorName_(&name) {
-  resolveSchema();
-}
-
 void Node::resolveSchema() {
   const OperatorName& name = *operatorName_;
   if (name.op != Op::Unknown)
@@ -66,7 +61,9 @@ Function* Node::callee() const {
 
 void Node::setName(std::string_view name) {
   if (name == name_) return;
-  name_ = graph_->model().storage_->copy(name);
+  // Exporters name a result after its node.
+  const bool isStem = output() && output()->name().starts_with(name);
+  name_ = isStem ? output()->name().substr(0, name.size()) : graph_->model().storage_->copy(name);
   graph_->model().revision_ += isLive();
 }
 
@@ -116,7 +113,7 @@ void Node::dropTrailingOmittedOutputs() {
 }
 
 const Attribute* Node::attribute(std::string_view name) const {
-  for (const Attribute& attribute : attributes_)
+  for (const Attribute& attribute : attributes())
     if (attribute.name == name) return &attribute;
   return nullptr;
 }
@@ -142,12 +139,19 @@ std::optional<std::span<const int64_t>> Node::intsAttribute(std::string_view nam
       *this, name, AttributeKind::Ints, [](const AttributeSchema& schema) { return schema.defaultInts; });
 }
 
-bool Node::hasReferenceAttribute() const { return std::ranges::any_of(attributes_, &Attribute::isReference); }
+bool Node::hasReferenceAttribute() const { return std::ranges::any_of(attributes(), &Attribute::isReference); }
+
+std::vector<Attribute>& Node::ownAttributes() {
+  if (attributes_.use_count() != 1)
+    attributes_ = std::make_shared<std::vector<Attribute>>(attributes().begin(), attributes().end());
+  return *attributes_;
+}
 
 void Node::setAttribute(Attribute attribute) {
-  const auto existing = std::ranges::find(attributes_, attribute.name, &Attribute::name);
-  if (existing == attributes_.end()) {
-    attributes_.push_back(std::move(attribute));
+  std::vector<Attribute>& own = ownAttributes();
+  const auto existing = std::ranges::find(own, attribute.name, &Attribute::name);
+  if (existing == own.end()) {
+    own.push_back(std::move(attribute));
   } else {
     for (Graph* graph : existing->graphs())
       if (std::ranges::find(attribute.graphs(), graph) == attribute.graphs().end()) graph->clear();
@@ -157,11 +161,13 @@ void Node::setAttribute(Attribute attribute) {
 }
 
 bool Node::removeAttribute(std::string_view name) {
-  const auto existing = std::ranges::find(attributes_, name, &Attribute::name);
-  if (existing == attributes_.end()) return false;
+  const Attribute* existing = attribute(name);
+  if (!existing) return false;
   for (Graph* graph : existing->graphs())
     graph->clear();
-  attributes_.erase(existing);
+  const ptrdiff_t position = existing - attributes().data();
+  std::vector<Attribute>& own = ownAttributes();
+  own.erase(own.begin() + position);
   attributesChanged();
   return true;
 }
@@ -169,7 +175,7 @@ bool Node::removeAttribute(std::string_view name) {
 void Node::attributesChanged() {
   if (!schema_ || foreignAttribute(*this, *schema_)) resolveSchema();
   hasSubgraphs_ = false;
-  for (const Attribute& attribute : attributes_) {
+  for (const Attribute& attribute : attributes()) {
     for (Graph* graph : attribute.graphs()) {
       graph->owner_ = this;
       graph->parent_ = graph_;
@@ -177,14 +183,15 @@ void Node::attributesChanged() {
     }
   }
   if (operatorName_->op == Op::Constant && output())
-    output()->tensor_ = is(Op::Constant) && attributes_.size() == 1 ? constantFrom(attributes_[0]) : Tensor();
+    output()->tensor_ =
+        is(Op::Constant) && attributes().size() == 1 ? constantFrom(attributes()[0]) : Tensor();
   if (isLive()) graph_->model().notify(&Listener::nodeChanged, *this);
 }
 
 std::vector<Graph*> Node::subgraphs() const {
   std::vector<Graph*> graphs;
   if (hasSubgraphs_)
-    for (const Attribute& attribute : attributes_)
+    for (const Attribute& attribute : attributes())
       graphs.insert(graphs.end(), attribute.graphs().begin(), attribute.graphs().end());
   return graphs;
 }

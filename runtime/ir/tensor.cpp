@@ -5,6 +5,7 @@
 
 #include <llvm/ADT/Hashing.h>
 #include <llvm/ADT/SmallVector.h>
+#include <llvm/Support/xxhash.h>
 
 #include <algorithm>
 #include <array>
@@ -56,31 +57,33 @@ Bytes Bytes::copyOf(std::span<const std::byte> bytes) {
   return make(bytes.size(), [&](std::span<std::byte> target) { std::ranges::copy(bytes, target.begin()); });
 }
 
-struct Tensor::Body {
+struct Tensor::Body : Outline {
   using Data = std::variant<Bytes, FileRange, Computation, Strings>;
 
-  Body(ElementType type, Dims dims, Data data, Notes notes = {})
-      : type(type), dims(dims.begin(), dims.end()), data(std::move(data)), notes(std::move(notes)) {
+  Body(ElementType elementType, Dims shape, Data data, Notes notes = {})
+      : Outline{elementType}, sizes(shape.begin(), shape.end()), data(std::move(data)), notes(std::move(notes)) {
+    dims = {sizes.data(), sizes.size()};
     // Unsigned, since the product may pass any bound on its way to a dim of 0.
     for (const int64_t dim : dims)
       elementCount *= dim;
   }
+  Body(const Body&) = delete;
 
-  ElementType type;
-  uint64_t elementCount = 1;
-  llvm::SmallVector<int64_t, 4> dims;
+  llvm::SmallVector<int64_t, 4> sizes;
   Data data;
   Notes notes;
 };
 
+const Tensor::Body& Tensor::body() const { return static_cast<const Body&>(*outline_); }
+
 Tensor::Tensor(ElementType type, Dims dims, Bytes bytes)
-    : body_(std::make_shared<Body>(type, dims, std::move(bytes))) {}
+    : outline_(std::make_shared<Body>(type, dims, std::move(bytes))) {}
 Tensor::Tensor(ElementType type, Dims dims, FileRange range)
-    : body_(std::make_shared<Body>(type, dims, std::move(range))) {}
+    : outline_(std::make_shared<Body>(type, dims, std::move(range))) {}
 Tensor::Tensor(ElementType type, Dims dims, Computation computation)
-    : body_(std::make_shared<Body>(type, dims, std::move(computation))) {}
+    : outline_(std::make_shared<Body>(type, dims, std::move(computation))) {}
 Tensor::Tensor(Dims dims, std::vector<std::string> strings)
-    : body_(std::make_shared<Body>(ElementType::String, dims,
+    : outline_(std::make_shared<Body>(ElementType::String, dims,
                                    std::make_shared<const std::vector<std::string>>(std::move(strings)))) {}
 
 Tensor Tensor::list(std::span<const int64_t> elements) {
@@ -97,37 +100,34 @@ std::optional<uint64_t> Tensor::byteSizeOf(ElementType type, Dims dims) {
   return (static_cast<uint64_t>(bits) + 7) / 8;
 }
 
-ElementType Tensor::elementType() const { return body_->type; }
-Tensor::Dims Tensor::dims() const { return {body_->dims.data(), body_->dims.size()}; }
-int64_t Tensor::elementCount() const { return body_->elementCount; }
-const FileRange* Tensor::fileRange() const { return std::get_if<FileRange>(&body_->data); }
-const Notes& Tensor::notes() const { return body_->notes; }
+const FileRange* Tensor::fileRange() const { return std::get_if<FileRange>(&body().data); }
+const Notes& Tensor::notes() const { return body().notes; }
 
 const DeferredBytes* Tensor::deferred() const {
-  const auto* computation = std::get_if<Computation>(&body_->data);
+  const auto* computation = std::get_if<Computation>(&body().data);
   return computation ? computation->get() : nullptr;
 }
 
 uint64_t Tensor::byteSize() const {
-  if (const auto* bytes = std::get_if<Bytes>(&body_->data)) return bytes->size();
+  if (const auto* bytes = std::get_if<Bytes>(&body().data)) return bytes->size();
   if (const FileRange* range = fileRange()) return range->length;
-  uint64_t size = (body_->elementCount * bitWidth(body_->type) + 7) / 8;
+  uint64_t size = (body().elementCount * bitWidth(body().type) + 7) / 8;
   for (const std::string& text : strings())
     size += text.size();
   return size;
 }
 
 std::span<const std::string> Tensor::strings() const {
-  if (const auto* strings = std::get_if<Strings>(&body_->data)) return **strings;
+  if (const auto* strings = std::get_if<Strings>(&body().data)) return **strings;
   return {};
 }
 
 Result<Bytes> Tensor::read() const { return read(0, byteSize()); }
 
 Result<Bytes> Tensor::read(uint64_t offset, uint64_t length) const {
-  if (const auto* bytes = std::get_if<Bytes>(&body_->data)) {
+  if (const auto* bytes = std::get_if<Bytes>(&body().data)) {
     const Bytes part = bytes->slice(offset, length);
-    const size_t alignment = std::clamp(bitWidth(body_->type) / 8, 1U, 8U);
+    const size_t alignment = std::clamp(bitWidth(body().type) / 8, 1U, 8U);
     return reinterpret_cast<uintptr_t>(part.data()) % alignment == 0 ? part : Bytes::copyOf(part);
   }
   if (const FileRange* range = fileRange()) {
@@ -138,7 +138,7 @@ Result<Bytes> Tensor::read(uint64_t offset, uint64_t length) const {
     GRAFT_TRY(status);
     return bytes;
   }
-  if (const auto* computation = std::get_if<Computation>(&body_->data)) {
+  if (const auto* computation = std::get_if<Computation>(&body().data)) {
     GRAFT_ASSIGN(const Bytes bytes, (*computation)->compute());
     return bytes.slice(offset, length);
   }
@@ -184,20 +184,20 @@ std::optional<std::vector<double>> Tensor::toDoubles() const {
 
 Tensor Tensor::reshaped(Dims dims) const {
   Tensor result;
-  result.body_ = std::make_shared<Body>(body_->type, dims, body_->data);
+  result.outline_ = std::make_shared<Body>(body().type, dims, body().data);
   return result;
 }
 
 Tensor Tensor::withNotes(Notes notes) const {
-  if (notes.empty() && body_->notes.empty()) return *this;
+  if (notes.empty() && body().notes.empty()) return *this;
   Tensor result;
-  result.body_ = std::make_shared<Body>(body_->type, dims(), body_->data, std::move(notes));
+  result.outline_ = std::make_shared<Body>(body().type, dims(), body().data, std::move(notes));
   return result;
 }
 
 bool operator==(const Tensor& a, const Tensor& b) {
-  if (a.body_ == b.body_) return true;
-  if (!a || !b || a.elementType() != b.elementType() || a.body_->dims != b.body_->dims) return false;
+  if (a.outline_ == b.outline_) return true;
+  if (!a || !b || a.elementType() != b.elementType() || a.body().sizes != b.body().sizes) return false;
   if (a.elementType() == ElementType::String) return std::ranges::equal(a.strings(), b.strings());
   const uint64_t size = a.byteSize();
   if (size != b.byteSize()) return false;
@@ -212,12 +212,12 @@ bool operator==(const Tensor& a, const Tensor& b) {
 }
 
 uint64_t Tensor::hash() const {
-  llvm::hash_code code = llvm::hash_combine(body_->type, llvm::hash_combine_range(body_->dims));
+  llvm::hash_code code = llvm::hash_combine(body().type, llvm::hash_combine_range(dims()));
   if (elementType() == ElementType::String)
     return llvm::hash_combine(code, llvm::hash_combine_range(strings()));
   if (byteSize() > smallSize) return code;
   if (const Result<Bytes> bytes = read())
-    code = llvm::hash_combine(code, llvm::hash_combine_range(bytes->as<char>()));
+    code = llvm::hash_combine(code, llvm::xxh3_64bits(llvm::ArrayRef(bytes->as<uint8_t>().data(), bytes->size())));
   return code;
 }
 

@@ -6,6 +6,9 @@
 
 namespace graft {
 
+/// The same for the copies of one Tensor, and for no other while one of them lives.
+inline const void* identityOf(const Tensor& tensor) { return tensor.dims().data(); }
+
 /// What has been worked out about small tensors. Copies of one Tensor share an entry, and an export's
 /// thousands of constants are mostly copies of a few.
 template <class Answer>
@@ -13,8 +16,8 @@ class TensorMemo {
 public:
   template <class Find>
   Answer answerFor(const Tensor& tensor, const Find& find) {
-    // The notes lie in what copies share, which the entry keeps alive.
-    const void* identity = &tensor.notes();
+    // The entry keeps the tensor alive, and so its identity taken.
+    const void* identity = identityOf(tensor);
     if (const auto entry = entries_.find(identity); entry != entries_.end()) return entry->second.second;
     const Answer answer = find();
     if (entries_.size() < mostEntries && tensor.elementCount() <= mostElements)

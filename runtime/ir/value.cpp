@@ -53,11 +53,15 @@ void Use::unlink() {
   value_->outputUseCount_ -= isGraphOutput_;
 }
 
-void Value::setName(std::string_view name) {
-  if (name == name_) return;
-  Model& model = graph_->model();
-  if (!name_.empty()) --NameTable::recordOf(name_).holders;
+void Value::dropName() {
+  if (!name_.empty() && !std::exchange(isNameGiven_, false)) --NameTable::recordOf(name_).holders;
   name_ = {};
+}
+
+void Value::setName(std::string_view name) {
+  if (name == name_ && !isNameGiven_) return;
+  Model& model = graph_->model();
+  dropName();
   if (!name.empty()) {
     auto& entry = *model.storage_->valueNames.names.try_emplace(name).first;
     ++entry.second.holders;
@@ -71,12 +75,30 @@ void Value::takeName(Value& donor) {
   if (name.empty() || &donor == this) return;
   Model& model = graph_->model();
   // Both names are in the table, so neither is looked up again.
+  donor.dropName();
   donor.name_ = model.uniqueName(name);
   ++NameTable::recordOf(donor.name_).holders;
-  if (!name_.empty()) --NameTable::recordOf(name_).holders;
+  model.revision_ += donor.isLive_;
+  bear(name);
+}
+
+void NameTable::bequeath(Value& donor, Value& heir) {
+  // An erased constant comes back if it is used again.
+  if (donor.tensor_ || donor.name_.empty()) return heir.takeName(donor);
+  if (!std::exchange(donor.isNameGiven_, true)) --recordOf(donor.name_).holders;
+  heir.bear(donor.name_);
+}
+
+void NameTable::renameIfAlive(Value& donor) {
+  if (donor.isNameGiven_ && donor.isLive_) donor.setName(donor.graph_->model().uniqueName(donor.name_));
+}
+
+void Value::bear(std::string_view name) {
+  Model& model = graph_->model();
+  dropName();
   name_ = name;
-  model.revision_ += isLive_ + donor.isLive_;
-  if (NameTable::recordOf(name).holders == 1) return;
+  model.revision_ += isLive_;
+  if (++NameTable::recordOf(name).holders == 1 || !graph_->mayHoldSubgraphs()) return;
 
   // A subgraph may use a name that the enclosing graph defines only later, and this value may come earlier.
   const auto renameClashes = [&](std::span<Value* const> values) {

@@ -23,9 +23,12 @@ const Facts* rankedFacts(Match& match, Datum value) {
   return facts && facts->hasRank ? facts : nullptr;
 }
 
+/// Of some Facts, which outlive the attempt.
 Datum listOfDims(Match& match, Dims dims) {
-  Attempt& attempt = Attempt::of(match);
-  return attempt.makeList(dims.size(), [&](size_t index) { return attempt.fromDim(dims[index]); });
+  return Attempt::of(match).makeList(dims.size(), [&](size_t index) {
+    const Dim& dim = dims[index];
+    return dim.isStatic() ? Datum(dim.value()) : dim.isUnknown() ? unknown : Datum(&dim);
+  });
 }
 
 llvm::SmallVector<Dim, 8> dimsIn(Datum list) {

@@ -11,11 +11,6 @@ ElementType Datum::elementType() const {
   return fits ? static_cast<ElementType>(integer_) : ElementType::Undefined;
 }
 
-Dim Datum::dim() const {
-  if (isIntegral()) return integer_;
-  return is(Kind::Symbolic) ? *static_cast<const Dim*>(pointer_) : Dim::unknown();
-}
-
 Datum Datum::operator[](int index) const {
   const std::span<const Datum> all = items();
   const size_t position = index < 0 ? all.size() + index : index;
@@ -51,8 +46,8 @@ Datum areEqualDims(Dim a, Dim b) {
   return truth == Truth::Unknown ? Datum::unknown() : Datum(truth == Truth::True);
 }
 
+/// One at least is a float.
 bool areEqualNumbers(Datum a, Datum b) {
-  if (a.isIntegral() && b.isIntegral()) return a.integer() == b.integer();
   if (a.real() != b.real()) return false;
   // Large integers are rounded on their way to double.
   const Datum integral = a.isIntegral() ? a : b;
@@ -64,6 +59,7 @@ bool areEqualNumbers(Datum a, Datum b) {
 
 Datum areEqual(Datum a, Datum b) {
   using enum Datum::Kind;
+  if (a.isIntegral() && b.isIntegral()) return a.integer() == b.integer();
   if (a.isUnknown() || b.isUnknown()) return Datum::unknown();
   if (a.isNone() || b.isNone()) return a.isNone() && b.isNone();
   if (a.isNumber() && b.isNumber()) return areEqualNumbers(a, b);
@@ -102,6 +98,7 @@ Datum elementsOf(Attempt& attempt, const Tensor& tensor) {
     return attempt.makeList(count, [&](size_t index) { return attempt.fromText(tensor.strings()[index]); });
   const Result<Bytes> bytes = tensor.read();
   if (!bytes) return Datum::unknown();
+  if (tensor.elementType() == ElementType::Int64) return attempt.listOf(bytes->as<int64_t>());
   return attempt.makeList(
       count, [&](size_t index) { return elementAt(tensor.elementType(), bytes->data(), index); });
 }

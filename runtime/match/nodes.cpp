@@ -54,9 +54,8 @@ bool statesOnly(Datum node, uint64_t mentioned) {
   });
 }
 
-/// The signature to read `node` with, or null if it is not a call of `op`.
+/// The signature to read `node` with, or null if it is not a call of `op`. Both have the same Op.
 const OpSchema* signatureFor(Attempt& attempt, const Node& node, const Operator& op) {
-  if (node.op() != op.op) return nullptr;
   if (op.op == Op::Unknown)
     return namesOperator(node.operatorName(), *op.known) && !foreignAttribute(node, *op.known) ? op.known
                                                                                                : nullptr;
@@ -92,24 +91,43 @@ Datum claim(Attempt& attempt, const Value& result, const OpSchema* written, unsi
   return {attempt.copy<MatchedOperator>({&matched, 1}).data(), false};
 }
 
+/// Out of line, so that a test for the wrong operator, which is the usual one, returns at once.
+[[gnu::noinline]] Datum claimAs(Attempt& attempt, const Value& result, const Operator& op, unsigned flags) {
+  const OpSchema* written = signatureFor(attempt, *result.producer(), op);
+  return written ? claim(attempt, result, written, flags) : Datum::unknown();
+}
+
+[[gnu::noinline]] Datum inputOf(Attempt& attempt, Datum node, ParameterIndex parameter) {
+  if (node.op().written->inputs[parameter].arity == OperandSchema::Arity::Variadic)
+    return attempt.neighbours(viewOf(node).readVariadic(parameter));
+  const std::optional<Value*> input = viewOf(node).readInput(parameter);
+  return input ? Datum(*input) : Datum::unknown();
+}
+
+[[gnu::noinline]] Datum attributeOf(Attempt& attempt, Datum node, ParameterIndex parameter) {
+  const auto [actual, written] = node.op();
+  const AttributeSchema& schema = written->attributes[parameter - written->inputs.size()];
+  // Axes and permutations, as they are written, need no conversion.
+  if (const Attribute* attribute = written == actual->schema() ? actual->attribute(schema.name) : nullptr) {
+    if (const auto* number = attribute->get<int64_t>();
+        number && schema.kind == AttributeKind::Int && !holdsElementType(schema))
+      return *number;
+    if (const auto* numbers = attribute->get<std::vector<int64_t>>();
+        numbers && schema.kind == AttributeKind::Ints)
+      return attempt.listOf(*numbers);
+  }
+  return attempt.fromArgument(viewOf(node).read(parameter));
+}
+
 } // namespace
 
 const OpSchema& Operator::schema() const { return known ? *known : *findSchema(op, version); }
 
 void Match::select(unsigned rule) { Attempt::of(*this).selected.push_back(rule); }
 
-const Node* Match::producerOf(const Node& node, size_t input) {
-  const Value* value = node.input(input);
-  return value ? value->producer() : nullptr;
-}
-
-bool Match::isConstant(const Node& node, size_t input) { return isConstant(node.input(input)); }
-
 Datum Match::node(Datum result, const Operator& op, unsigned flags) {
-  Attempt& attempt = Attempt::of(*this);
-  Node* node = result.value() ? result.value()->producer() : nullptr;
-  const OpSchema* written = node ? signatureFor(attempt, *node, op) : nullptr;
-  return written ? claim(attempt, *result.value(), written, flags) : Datum::unknown();
+  const Node* node = result.value() ? result.value()->producer() : nullptr;
+  return node && node->is(op.op) ? claimAs(Attempt::of(*this), *result.value(), op, flags) : Datum::unknown();
 }
 
 Datum Match::anyNode(Datum result, unsigned flags) {
@@ -122,12 +140,10 @@ Datum Match::parameter(Datum node, unsigned parameter) {
   const MatchedOperator& op = node.op();
   if (!op.written) return operandsOf(attempt, *op.node);
   parameter = reordered(node, parameter);
-  if (parameter >= op.written->inputs.size()) return attempt.fromArgument(viewOf(node).read(parameter));
-  if (op.written->inputs[parameter].arity == OperandSchema::Arity::Variadic)
-    return attempt.neighbours(viewOf(node).readVariadic(parameter));
-  if (op.written == op.node->schema() && op.node->input(parameter)) return op.node->input(parameter);
-  const std::optional<Value*> input = viewOf(node).readInput(parameter);
-  return input ? Datum(*input) : Datum::unknown();
+  if (parameter >= op.written->inputs.size()) return attributeOf(attempt, node, parameter);
+  const bool isAsWritten = op.written == op.node->schema() && op.node->input(parameter) &&
+                           op.written->inputs[parameter].arity != OperandSchema::Arity::Variadic;
+  return isAsWritten ? op.node->input(parameter) : inputOf(attempt, node, parameter);
 }
 
 Datum Match::outputs(Datum node) { return Attempt::of(*this).neighbours(node.op().node->outputs()); }

@@ -7,6 +7,7 @@
 #include "runtime/ir/backend.h"
 #include "runtime/ir/draft_body.h"
 #include "runtime/ir/identity.h"
+#include "runtime/ir/name_table.h"
 #include "runtime/ir/node_names.h"
 #include "runtime/rewrite/inheritance.h"
 #include "runtime/rewrite/insertion.h"
@@ -320,7 +321,7 @@ private:
       if (old->producer() && with->producer()) successions.push_back({old->producer(), with->producer()});
       // replaceAllUses() hands on an output's name and type itself.
       if (old->isGraphOutput()) continue;
-      with->takeName(*old);
+      NameTable::bequeath(*old, *with);
       if (old->type()) with->setType(*old->type());
     }
     llvm::SmallVector<std::vector<Use*>, 1> readers;
@@ -338,6 +339,8 @@ private:
       eraseIfDead(*with);
     for (const auto& [old, with] : insertions_)
       eraseIfDead(*with);
+    for (const auto& [old, with] : replacements_)
+      NameTable::renameIfAlive(*old);
     built.insert(built.begin(), nested_.begin(), nested_.end());
     llvm::erase_if(built, [](const Node* node) { return node->isErased(); });
     // A copy has the notes of its original, and outside the original's graph is named after it.

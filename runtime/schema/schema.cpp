@@ -33,12 +33,6 @@ const OpSchema* inForce(std::span<const OpSchema> versions, int64_t opset) {
   return nullptr;
 }
 
-const OperandSchema* operandAt(std::span<const OperandSchema> operands, size_t position) {
-  if (position < operands.size()) return &operands[position];
-  return !operands.empty() && operands.back().arity == OperandSchema::Arity::Variadic ? &operands.back()
-                                                                                      : nullptr;
-}
-
 } // namespace
 
 std::string_view nameOf(AttributeKind kind) {
@@ -59,9 +53,6 @@ const AttributeSchema* OpSchema::attribute(std::string_view attributeName) const
     if (candidate.name == attributeName) return &candidate;
   return nullptr;
 }
-
-const OperandSchema* OpSchema::inputAt(size_t position) const { return operandAt(inputs, position); }
-const OperandSchema* OpSchema::outputAt(size_t position) const { return operandAt(outputs, position); }
 
 std::string_view nameOf(Op op) { return op == Op::Unknown ? "" : schemaVersions(op).front().name; }
 

@@ -1,23 +1,11 @@
 #include "runtime/schema/traits.h"
 
-#include <algorithm>
-#include <array>
+#include <cstring>
 
 namespace graft {
 namespace {
 
 using enum Op;
-
-constexpr auto traitsByOp = [] {
-  using enum Trait;
-  constexpr std::pair<Op, Traits> rows[] = {
-#include "traits.inc"
-  };
-  std::array<Traits, opCount> traits;
-  for (const auto& [op, own] : rows)
-    traits[static_cast<size_t>(op)] = own;
-  return traits;
-}();
 
 struct MeaningChange {
   Op op;
@@ -38,9 +26,24 @@ constexpr MeaningChange meaningChanges[] = {
     {HammingWindow, 29},      // The coefficients were 25/46 and 21/46.
 };
 
+/// Compiles to a few comparisons of lengths and words, where a search would call memcmp.
+template <size_t... sizes>
+[[gnu::always_inline]] inline bool isOneOf(std::string_view name, const char (&... names)[sizes]) {
+  return ((name.size() == sizes - 1 && std::memcmp(name.data(), names, sizes - 1) == 0) || ...);
+}
+
 } // namespace
 
-bool hasTrait(Op op, Trait trait) { return traitsByOp[static_cast<size_t>(op)].has(trait); }
+constinit const std::array<Traits, opCount> traitsByOp = [] {
+  using enum Trait;
+  constexpr std::pair<Op, Traits> rows[] = {
+#include "traits.inc"
+  };
+  std::array<Traits, opCount> traits;
+  for (const auto& [op, own] : rows)
+    traits[static_cast<size_t>(op)] = own;
+  return traits;
+}();
 
 bool inputBroadcasts(Op op, size_t position) {
   switch (op) {
@@ -61,19 +64,16 @@ int meaningSince(Op op, int64_t opset) {
 }
 
 bool holdsElementType(const AttributeSchema& attribute) {
-  constexpr std::string_view names[] = {"to", "dtype", "output_dtype", "stash_type", "softmax_precision"};
-  return attribute.kind == AttributeKind::Int && std::ranges::find(names, attribute.name) != std::end(names);
+  return attribute.kind == AttributeKind::Int &&
+         isOneOf(attribute.name, "to", "dtype", "output_dtype", "stash_type", "softmax_precision");
 }
 
 bool isFlag(std::string_view attribute) {
-  // clang-format off
-  static constexpr std::string_view names[] = {
-      "align_corners", "allowzero", "antialias", "ceil_mode", "count_include_pad", "detect_negative",
-      "detect_positive", "exclude_outside", "exclusive", "fmod", "interleaved", "inverse", "is_causal",
-      "keepdims", "largest", "new_axis", "noop_with_empty_axes", "onesided", "periodic", "reverse",
-      "saturate", "select_last_index", "sorted", "training_mode", "transA", "transB", "upper"};
-  // clang-format on
-  return std::ranges::binary_search(names, attribute);
+  return isOneOf(attribute, "align_corners", "allowzero", "antialias", "ceil_mode", "count_include_pad",
+                 "detect_negative", "detect_positive", "exclude_outside", "exclusive", "fmod", "interleaved",
+                 "inverse", "is_causal", "keepdims", "largest", "new_axis", "noop_with_empty_axes", "onesided",
+                 "periodic", "reverse", "saturate", "select_last_index", "sorted", "training_mode", "transA",
+                 "transB", "upper");
 }
 
 } // namespace graft

@@ -3,6 +3,8 @@
 
 #include "graft/schema.h"
 
+#include <array>
+
 namespace graft {
 
 enum class Trait : uint8_t {
@@ -52,8 +54,10 @@ private:
   uint32_t bits_ = 0;
 };
 
-/// As the operator's record in runtime/ops states it.
-bool hasTrait(Op op, Trait trait);
+/// As the operators' records in runtime/ops state them.
+extern const std::array<Traits, opCount> traitsByOp;
+
+inline bool hasTrait(Op op, Trait trait) { return traitsByOp[static_cast<size_t>(op)].has(trait); }
 
 /// Whether input `position` is broadcast, to the other inputs or to the result (Gemm's C, PRelu's slope).
 bool inputBroadcasts(Op op, size_t position);

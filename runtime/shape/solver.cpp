@@ -81,6 +81,12 @@ void Solver::enter(const Graph& graph) {
 }
 
 void Solver::inferWithOperands(const Node& root) {
+  // So it is for nearly every node of a walk in order.
+  const auto isAtHand = [&](const Value* input) { return !input || known(*input) || !input->producer(); };
+  if (root.op() != Op::Unknown && !root.hasSubgraphs() && !root.graph().parent() &&
+      std::ranges::all_of(root.inputs(), isAtHand))
+    return void(evaluate(root, Update::Replace));
+
   // A node is pushed to be opened, and once open it waits for its operands. One that is met while it waits is
   // part of a cycle, and so stays unknown to its user.
   struct Step {
@@ -127,7 +133,7 @@ void Solver::runShapeFunction(Inference& call) {
 }
 
 const Facts& Solver::withDeclaration(const Value& value, const Facts& inferred, bool isOpaque) {
-  if (!value.type() || isComplete(inferred)) return inferred;
+  if (!value.type()) return inferred;
   if (const Facts* declared = options.declaredFacts ? options.declaredFacts(value) : nullptr)
     return store_.both(inferred, *declared);
   if (usesValueInfo(model_)) return store_.both(inferred, store_.declared(*value.type(), {}));
@@ -140,8 +146,9 @@ Verdict Solver::record(const Node& node, FactsSpan results, Update update, uint3
   for (size_t i = 0; i < node.outputs().size(); ++i) {
     const Value* output = node.output(i);
     if (!output) continue;
-    const Facts* facts = &withDeclaration(*output, *results[i], !node.schema());
-    if (const Facts* earlier = known(*output); earlier && update == Update::Refine)
+    const Facts* facts =
+        isComplete(*results[i]) ? results[i] : &withDeclaration(*output, *results[i], !node.schema());
+    if (const Facts* earlier = update == Update::Refine ? known(*output) : nullptr)
       facts = &store_.both(*facts, *earlier, firstNewAtom);
     assign(*output, &store_.nameUnknowns(*facts));
     if (!isComplete(*facts)) verdict.kind = Verdict::Kind::Incomplete;

@@ -75,6 +75,7 @@ private:
   void inferWithOperands(const Node& root);
   void runShapeFunction(Inference& call);
   Verdict record(const Node& node, FactsSpan results, Update update, uint32_t firstNewAtom);
+  /// For inferred facts that are not complete.
   const Facts& withDeclaration(const Value& value, const Facts& inferred, bool isOpaque);
   void forEachComputedValue(const Graph& graph, FunctionRef<void(const Value&)> visit);
 

@@ -35,7 +35,11 @@ TextPiece::TextPiece(int64_t number) { print(number); }
 TextPiece::TextPiece(uint64_t number) { print(number); }
 
 std::string concatPieces(std::initializer_list<TextPiece> pieces) {
+  size_t size = 0;
+  for (const TextPiece& piece : pieces)
+    size += piece.text().size();
   std::string text;
+  text.reserve(size);
   for (const TextPiece& piece : pieces)
     text += piece.text();
   return text;

@@ -80,9 +80,7 @@ bool Enforcement::usersStayLegal(const Value& old, const Value& replacement) con
     std::ranges::replace(inputs, &old, const_cast<Value*>(&replacement));
     // It will be folded in turn.
     if (llvm::all_of(inputs, [](const Value* input) { return !input || input->constant(); })) continue;
-    const Node& changed = user->graph().createNode(user->operatorName(), inputs,
-                                                   {user->attributes().begin(), user->attributes().end()},
-                                                   user->outputs().size());
+    const Node& changed = user->graph().createNodeLike(*user, inputs);
     if (judge().violationOf(changed) && !judge().violationOf(*user)) return false;
   }
   return true;

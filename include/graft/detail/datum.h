@@ -86,7 +86,10 @@ public:
   // These may be asked of any kind. Of the wrong one they give null, Undefined, Dim::unknown() and nothing.
   Value* value() const { return is(Kind::Value) ? value_ : nullptr; }
   ElementType elementType() const;
-  Dim dim() const;
+  Dim dim() const {
+    if (isIntegral()) return integer_;
+    return is(Kind::Symbolic) ? *static_cast<const Dim*>(pointer_) : Dim::unknown();
+  }
   std::span<const Datum> items() const {
     return {static_cast<const Datum*>(is(Kind::List) ? pointer_ : nullptr), is(Kind::List) ? size_ : 0};
   }

@@ -149,8 +149,12 @@ class Match {
 public:
   // The decision tree.
   void select(unsigned rule);
-  static const Node* producerOf(const Node& node, size_t input);
-  static bool isConstant(const Node& node, size_t input);
+  static const Node* producerOf(const Node& node, size_t input) {
+    return node.input(input) ? node.input(input)->producer() : nullptr;
+  }
+  static bool isConstant(const Node& node, size_t input) {
+    return node.input(input) && node.input(input)->constant();
+  }
   /// The range of the sorted `literals` that the input may match, as a constant.
   std::pair<size_t, size_t> literalsNear(const Node& node, size_t input, std::span<const double> literals);
 

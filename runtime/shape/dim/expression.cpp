@@ -3,12 +3,9 @@
 #include "runtime/support/text.h"
 
 namespace graft {
-namespace {
-constexpr shape::Sum unknownSum;
-} // namespace
 
-Dim Dim::unknown() { return {&unknownSum, 0}; }
-bool Dim::isUnknown() const { return sum_ == &unknownSum; }
+constinit const shape::Sum Dim::unknownSum;
+
 bool Dim::isResolved() const { return !sum_ || sum_->isResolved; }
 int64_t Dim::lowerBound() const { return shape::rangeOf(*this).low; }
 int64_t Dim::upperBound() const { return shape::rangeOf(*this).high; }

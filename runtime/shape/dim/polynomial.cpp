@@ -175,6 +175,7 @@ Dim operator*(Dim a, Dim b) {
   if (a.isStatic()) return scale(b, a.value());
   const Dim product =
       remembered(poolOf(a).products, {a.sum(), b.sum()}, [&] { return multiplySums(*a.sum(), *b.sum()); });
+  if (a.offset() == 0 && b.offset() == 0) return product;
   return product + scale(a, b.offset()) + scale({b.sum(), 0}, a.offset());
 }
 
@@ -183,7 +184,7 @@ Dim productOf(Dims dims) {
   for (const Dim dim : dims) {
     if (dim == 0) return 0;
     Dim& product = dim.isStatic() ? numbers : symbols;
-    product = product * dim;
+    product = product == 1 ? dim : product * dim;
   }
   return symbols * numbers;
 }

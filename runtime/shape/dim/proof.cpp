@@ -96,6 +96,8 @@ bool isNonNegative(Dim dim) {
 }
 
 bool isPositive(Dim dim, uint64_t positiveSymbols) {
+  if (dim.isStatic()) return dim.value() > 0;
+  if (const Atom* atom = symbolOf(dim); atom && isPositive(*atom, positiveSymbols)) return true;
   Dim least = dim - 1;
   for (const Term& term : termsOf(dim)) {
     const auto positive = [&](const Atom* atom) { return isPositive(*atom, positiveSymbols); };

@@ -98,8 +98,10 @@ Targets OperandForms::targets(const Node& node) const {
   const Facts& data = solver_.require(*node.input(0));
   const Facts& result = solver_.require(*node.output());
   if (!result.hasRank || node.hasReferenceAttribute()) return {};
-  if (node.is(Op::Expand)) return expandTargets(data, result);
-  return reshapeTargets(data, solver_.require(*node.input(1)).elements, result, positiveSymbols_);
+  const Facts* given = node.is(Op::Reshape) ? &solver_.require(*node.input(1)) : nullptr;
+  return remembered(targets_, {&data, given, &result}, [&] {
+    return given ? reshapeTargets(data, given->elements, result, positiveSymbols_) : expandTargets(data, result);
+  });
 }
 
 void setTarget(Node& node, Value& target) {

@@ -24,6 +24,8 @@ public:
 private:
   Solver& solver_;
   uint64_t positiveSymbols_ = 0;
+  /// By the facts of the data, of a Reshape's target, and of the result, since layers repeat.
+  mutable llvm::DenseMap<std::tuple<const Facts*, const Facts*, const Facts*>, Targets> targets_;
 };
 
 /// Gives the node one of its OperandForms::targets().

@@ -32,8 +32,9 @@ public:
 
   size_t run() {
     // Bounds come first and in order, since each may sharpen the shapes that follow.
-    for (Node& node : graph_.nodes())
-      if (node.is(Op::Slice)) replaceBounds(node);
+    if (graph_.mayHold(Op::Slice))
+      for (Node& node : graph_.nodes())
+        if (node.is(Op::Slice)) replaceBounds(node);
     // From the end, so that what only fed a new constant is gone before its turn.
     for (Node& node : graph_.reversedNodes()) {
       if (node.is(Op::Constant)) continue;
