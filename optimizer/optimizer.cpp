@@ -9,7 +9,6 @@
 #include "optimizer/upgrade.h"
 #include "optional.rules.h"
 #include "runtime/support/text.h"
-#include "standard.rules.h"
 #include "targets.rules.h"
 
 #include <algorithm>
@@ -51,10 +50,8 @@ std::vector<RuleSetPtr> loweringsOfBuiltInTargets() {
 } // namespace
 
 Optimizer::Optimizer() {
-  for (RuleSetPtr& set : standard::ruleSets()) {
-    standard::holdToDefaultTarget(*set);
-    sets_.push_back({std::move(set), Role::Standard});
-  }
+  for (const RuleSetPtr& set : standard::standardSets())
+    sets_.push_back({set, Role::Standard});
   for (RuleSetPtr& set : optional::ruleSets()) {
     standard::holdToDefaultTarget(*set);
     sets_.push_back({std::move(set), Role::OptIn});

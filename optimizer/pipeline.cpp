@@ -20,8 +20,9 @@ Passes operator+(Passes first, const Passes& second) {
   return first;
 }
 
-/// Repeats an in-place pass, with shapes inferred anew, until that finds nothing more. Under rewrites a size
-/// keeps its first symbol or expression, even once the graph has become simple enough to give a better one.
+/// Repeats an in-place pass, with shapes as if inferred anew, until that finds nothing more. Under rewrites a
+/// size keeps its first symbol or expression, even once the graph has become simple enough to give a better
+/// one.
 class WithFreshShapes final : public Pass {
 public:
   explicit WithFreshShapes(PassPtr pass) : Pass({.name = "with-fresh-shapes"}), pass_(std::move(pass)) {}
@@ -33,7 +34,7 @@ public:
     for (size_t step = 0; step < untilSettled.maxSteps; ++step) {
       GRAFT_ASSIGN(const PassResult result, runPass(*pass_, model, context));
       total.changes += result.changes;
-      if (result.changes == 0 || !Shapes::of(model).tracker().startOver()) break;
+      if (result.changes == 0 || !Shapes::of(model).tracker().dropInheritedFacts()) break;
     }
     return total;
   }

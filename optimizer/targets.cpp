@@ -83,10 +83,20 @@ std::unique_ptr<Extension> enforceDefaultTarget(Model& model, const PassContext&
 
 } // namespace
 
+const std::vector<RuleSetPtr>& standardSets() {
+  static const std::vector<RuleSetPtr> sets = [] {
+    std::vector<RuleSetPtr> all = ruleSets();
+    for (const RuleSetPtr& set : all)
+      set->index().defaultBackend = enforceDefaultTarget;
+    return all;
+  }();
+  return sets;
+}
+
 const std::vector<std::string>& standardSetNames() {
   static const std::vector<std::string> names = [] {
     std::vector<std::string> all{"half-attention"};
-    for (const RuleSetPtr& set : standard::ruleSets())
+    for (const RuleSetPtr& set : standardSets())
       all.push_back(set->info().name);
     return all;
   }();

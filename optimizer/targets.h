@@ -6,6 +6,9 @@
 
 namespace graft::standard {
 
+/// The sets of the default pipeline, held to the default target.
+const std::vector<RuleSetPtr>& standardSets();
+
 /// Has a set of the default pipeline, `half-attention`, or one that takes the place of either, keep to the
 /// default target even when it runs on its own. Other sets stay as they are.
 void holdToDefaultTarget(const RuleSet& set);

@@ -21,9 +21,9 @@
 #include "runtime/schema/traits.h"
 #include "runtime/support/text.h"
 
-#include <bitset>
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <set>
 
 namespace graft::standard {

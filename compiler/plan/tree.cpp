@@ -104,7 +104,8 @@ private:
   /// `match inner = Slice(…)`. A Constant does not count, since an equal constant would match in its place.
   const Pattern* producerOf(sema::VariableId variable) const {
     const auto isNamed = [&](const sema::Slot& output) {
-      const Pattern* name = output.pattern->kind == Pattern::Kind::Run ? output.pattern->children[0] : output.pattern;
+      const Pattern* name =
+          output.pattern->kind == Pattern::Kind::Run ? output.pattern->children[0] : output.pattern;
       return !output.optional && name->kind == Pattern::Kind::Bind && name->variable == variable;
     };
     for (const sema::MatchClause& clause : rule_.matches) {
@@ -113,7 +114,8 @@ private:
       bool namesRoot = false;
       for (; isWrapper(*root); root = root->children[0])
         namesRoot |= root->kind == Pattern::Kind::As && root->variable == variable;
-      if (root->kind == Pattern::Kind::Node && !root->node.op.any && root->node.op.schema->op != Op::Constant &&
+      if (root->kind == Pattern::Kind::Node && !root->node.op.any &&
+          root->node.op.schema->op != Op::Constant &&
           (namesRoot || std::ranges::any_of(root->node.outputs, isNamed)))
         return root;
     }

@@ -28,6 +28,18 @@ class ModelKey {
   friend class graft::Graph;
   ModelKey() = default;
 };
+
+/// The nodes of one operator lie this far apart, each with its first result at this offset.
+inline constexpr ptrdiff_t nodeStride = 384, nodeResultOffset = 272;
+
+/// Starts to fetch the node at this address and its first result. There need not be one.
+[[gnu::always_inline]] inline void prefetchNode(const void* address) {
+  const auto* node = static_cast<const char*>(address);
+  __builtin_prefetch(node);
+  __builtin_prefetch(node + 64);
+  __builtin_prefetch(node + nodeResultOffset);
+  __builtin_prefetch(node + nodeResultOffset + 64);
+}
 } // namespace detail
 
 /// A node's input or a graph's output. A node in a subgraph uses an outer value directly.
@@ -71,7 +83,7 @@ private:
 /// A graph's input, an initializer, both, or a node's output.
 class Value {
 public:
-  Value(detail::ModelKey, Graph& graph, uint32_t id) : graph_(&graph), id_(id) {}
+  Value(detail::ModelKey, Graph& graph, uint32_t id) : id_(id), graph_(&graph) {}
   Value(const Value&) = delete;
 
   /// Dense and never reused within the model: an index for side tables.
@@ -123,7 +135,6 @@ private:
   // What every pass reads comes first, to share a cache line.
   Node* producer_ = nullptr;
   Use* firstUse_ = nullptr;
-  Graph* graph_;
   uint32_t id_;
   uint32_t useCount_ = 0;
   uint32_t outputUseCount_ = 0;
@@ -136,6 +147,7 @@ private:
   /// It still shows a name that another value has taken; see NameTable::bequeath().
   bool isNameGiven_ = false;
   Tensor tensor_;
+  Graph* graph_;
   std::unique_ptr<const Type> type_;
   std::string_view name_;
   std::unique_ptr<const SparseTensor> sparse_;
@@ -219,8 +231,8 @@ public:
   std::vector<Graph*> subgraphs() const;
 
   /// Neighbours in the graph. On an erased node, they lead on to live ones near where it was.
-  Node* next() const { return nearestLive(&Node::next_); }
-  Node* previous() const { return nearestLive(&Node::previous_); }
+  Node* next() const { return nearestLive(&Node::next_, detail::nodeStride); }
+  Node* previous() const { return nearestLive(&Node::previous_, -detail::nodeStride); }
   /// O(1). Both are live in one graph.
   bool isBefore(const Node& other) const { return order_ < other.order_; }
 
@@ -236,12 +248,14 @@ private:
   std::vector<Attribute>& ownAttributes();
   void attributesChanged();
 
-  Node* nearestLive(Node* Node::* link) const {
+  Node* nearestLive(Node* Node::* link, ptrdiff_t stride) const {
     Node* node = this->*link;
     while (node && node->isErased())
       node = node->*link;
-    // A walk over a large graph mostly waits for memory.
-    if (node) __builtin_prefetch(node->*link);
+    if (!node) return nullptr;
+    // A walk over a large graph mostly waits for memory. It will soon come to the next node of this operator.
+    __builtin_prefetch(node->*link);
+    detail::prefetchNode(reinterpret_cast<const char*>(node) + stride);
     return node;
   }
 
@@ -358,7 +372,7 @@ private:
   friend class Model;
   friend class Node;
   friend class Use;
-  Value& createValue();
+  Value& createValue(void* place = nullptr);
   Node& allocateNode(const OperatorName& interned, std::span<Value* const> inputs, size_t outputCount);
   void admit(Value& value, std::string_view nameHint);
   void admitConstant(Value& constant);

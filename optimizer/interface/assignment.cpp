@@ -26,6 +26,11 @@ std::vector<Value*> inputsOf(const Graph& graph) {
   return inputs;
 }
 
+Status noneNamed(std::string_view name, std::span<const std::string_view> names, std::string_view noun) {
+  return failure("", concat("the model has no ", noun, ' ', quote(name), didYouMean(name, names)))
+      .withNote("", listOf(names));
+}
+
 Result<Assignment> parseAssignment(std::string_view text, std::span<Value* const> candidates,
                                    std::string_view noun, std::string_view example) {
   std::vector<std::string_view> names;
@@ -37,11 +42,9 @@ Result<Assignment> parseAssignment(std::string_view text, std::span<Value* const
       if (const auto found = llvm::find(names, name); found != names.end())
         return Assignment{candidates[found - names.begin()], text.substr(equals + 1)};
 
-  const std::string_view name = whole.split('=').first.trim();
-  const std::string problem =
-      whole.contains('=') ? concat("the model has no ", noun, ' ', quote(name), didYouMean(name, names))
-                          : concat("expected a name and '=', as in ", example, ", not ", quote(text));
-  return failure("", problem).withNote("", listOf(names));
+  if (whole.contains('=')) return noneNamed(whole.split('=').first.trim(), names, noun);
+  return failure("", concat("expected a name and '=', as in ", example, ", not ", quote(text)))
+      .withNote("", listOf(names));
 }
 
 } // namespace graft::interface

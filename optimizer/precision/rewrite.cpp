@@ -43,7 +43,7 @@ public:
           insertCast(unit, operand);
     // The results of ONNX Runtime's operators are known only from their declarations, which no listener
     // follows.
-    if (changes != 0) Shapes::of(flow_.model).tracker().startOver();
+    if (changes != 0) Shapes::of(flow_.model).tracker().solver().forgetAll();
     return changes;
   }
 

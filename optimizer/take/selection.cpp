@@ -2,6 +2,7 @@
 
 #include "graft/shapes.h"
 #include "optimizer/accelerator/heads/cut.h"
+#include "optimizer/interface/assignment.h"
 #include "runtime/support/axis.h"
 #include "runtime/support/text.h"
 
@@ -23,8 +24,7 @@ Result<size_t> findOutput(const Graph& graph, std::string_view name) {
     if (output->name() == name) return position;
     names.push_back(output->name());
   }
-  return failure("", concat("the model has no output ", quote(name), didYouMean(name, names)))
-      .withNote("", "it has " + join(names, ", ", quote));
+  return interface::noneNamed(name, names, "output");
 }
 
 /// The shape as inferred, or else as declared. Nothing if even the rank is unknown.

@@ -223,9 +223,11 @@ private:
     NodeMessage message;
     for (size_t i = 0; i < nodeMessages_.size(); ++i) {
       InterruptScope::poll();
-      const Node* precedent = nullptr;
+      if (i + 2 < nodeMessages_.size()) names_.names.prefetch(firstOutputOf(nodeMessages_[i + 2]));
       Status status = message.parse(nodeMessages_[i]);
-      if (status && drafts_.size() == i) status = addDraft(message, precedent = precedentOf(message));
+      const bool isDrafted = i < drafts_.size();
+      const Node* precedent = status && !isDrafted ? precedentOf(message) : nullptr;
+      if (status && !isDrafted) status = addDraft(message, precedent);
       if (status) status = connectNode(message, *drafts_[i]);
       if (!status) return draftStatus_ ? status.within(placeOfNode(nodeMessages_[i])) : draftStatus_;
 
@@ -297,9 +299,8 @@ private:
   }
 
   Status addAttribute(std::string_view message, Node& node) {
-    GRAFT_ASSIGN(Attribute attribute, readAttribute(message, context_.source, [&](Pieces graph) {
-                   return readSubgraph(graph, this);
-                 }));
+    GRAFT_ASSIGN(Attribute attribute, readAttribute(message, context_.source,
+                                                    [&](Pieces graph) { return readSubgraph(graph, this); }));
     if (node.attribute(attribute.name))
       return failure("", concat("attribute ", quote(attribute.name), " is given twice"));
     node.setAttribute(std::move(attribute));

@@ -1,7 +1,6 @@
 #include "runtime/io/node_message.h"
 
 #include "runtime/io/declarations.h"
-#include "runtime/io/fields.h"
 #include "runtime/io/limits.h"
 #include "runtime/support/text.h"
 
@@ -13,15 +12,16 @@ Status NodeMessage::parse(std::string_view message) {
   inputs.clear();
   outputs.clear();
   attributes.clear();
-  name = type = domain = overload = operation = {};
+  for (std::string_view* text : {&name, &type, &domain, &overload, &operation})
+    *text = {};
   hasDeviceConfigurations = false;
   size_t operationSize = 0;
   NotesReader others({tags::docString, tags::metadataProps});
   FieldReader field(message);
   while (field.next()) {
     switch (field.tag()) {
-    case tags::input: inputs.push_back(field.bytes()); continue;
-    case tags::output: outputs.push_back(field.bytes()); continue;
+    case tags::input: inputs.emplace_back(field.bytes().data(), field.bytes().size()); continue;
+    case tags::output: outputs.emplace_back(field.bytes().data(), field.bytes().size()); continue;
     case tags::name: name = field.bytes(); continue;
     case tags::opType: type = field.bytes(); break;
     case tags::domain: domain = field.bytes(); break;

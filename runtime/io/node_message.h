@@ -1,11 +1,8 @@
 #pragma once
 
-#include "graft/notes.h"
-#include "graft/result.h"
+#include "runtime/io/fields.h"
 
 #include <llvm/ADT/SmallVector.h>
-
-#include <string_view>
 
 namespace graft::io {
 
@@ -21,6 +18,13 @@ struct NodeMessage {
   Notes notes;
   bool hasDeviceConfigurations = false;
 };
+
+/// Without reading the rest. "" if there is none.
+inline std::string_view firstOutputOf(std::string_view message) {
+  for (FieldReader field(message); field.next();)
+    if (field.tag() == fields::node::output) return field.bytes();
+  return {};
+}
 
 /// For a failure that comes before the node is made, or that lies inside it.
 std::string placeOfNode(std::string_view message);

@@ -10,12 +10,6 @@
 namespace graft::io {
 namespace {
 
-bool hasSubgraphs(const Graph& graph) {
-  for (const Node& node : graph.nodes())
-    if (node.hasSubgraphs()) return true;
-  return false;
-}
-
 /// Looks names up as a reader would, and finds the values that stand in the way.
 class ClashFinder {
 public:
@@ -81,9 +75,9 @@ void forEachDefinition(const Graph& graph, FunctionRef<void(const Value&)> visit
 
 SavedNames::SavedNames(const Model& model) {
   ClashFinder finder;
-  if (hasSubgraphs(model.graph())) finder.visit(model.graph());
+  if (model.graph().mayHoldSubgraphs()) finder.visit(model.graph());
   for (const Function* function : model.functions())
-    if (hasSubgraphs(function->body())) finder.visit(function->body());
+    if (function->body().mayHoldSubgraphs()) finder.visit(function->body());
   if (finder.clashes().empty()) return;
 
   llvm::StringSet<> taken;

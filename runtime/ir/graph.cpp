@@ -59,10 +59,10 @@ std::string Graph::place() const {
 
 // Values
 
-Value& Graph::createValue() {
+Value& Graph::createValue(void* place) {
   Model::Storage& storage = *model_->storage_;
-  return *storage.values.emplace_back(new (storage.pool.allocate<Value>())
-                                          Value({}, *this, storage.values.size()));
+  if (!place) place = storage.pool.allocate<Value>();
+  return *storage.values.emplace_back(new (place) Value({}, *this, storage.values.size()));
 }
 
 void Graph::admit(Value& value, std::string_view nameHint) {
@@ -218,18 +218,20 @@ void Graph::removeOutput(size_t position) {
 
 Node& Graph::allocateNode(const OperatorName& interned, std::span<Value* const> inputs, size_t outputCount) {
   Model::Storage& storage = *model_->storage_;
-  Node& node = *storage.nodes.emplace_back(new (storage.pool.allocate<Node>())
-                                               Node({}, *this, storage.nodes.size(), interned));
-  node.inputs_ = storage.allocate<Value*>(inputs.size());
+  NodeCell& cell = storage.allocateCell(interned.op);
+  Node& node = *storage.nodes.emplace_back(new (cell.node) Node({}, *this, storage.nodes.size(), interned));
   if (outputCount > 1) node.outputs_ = storage.allocate<Value*>(outputCount);
   node.outputCount_ = outputCount;
   for (size_t position = 0; position < outputCount; ++position) {
-    Value& output = createValue();
+    Value& output = createValue(position == 0 ? cell.result : nullptr);
     output.producer_ = &node;
     output.outputIndex_ = position;
     node.outputs_[position] = &output;
   }
-  node.uses_ = storage.allocate<Use>(inputs.size());
+
+  node.inputs_ = inputs.size() <= std::size(cell.inputs) ? std::end(cell.inputs) - inputs.size()
+                                                         : storage.allocate<Value*>(inputs.size());
+  node.uses_ = inputs.size() <= std::size(cell.uses) ? cell.uses : storage.allocate<Use>(inputs.size());
   node.inputCount_ = inputs.size();
   for (size_t position = 0; position < inputs.size(); ++position) {
     Use& use = node.uses_[position];

@@ -21,7 +21,16 @@ public:
     /// For the reader: the value that the main graph defines under this name.
     Value* definition = nullptr;
   };
-  using Map = llvm::StringMap<Record, llvm::BumpPtrAllocator>;
+  struct Map : llvm::StringMap<Record, llvm::BumpPtrAllocator> {
+    using StringMap::StringMap;
+
+    /// Starts to fetch the place of a name that is soon to be added.
+    void prefetch(std::string_view name) const {
+      const unsigned bucket = hash(name) & (NumBuckets - 1);
+      __builtin_prefetch(static_cast<const void*>(TheTable + bucket));
+      __builtin_prefetch(reinterpret_cast<const unsigned*>(TheTable + NumBuckets + 1) + bucket);
+    }
+  };
 
   static NameTable& of(Model& model);
 

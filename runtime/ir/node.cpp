@@ -139,7 +139,9 @@ std::optional<std::span<const int64_t>> Node::intsAttribute(std::string_view nam
       *this, name, AttributeKind::Ints, [](const AttributeSchema& schema) { return schema.defaultInts; });
 }
 
-bool Node::hasReferenceAttribute() const { return std::ranges::any_of(attributes(), &Attribute::isReference); }
+bool Node::hasReferenceAttribute() const {
+  return std::ranges::any_of(attributes(), &Attribute::isReference);
+}
 
 std::vector<Attribute>& Node::ownAttributes() {
   if (attributes_.use_count() != 1)

@@ -14,6 +14,8 @@ namespace graft {
 /// faulting in small ones takes longer than filling them.
 class Pool {
 public:
+  static constexpr size_t cacheLine = 64;
+
   Pool() = default;
   Pool(const Pool&) = delete;
   ~Pool() {
@@ -23,19 +25,22 @@ public:
 
   template <class T>
   T* allocate(size_t count = 1) {
-    static_assert(alignof(T) == alignment && sizeof(T) % alignment == 0);
-    const size_t bytes = count * sizeof(T);
-    if (bytes > rest_.size()) grow(bytes);
+    static_assert(alignof(T) <= cacheLine);
+    const size_t bytes = count * sizeof(T), padding = -reinterpret_cast<uintptr_t>(rest_.data()) % alignof(T);
+    if (padding + bytes > rest_.size())
+      grow(bytes);
+    else
+      rest_ = rest_.subspan(padding);
     return reinterpret_cast<T*>(std::exchange(rest_, rest_.subspan(bytes)).data());
   }
 
 private:
-  static constexpr size_t alignment = 8, firstSlab = 4096, hugePage = size_t{2} << 20;
+  static constexpr size_t firstSlab = 4096, hugePage = size_t{2} << 20;
   /// It leaves room for the allocator's header of the next, which would otherwise take a huge page of its
   /// own.
   static constexpr size_t hugeSlab = hugePage - 256;
 
-  static size_t alignmentFor(size_t bytes) { return bytes == hugeSlab ? hugePage : alignment; }
+  static size_t alignmentFor(size_t bytes) { return bytes == hugeSlab ? hugePage : cacheLine; }
 
   void grow(size_t least) {
     const size_t doubled = slabs_.empty() ? firstSlab : 2 * slabs_.back().size();

@@ -13,6 +13,17 @@
 
 namespace graft {
 
+/// A node beside its uses, its inputs and its first result. The last inputs share a cache line with the
+/// front of the result.
+struct alignas(Pool::cacheLine) NodeCell {
+  alignas(Node) std::byte node[sizeof(Node)];
+  Use uses[2];
+  Value* inputs[6];
+  alignas(Value) std::byte result[sizeof(Value)];
+};
+static_assert(sizeof(NodeCell) == detail::nodeStride &&
+              offsetof(NodeCell, result) == detail::nodeResultOffset);
+
 struct Model::Storage {
   Storage() = default;
   Storage(const Storage&) = delete;
@@ -29,11 +40,30 @@ struct Model::Storage {
     std::uninitialized_value_construct_n(items, count);
     return items;
   }
+  /// After the last one for this operator. A walk then knows where nodes to come lie, and those that a pass
+  /// removes by the thousand, such as Constants, leave no gaps among the others.
+  NodeCell& allocateCell(Op op) {
+    constexpr uint32_t longestRun = 64;
+    Run& run = runs[static_cast<size_t>(op)];
+    if (run.left == 0) {
+      run.left = run.length = std::min(2 * run.length + 1, longestRun);
+      run.next = pool.allocate<NodeCell>(run.length);
+    }
+    --run.left;
+    for (size_t line = 0; line < sizeof(NodeCell); line += Pool::cacheLine)
+      __builtin_prefetch(reinterpret_cast<char*>(run.next + 1) + line, /*rw=*/1);
+    return *new (run.next++) NodeCell;
+  }
+
   std::string_view copy(std::string_view text) { return llvm::StringRef(text).copy(arena); }
 
   llvm::BumpPtrAllocator arena;
-  /// A node lies beside its inputs and its results, since a pass over a large model mostly waits for memory.
   Pool pool;
+  struct Run {
+    NodeCell* next;
+    uint32_t left, length;
+  };
+  std::array<Run, opCount> runs{};
   /// By their ids.
   std::vector<Node*> nodes;
   std::vector<Value*> values;

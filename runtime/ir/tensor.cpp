@@ -61,7 +61,10 @@ struct Tensor::Body : Outline {
   using Data = std::variant<Bytes, FileRange, Computation, Strings>;
 
   Body(ElementType elementType, Dims shape, Data data, Notes notes = {})
-      : Outline{elementType}, sizes(shape.begin(), shape.end()), data(std::move(data)), notes(std::move(notes)) {
+      : Outline{elementType},
+        sizes(shape.begin(), shape.end()),
+        data(std::move(data)),
+        notes(std::move(notes)) {
     dims = {sizes.data(), sizes.size()};
     // Unsigned, since the product may pass any bound on its way to a dim of 0.
     for (const int64_t dim : dims)
@@ -84,7 +87,8 @@ Tensor::Tensor(ElementType type, Dims dims, Computation computation)
     : outline_(std::make_shared<Body>(type, dims, std::move(computation))) {}
 Tensor::Tensor(Dims dims, std::vector<std::string> strings)
     : outline_(std::make_shared<Body>(ElementType::String, dims,
-                                   std::make_shared<const std::vector<std::string>>(std::move(strings)))) {}
+                                      std::make_shared<const std::vector<std::string>>(std::move(strings)))) {
+}
 
 Tensor Tensor::list(std::span<const int64_t> elements) {
   return of<int64_t>(std::array{static_cast<int64_t>(elements.size())}, elements);
@@ -217,7 +221,8 @@ uint64_t Tensor::hash() const {
     return llvm::hash_combine(code, llvm::hash_combine_range(strings()));
   if (byteSize() > smallSize) return code;
   if (const Result<Bytes> bytes = read())
-    code = llvm::hash_combine(code, llvm::xxh3_64bits(llvm::ArrayRef(bytes->as<uint8_t>().data(), bytes->size())));
+    code = llvm::hash_combine(code,
+                              llvm::xxh3_64bits(llvm::ArrayRef(bytes->as<uint8_t>().data(), bytes->size())));
   return code;
 }
 

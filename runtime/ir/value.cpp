@@ -79,13 +79,14 @@ void Value::takeName(Value& donor) {
   donor.name_ = model.uniqueName(name);
   ++NameTable::recordOf(donor.name_).holders;
   model.revision_ += donor.isLive_;
+  ++NameTable::recordOf(name).holders;
   bear(name);
 }
 
 void NameTable::bequeath(Value& donor, Value& heir) {
   // An erased constant comes back if it is used again.
-  if (donor.tensor_ || donor.name_.empty()) return heir.takeName(donor);
-  if (!std::exchange(donor.isNameGiven_, true)) --recordOf(donor.name_).holders;
+  if (donor.tensor_ || donor.name_.empty() || donor.isNameGiven_) return heir.takeName(donor);
+  donor.isNameGiven_ = true;
   heir.bear(donor.name_);
 }
 
@@ -98,7 +99,7 @@ void Value::bear(std::string_view name) {
   dropName();
   name_ = name;
   model.revision_ += isLive_;
-  if (++NameTable::recordOf(name).holders == 1 || !graph_->mayHoldSubgraphs()) return;
+  if (!graph_->mayHoldSubgraphs() || NameTable::recordOf(name).holders == 1) return;
 
   // A subgraph may use a name that the enclosing graph defines only later, and this value may come earlier.
   const auto renameClashes = [&](std::span<Value* const> values) {

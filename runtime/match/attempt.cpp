@@ -65,7 +65,7 @@ const Node* Attempt::stepInTheWay() {
 Datum Attempt::fromDim(Dim dim) {
   if (dim.isStatic()) return dim.value();
   if (dim.isUnknown()) return Datum::unknown();
-  return Datum(copy<Dim>({&dim, 1}).data());
+  return Datum(make<Dim>(dim));
 }
 
 Datum Attempt::fromText(std::string_view text) {

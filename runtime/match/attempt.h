@@ -44,8 +44,10 @@ struct MatchedOperator {
 
 /// In the trail, what a variable held before; in a Solution, what it is to hold.
 struct Binding {
-  Datum* variable;
+  Binding(Datum* variable, Datum datum) : datum(datum), variable(variable) {}
+
   Datum datum;
+  Datum* variable;
 };
 
 /// A node's part in the match.
@@ -123,6 +125,10 @@ public:
     std::uninitialized_copy(items.begin(), items.end(), copied.begin());
     return copied;
   }
+  template <class T>
+  T* make(auto... fields) {
+    return new (allocate<T>(1).data()) T{fields...};
+  }
   /// The list of item(0), item(1), …; unknown past the limit.
   template <class Item>
   Datum makeList(size_t count, Item item) {
@@ -143,7 +149,7 @@ public:
 
   /// Sets the variable until the next backtrack.
   void assign(Datum& variable, Datum datum) {
-    trail.push_back({&variable, variable});
+    trail.emplace_back(&variable, variable);
     variable = datum;
   }
   /// Passes on the transaction's refusal.

@@ -28,10 +28,9 @@ Solution* record(const Mark& mark) {
       attempt.copy(std::span<const Binding>(attempt.trail).subspan(mark.bindings));
   for (Binding& binding : bindings)
     binding.datum = *binding.variable;
-  const Solution solution{bindings,
-                          attempt.copy(std::span<const Claim>(attempt.claims).subspan(mark.claims))};
-  attempt.spendChoices(1 + (bindings.size() + solution.claims.size()) / 8);
-  return attempt.copy<Solution>({&solution, 1}).data();
+  const std::span<Claim> claims = attempt.copy(std::span<const Claim>(attempt.claims).subspan(mark.claims));
+  attempt.spendChoices(1 + (bindings.size() + claims.size()) / 8);
+  return attempt.make<Solution>(bindings, claims);
 }
 
 using Nodes = llvm::SmallVector<Node*, 8>;
@@ -84,10 +83,8 @@ Mark::Mark(Match& match)
 
 bool Mark::rewind() const {
   Attempt& attempt = Attempt::of(match);
-  while (attempt.trail.size() > bindings) {
-    const Binding binding = attempt.trail.pop_back_val();
-    *binding.variable = binding.datum;
-  }
+  for (; attempt.trail.size() > bindings; attempt.trail.pop_back())
+    *attempt.trail.back().variable = attempt.trail.back().datum;
   attempt.claims.truncate(claims);
   attempt.spendChoices(1);
   return !attempt.isExhausted();
@@ -303,7 +300,7 @@ bool Repetition::replay() {
   std::ranges::fill(lists, Datum::none());
   for (size_t item = 0; item < matched_; ++item) {
     const Solution& solution = *ways_[item].current;
-    for (const auto& [variable, datum] : solution.bindings) {
+    for (const auto& [datum, variable] : solution.bindings) {
       if (datum.isUnbound()) continue;
       const auto capture = std::ranges::find(captures_, variable, &Capture::element);
       if (capture != captures_.end())

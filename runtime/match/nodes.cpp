@@ -86,9 +86,8 @@ Datum claim(Attempt& attempt, const Value& result, const OpSchema* written, unsi
       return Datum::unknown();
   }
   if ((flags & Probe) == 0)
-    attempt.claims.push_back({node, (flags & Shared) != 0 ? Claim::Role::Shared : Claim::Role::Inner});
-  const MatchedOperator matched{node, written};
-  return {attempt.copy<MatchedOperator>({&matched, 1}).data(), false};
+    attempt.claims.emplace_back(node, (flags & Shared) != 0 ? Claim::Role::Shared : Claim::Role::Inner);
+  return {attempt.make<MatchedOperator>(node, written), false};
 }
 
 /// Out of line, so that a test for the wrong operator, which is the usual one, returns at once.
@@ -178,7 +177,7 @@ bool Match::claimRoot(Datum result) {
   Node* node = result.value()->producer();
   for (const Claim& claim : attempt.claims)
     if (claim.role == Claim::Role::Root && claim.node == node) return false;
-  attempt.claims.push_back({node, Claim::Role::Root});
+  attempt.claims.emplace_back(node, Claim::Role::Root);
   return true;
 }
 
@@ -193,7 +192,8 @@ bool Match::isFirstVisit(Datum value) {
 
 bool Match::bind(Datum& variable, Datum datum) {
   if (!variable.isUnbound()) return areSame(variable, datum);
-  Attempt::of(*this).assign(variable, datum);
+  Attempt::of(*this).trail.emplace_back(&variable, Datum());
+  variable = datum;
   return true;
 }
 

@@ -74,6 +74,7 @@ Root Worklist::next() {
     if (source.empty()) return {};
     Node* node = source.back();
     source.pop_back();
+    if (round_.size() > 2) detail::prefetchNode(round_.end()[-3]);
     if (!node->isLive()) continue;
     freshInOrder_ = fresh_.size();
     nodes_[*node].lastTry = ++now_;
@@ -125,7 +126,7 @@ void Worklist::useChanged(Use& use, Value* previous) {
 }
 
 void Worklist::recordChange(Value* value) {
-  if (value) changes_.push_back({value, now_});
+  if (value) changes_.emplace_back(value, now_);
 }
 
 void Worklist::startRound() {

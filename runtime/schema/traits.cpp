@@ -71,9 +71,9 @@ bool holdsElementType(const AttributeSchema& attribute) {
 bool isFlag(std::string_view attribute) {
   return isOneOf(attribute, "align_corners", "allowzero", "antialias", "ceil_mode", "count_include_pad",
                  "detect_negative", "detect_positive", "exclude_outside", "exclusive", "fmod", "interleaved",
-                 "inverse", "is_causal", "keepdims", "largest", "new_axis", "noop_with_empty_axes", "onesided",
-                 "periodic", "reverse", "saturate", "select_last_index", "sorted", "training_mode", "transA",
-                 "transB", "upper");
+                 "inverse", "is_causal", "keepdims", "largest", "new_axis", "noop_with_empty_axes",
+                 "onesided", "periodic", "reverse", "saturate", "select_last_index", "sorted",
+                 "training_mode", "transA", "transB", "upper");
 }
 
 } // namespace graft

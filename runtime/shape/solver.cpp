@@ -35,12 +35,18 @@ bool Solver::isInferred(const Node& node) const {
 
 void Solver::assign(const Value& value, const Facts* facts) {
   const Facts* earlier = std::exchange(table_[value], facts);
-  if (earlier && earlier != facts && calls_.empty()) changed.push_back(&value);
+  if (earlier && earlier != facts && calls_.empty()) changed.emplace_back(&value, earlier);
+}
+
+void Solver::inherit(const Value& value, const Facts& facts, const Facts& inferred) {
+  assign(value, &facts);
+  if (&facts != &inferred) heirs.push_back(&value);
 }
 
 void Solver::forgetAll() {
   table_.clear();
   changed.clear();
+  heirs.clear();
   callers.clear();
   disputed.clear();
 }
@@ -148,9 +154,12 @@ Verdict Solver::record(const Node& node, FactsSpan results, Update update, uint3
     if (!output) continue;
     const Facts* facts =
         isComplete(*results[i]) ? results[i] : &withDeclaration(*output, *results[i], !node.schema());
-    if (const Facts* earlier = update == Update::Refine ? known(*output) : nullptr)
-      facts = &store_.both(*facts, *earlier, firstNewAtom);
-    assign(*output, &store_.nameUnknowns(*facts));
+    if (const Facts* earlier = update == Update::Refine ? known(*output) : nullptr) {
+      const Facts& inferred = *std::exchange(facts, &store_.both(*facts, *earlier, firstNewAtom));
+      inherit(*output, store_.nameUnknowns(*facts), inferred);
+    } else {
+      assign(*output, &store_.nameUnknowns(*facts));
+    }
     if (!isComplete(*facts)) verdict.kind = Verdict::Kind::Incomplete;
   }
   return verdict;

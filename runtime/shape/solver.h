@@ -46,6 +46,8 @@ public:
   const Facts& inputFacts(const Type& type);
   /// Null forgets.
   void assign(const Value& value, const Facts* facts);
+  /// assign() for facts that come in part from an equal value, or from an earlier state of the graph.
+  void inherit(const Value& value, const Facts& facts, const Facts& inferred);
   void forgetAll();
 
   /// Infers a subgraph anew from these inputs, and gives its outputs.
@@ -59,8 +61,10 @@ public:
 
   Options options;
   ShapeRegistry registry;
-  /// The values whose earlier facts were changed. The owner empties it.
-  std::vector<const Value*> changed;
+  /// The values whose earlier facts were changed, each with those facts. The owner empties it.
+  std::vector<std::pair<const Value*, const Facts*>> changed;
+  /// The values that have been given other facts than inference alone would. The owner empties it.
+  std::vector<const Value*> heirs;
   /// The nodes whose shapes ONNX's inference and a runtime disagree on. Some may be gone.
   llvm::DenseSet<const Node*> disputed;
   /// The calls whose facts came from each function's body.

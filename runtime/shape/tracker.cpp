@@ -1,7 +1,5 @@
 #include "runtime/shape/tracker.h"
 
-#include "graft/traversal.h"
-
 namespace graft {
 namespace shape {
 namespace {
@@ -67,8 +65,12 @@ void Tracker::enqueueReadersOfList(const Value& constant) {
 }
 
 void Tracker::spread(const Graph& graph, Update update) {
-  for (const Value* value : solver_.changed) {
+  for (const auto [value, earlier] : solver_.changed) {
     if (refined_) refined_->push_back(value);
+    if (const Facts* now = readsOtherwise_ == false ? solver_.known(*value) : nullptr)
+      readsOtherwise_ = !std::ranges::equal(earlier->dims, now->dims) ||
+                        !std::ranges::equal(earlier->elements, now->elements) ||
+                        (now->positiveSymbols & ~earlier->positiveSymbols) != 0;
     // A body that was inferred anew is in order as a whole.
     if (&value->graph() != &graph) continue;
     for (const Use& use : value->uses())
@@ -117,7 +119,7 @@ void Tracker::copyFacts(const Value& value, const Value& equal) {
   Solver& upToDate = solver();
   const Facts& own = upToDate.require(value);
   const Facts& other = upToDate.require(equal);
-  if (contradiction(own, other).empty()) upToDate.assign(value, &upToDate.store().both(other, own));
+  if (contradiction(own, other).empty()) upToDate.inherit(value, upToDate.store().both(other, own), own);
   spread(value.graph(), Update::Refine);
 }
 
@@ -138,19 +140,13 @@ void Tracker::editKeepingResults(FunctionRef<void()> edit) {
   keepsResults_ = kept;
 }
 
-bool Tracker::startOver() {
-  std::vector<std::pair<const Value*, const Facts*>> kept;
+bool Tracker::dropInheritedFacts() {
   catchUp();
-  walk(model_, [&](const Node& node) {
-    for (const Value* output : node.outputs())
-      if (const Facts* facts = output ? solver_.known(*output) : nullptr) kept.emplace_back(output, facts);
-  });
-  solver_.forgetAll();
-  return std::ranges::any_of(kept, [&](const auto& entry) {
-    const Facts &old = *entry.second, &fresh = solver_.require(*entry.first);
-    return !std::ranges::equal(old.dims, fresh.dims) || !std::ranges::equal(old.elements, fresh.elements) ||
-           (fresh.positiveSymbols & ~old.positiveSymbols) != 0;
-  });
+  for (const Value* value : std::exchange(solver_.heirs, {}))
+    if (value->isLive()) enqueue(value->producer(), Update::Replace);
+  readsOtherwise_ = false;
+  catchUp();
+  return *std::exchange(readsOtherwise_, std::nullopt);
 }
 
 void Tracker::nodeInserted(Node& node) {
@@ -189,7 +185,7 @@ void Tracker::valueReplaced(Value& old, Value& replacement) {
   const bool isHeir = replacement.producer() && !replacement.isUsed() && !replacement.constant() &&
                       &replacement.graph() == &old.graph();
   if (isHeir && contradiction(own, inherited).empty())
-    solver_.assign(replacement, &solver_.store().both(inherited, own));
+    solver_.inherit(replacement, solver_.store().both(inherited, own), own);
   spread(replacement.graph(), Update::Refine);
 }
 

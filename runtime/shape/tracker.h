@@ -24,8 +24,9 @@ public:
   /// Makes an edit after which every node computes what it did before, so that no fact is given up.
   void editKeepingResults(FunctionRef<void()> edit);
 
-  /// Infers everything anew, and returns whether some shape or list then reads otherwise.
-  bool startOver();
+  /// Leaves the facts that inference from scratch would give, and returns whether some shape or list then
+  /// reads otherwise. Only the values that have inherited facts are inferred again, and what depends on them.
+  bool dropInheritedFacts();
 
   void nodeInserted(Node& node);
   void nodeChanged(Node& node);
@@ -48,6 +49,8 @@ private:
   NodeTable<std::optional<Update>> updates_;
   bool hasStaleFacts_ = false;
   bool keepsResults_ = false;
+  /// What dropInheritedFacts() has found so far. Nothing at other times.
+  std::optional<bool> readsOtherwise_;
   /// The replacement under way.
   const Value* old_ = nullptr;
   const Value* replacement_ = nullptr;

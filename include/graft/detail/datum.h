@@ -39,19 +39,19 @@ public:
   };
 
   /// A variable that is not bound yet. It reads as `none`.
-  constexpr Datum() : detail_(1) {}
-  constexpr Datum(bool truth) : kind_(Kind::Bool), integer_(truth) {}
-  constexpr Datum(int64_t number) : kind_(Kind::Int), integer_(number) {}
+  constexpr Datum() : head_(headOf(Kind::None, 1)) {}
+  constexpr Datum(bool truth) : head_(headOf(Kind::Bool)), integer_(truth) {}
+  constexpr Datum(int64_t number) : head_(headOf(Kind::Int)), integer_(number) {}
   constexpr Datum(int number) : Datum(int64_t{number}) {}
   /// `precision` is the type that the number was read from.
   constexpr Datum(double number, ElementType precision = ElementType::Double)
-      : kind_(Kind::Float), detail_(static_cast<uint8_t>(precision)), real_(number) {}
+      : head_(headOf(Kind::Float, static_cast<uint32_t>(precision))), real_(number) {}
   constexpr Datum(ElementType type)
-      : kind_(isKnown(type) ? Kind::DType : Kind::Unknown), integer_(static_cast<int64_t>(type)) {}
+      : head_(headOf(isKnown(type) ? Kind::DType : Kind::Unknown)), integer_(static_cast<int64_t>(type)) {}
   constexpr Datum(std::string_view text) : Datum(Kind::String, text.data(), text.size()) {}
   constexpr Datum(const char* text) : Datum(std::string_view(text)) {}
   /// Null is `none`.
-  constexpr Datum(Value* value) : kind_(value ? Kind::Value : Kind::None), value_(value) {}
+  constexpr Datum(Value* value) : head_(headOf(value ? Kind::Value : Kind::None)), value_(value) {}
   constexpr explicit Datum(std::span<const Datum> items) : Datum(Kind::List, items.data(), items.size()) {}
   constexpr explicit Datum(const Dim* symbolic) : Datum(Kind::Symbolic, symbolic, 0) {}
   constexpr explicit Datum(const Attribute* opaque) : Datum(Kind::Opaque, opaque, 0) {}
@@ -61,13 +61,13 @@ public:
   static constexpr Datum none() { return {Kind::None, nullptr, 0}; }
   static constexpr Datum unknown() { return {Kind::Unknown, nullptr, 0}; }
 
-  Kind kind() const { return kind_; }
-  bool is(Kind kind) const { return kind_ == kind; }
+  Kind kind() const { return static_cast<Kind>(head_); }
+  bool is(Kind wanted) const { return kind() == wanted; }
   bool isNone() const { return is(Kind::None); }
-  bool isUnbound() const { return isNone() && detail_ != 0; }
+  bool isUnbound() const { return head_ == headOf(Kind::None, 1); }
   bool isUnknown() const { return is(Kind::Unknown); }
   /// Attributes hold truths and element types as integers, so the three stand for one another.
-  bool isIntegral() const { return kind_ >= Kind::Bool && kind_ <= Kind::DType; }
+  bool isIntegral() const { return kind() >= Kind::Bool && kind() <= Kind::DType; }
   bool isNumber() const { return isIntegral() || is(Kind::Float); }
   /// Proven so. An unknown is neither.
   bool isTrue() const { return isIntegral() && integer_ != 0; }
@@ -76,12 +76,14 @@ public:
   int64_t integer() const { return integer_; }
   /// Of any number.
   double real() const { return is(Kind::Float) ? real_ : static_cast<double>(integer_); }
-  ElementType precision() const { return is(Kind::Float) ? ElementType{detail_} : ElementType::Double; }
-  std::string_view text() const { return {static_cast<const char*>(pointer_), size_}; }
+  ElementType precision() const {
+    return is(Kind::Float) ? static_cast<ElementType>(detail()) : ElementType::Double;
+  }
+  std::string_view text() const { return {static_cast<const char*>(pointer_), detail()}; }
   const Attribute* opaque() const { return static_cast<const Attribute*>(pointer_); }
   const MatchedOperator& op() const { return *static_cast<const MatchedOperator*>(pointer_); }
   const GraphClosure& closure() const { return *static_cast<const GraphClosure*>(pointer_); }
-  bool isSwapped() const { return size_ != 0; }
+  bool isSwapped() const { return detail() != 0; }
 
   // These may be asked of any kind. Of the wrong one they give null, Undefined, Dim::unknown() and nothing.
   Value* value() const { return is(Kind::Value) ? value_ : nullptr; }
@@ -91,7 +93,7 @@ public:
     return is(Kind::Symbolic) ? *static_cast<const Dim*>(pointer_) : Dim::unknown();
   }
   std::span<const Datum> items() const {
-    return {static_cast<const Datum*>(is(Kind::List) ? pointer_ : nullptr), is(Kind::List) ? size_ : 0};
+    return {static_cast<const Datum*>(is(Kind::List) ? pointer_ : nullptr), is(Kind::List) ? detail() : 0};
   }
 
   /// For patterns: an item, counted from the end if `index` is negative. `none` if there is no such item.
@@ -101,11 +103,16 @@ public:
 
 private:
   constexpr Datum(Kind kind, const void* pointer, size_t size)
-      : kind_(kind), size_(static_cast<uint32_t>(size)), pointer_(pointer) {}
+      : head_(headOf(kind, static_cast<uint32_t>(size))), pointer_(pointer) {}
 
-  Kind kind_ = Kind::None;
-  uint8_t detail_ = 0;
-  uint32_t size_ = 0;
+  static constexpr uint64_t headOf(Kind kind, uint32_t detail = 0) {
+    return uint64_t{detail} << 32 | static_cast<uint8_t>(kind);
+  }
+  /// A length, a float's precision, or a flag.
+  uint32_t detail() const { return static_cast<uint32_t>(head_ >> 32); }
+
+  /// One word, since a Datum that is written byte by byte and then read whole stalls the processor.
+  uint64_t head_;
   union {
     int64_t integer_ = 0;
     double real_;

@@ -152,7 +152,7 @@ private:
 template <class Table, class Find>
 auto remembered(Table& table, const typename Table::key_type& key, const Find& find) {
   if (const auto entry = table.find(key); entry != table.end()) return entry->second;
-  const auto answer = find();
+  auto answer = find();
   table.try_emplace(key, answer);
   return answer;
 }

@@ -100,7 +100,8 @@ Targets OperandForms::targets(const Node& node) const {
   if (!result.hasRank || node.hasReferenceAttribute()) return {};
   const Facts* given = node.is(Op::Reshape) ? &solver_.require(*node.input(1)) : nullptr;
   return remembered(targets_, {&data, given, &result}, [&] {
-    return given ? reshapeTargets(data, given->elements, result, positiveSymbols_) : expandTargets(data, result);
+    return given ? reshapeTargets(data, given->elements, result, positiveSymbols_)
+                 : expandTargets(data, result);
   });
 }
 

@@ -32,9 +32,11 @@ public:
 
   size_t run() {
     // Bounds come first and in order, since each may sharpen the shapes that follow.
-    if (graph_.mayHold(Op::Slice))
-      for (Node& node : graph_.nodes())
-        if (node.is(Op::Slice)) replaceBounds(node);
+    for (Node& node : graph_.nodes()) {
+      if (node.is(Op::Slice)) replaceBounds(node);
+      // In this order each node finds its operands inferred.
+      if (node.output()) solver_.require(*node.output());
+    }
     // From the end, so that what only fed a new constant is gone before its turn.
     for (Node& node : graph_.reversedNodes()) {
       if (node.is(Op::Constant)) continue;
@@ -118,9 +120,6 @@ size_t simplifyShapes(Model& model, PassContext& /*context*/) {
   constexpr int maxPlans = 8;
   Tracker& tracker = Shapes::of(model).tracker();
   const std::vector<Graph*> graphs = allGraphs(model);
-  // In this order each node finds its operands inferred.
-  for (const Node& node : model.graph().nodes())
-    if (node.output()) tracker.solver().require(*node.output());
   size_t changes = 0;
   for (Graph* graph : llvm::reverse(graphs)) {
     if (graph->owner() && !graph->owner()->isLive()) continue;

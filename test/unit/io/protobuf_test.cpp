@@ -242,6 +242,41 @@ TEST(Wire, KeepsUnknownGroups) {
   EXPECT_FALSE(decoded(plain + std::string(1000, '\x0b') + std::string(1000, '\x0c')));
 }
 
+TEST(Wire, ChecksANodeThatRepeatsAnEarlierOne) {
+  const ModelProto proto = protoFrom("g (float[2] x) => (float[2] y) { a = Add(x, x) y = Add(a, x) }");
+  const auto errorAfter = [&](const auto& edit) {
+    ModelProto edited = proto;
+    edit(*edited.mutable_graph()->mutable_node(1));
+    return errorOf(edited);
+  };
+  EXPECT_EQ(errorAfter([](NodeProto& node) { node.set_input(1, ""); }),
+            "node 'y' = Add: lacks its input 'B'");
+  EXPECT_EQ(errorAfter([](NodeProto& node) { node.add_input("x"); }),
+            "node 'y' = Add: has 3 inputs, but needs at most 2");
+  EXPECT_EQ(errorAfter([](NodeProto& node) { node.add_output("z"); }),
+            "node 'y' = Add: has 2 outputs, but needs at most 1");
+}
+
+TEST(Wire, TellsApartNodesThatDifferOnlyInNotesOrDomain) {
+  ModelProto proto =
+      protoFrom("g (float[2] x) => (float[2] y) { a = Neg(x) b = Neg(a) c = Neg(b) y = Neg(c) }");
+  auto& nodes = *proto.mutable_graph()->mutable_node();
+  // The doc string lies between the operator and its domain.
+  for (const int position : {0, 2, 3})
+    nodes[position].set_doc_string(std::to_string(position));
+  nodes[2].set_domain("acme");
+  nodes[3].set_domain("other");
+  expectKept(proto);
+}
+
+TEST(Wire, ReadsARepeatedNodeAtTheOpsetOfItsFunction) {
+  const auto model = modelFrom(R"(<ir_version: 10, opset_import: ["" : 13, "local" : 1]>
+    g (float[2] x) => (float[2] y) { a = Softmax(x) y = local.f(a) }
+    <domain: "local", opset_import: ["" : 11]> f (p) => (q) { q = Softmax(p) })");
+  EXPECT_EQ(model->graph().firstNode()->schema()->sinceVersion, 13);
+  EXPECT_EQ(model->functions().front()->body().firstNode()->schema()->sinceVersion, 11);
+}
+
 TEST(Wire, RefusesEveryPrefixOfAModel) {
   const std::string bytes = valueOf(encodeModel(*modelFrom(custom)));
   for (size_t size = 0; size < bytes.size(); ++size)

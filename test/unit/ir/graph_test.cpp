@@ -1,4 +1,5 @@
 #include "graft/edit.h"
+#include "runtime/ir/name_table.h"
 #include "test/unit/support/models.h"
 
 #include <gtest/gtest.h>
@@ -33,6 +34,55 @@ TEST(Graph, RefusesToRemoveWhatIsInUse) {
   EXPECT_FALSE(graph.removeInput(valueNamed(*model, "x")));
   EXPECT_FALSE(graph.removeInitializer(valueNamed(*model, "w")));
   EXPECT_EQ(operatorsOf(graph), "Add Neg ");
+  EXPECT_TRUE(verify(*model));
+}
+
+TEST(Graph, CountsItsNodesByOperator) {
+  const auto model = modelFrom(branches);
+  Graph& graph = model->graph();
+  Node& second = graph.createNode(Op::Abs, graph.inputs().first(1));
+  EXPECT_EQ(graph.nodeCount(Op::Abs), 1U);
+  graph.append(second);
+  EXPECT_EQ(graph.nodeCount(Op::Abs), 2U);
+  EXPECT_FALSE(graph.mayHold(Op::Neg));
+
+  Node& inner = *valueNamed(*model, "p").producer();
+  const Graph& branch = inner.graph();
+  graph.insertBefore(graph.firstNode()->next(), inner);
+  ASSERT_TRUE(graph.erase(second));
+  EXPECT_EQ(graph.nodeCount(Op::Abs), 1U);
+  EXPECT_EQ(graph.nodeCount(Op::Neg), 1U);
+  EXPECT_EQ(branch.nodeCount(Op::Neg), 0U);
+}
+
+TEST(Graph, NodesThatWereMadeAlikeAreEditedApart) {
+  const auto model = modelFrom(R"(g (float[2,2] x) => (float[2,2] y) {
+    a = Softmax<axis = 0>(x) b = Softmax<axis = 0>(a) y = Softmax<axis = 0>(b)
+    one = Constant<value_int = 1>() other = Constant<value_int = 1>()
+  })");
+  const auto node = [&](std::string_view name) -> Node& { return *valueNamed(*model, name).producer(); };
+  const Node& copy = model->graph().createNodeLike(node("a"), node("b").inputs());
+  EXPECT_EQ(node("a").attributes().data(), node("y").attributes().data());
+
+  node("a").setAttribute({"axis", int64_t{1}});
+  EXPECT_TRUE(node("b").removeAttribute("axis"));
+  node("one").setAttribute({"value_int", int64_t{2}});
+  EXPECT_EQ(node("a").intAttribute("axis"), 1);
+  EXPECT_TRUE(node("b").attributes().empty());
+  EXPECT_EQ(node("y").intAttribute("axis"), 0);
+  EXPECT_EQ(copy.intAttribute("axis"), 0);
+  EXPECT_EQ(valueNamed(*model, "one").constant()->toInts(), std::vector<int64_t>{2});
+  EXPECT_EQ(valueNamed(*model, "other").constant()->toInts(), std::vector<int64_t>{1});
+}
+
+TEST(Graph, ADonorThatStaysGetsANameOfItsOwn) {
+  const auto model = modelFrom(chain);
+  Value &donor = valueNamed(*model, "a"), &heir = valueNamed(*model, "c");
+  NameTable::bequeath(donor, heir);
+  NameTable::renameIfAlive(donor);
+  EXPECT_EQ(heir.name(), "a");
+  EXPECT_EQ(donor.name(), "a_1");
+  EXPECT_EQ(NameTable::recordOf(heir.name()).holders, 1U);
   EXPECT_TRUE(verify(*model));
 }
 

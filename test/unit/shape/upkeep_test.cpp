@@ -1,6 +1,7 @@
 // Facts while the model changes.
 #include "graft/builder.h"
 #include "graft/edit.h"
+#include "runtime/shape/tracker.h"
 #include "test/unit/shape/facts.h"
 
 namespace graft::test {
@@ -55,6 +56,22 @@ TEST(Upkeep, AnOpaqueReplacementInheritsFacts) {
   Value& fused = *Builder::before(*old.producer()).value({"acme", "Fused"}, {&valueNamed(*model, "x")});
   replaceAllUses(old, fused);
   EXPECT_EQ(Shapes::of(*model).facts(fused).str(), "float[n]");
+}
+
+TEST(Upkeep, DropsInheritedFactsWithAllThatFollowsFromThem) {
+  const auto model = modelFrom("g (float[n] x) => (y, z) { r = Relu(x) y = Neg(r) z = NonZero(x) }");
+  EXPECT_EQ(factsOf(*model, "y"), "float[n]");
+  EXPECT_EQ(factsOf(*model, "z"), "int64[1,unk0]");
+  shape::Tracker& tracker = Shapes::of(*model).tracker();
+  EXPECT_FALSE(tracker.dropInheritedFacts());
+
+  Value& old = valueNamed(*model, "r");
+  replaceAllUses(old, *Builder::before(*old.producer()).value({"acme", "Fused"}, {&valueNamed(*model, "x")}));
+  EXPECT_EQ(factsOf(*model, "y"), "float[n]");
+  EXPECT_TRUE(tracker.dropInheritedFacts());
+  EXPECT_FALSE(Shapes::of(*model).rank(valueNamed(*model, "y")));
+  EXPECT_EQ(factsOf(*model, "z"), "int64[1,unk0]");
+  EXPECT_FALSE(tracker.dropInheritedFacts());
 }
 
 TEST(Upkeep, NeedsNoStackForALongChain) {
