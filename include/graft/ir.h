@@ -129,8 +129,8 @@ private:
   friend class Use;
   bool isFixedInput() const;
   void dropName();
-  /// Makes this value the bearer of a name that its donor has given up.
-  void bear(std::string_view name);
+  /// `name` is in the table, which already counts this value among its holders.
+  void adoptName(std::string_view name);
 
   // What every pass reads comes first, to share a cache line.
   Node* producer_ = nullptr;
@@ -144,7 +144,7 @@ private:
   bool isLive_ = false;
   /// A mark for Graph::initializers().
   bool isListed_ = false;
-  /// It still shows a name that another value has taken; see NameTable::bequeath().
+  /// It still shows a name that another value has taken; see NameTable::moveName().
   bool isNameGiven_ = false;
   Tensor tensor_;
   Graph* graph_;
@@ -315,8 +315,8 @@ public:
   size_t nodeCount() const { return nodeCount_; }
   /// Of its own nodes, those whose operatorName() has this operator.
   size_t nodeCount(Op op) const { return operatorCounts_[static_cast<size_t>(op)]; }
-  /// False if none of its own nodes has this operator, or has ever had a subgraph, which spares a search.
   bool mayHold(Op op) const { return nodeCount(op) != 0; }
+  /// False if none of its own nodes has ever had a subgraph, which spares a search.
   bool mayHoldSubgraphs() const { return heldSubgraphs_; }
 
   std::span<Value* const> inputs() const { return inputs_; }
@@ -372,6 +372,7 @@ private:
   friend class Model;
   friend class Node;
   friend class Use;
+  /// In the pool, unless it has a `place`.
   Value& createValue(void* place = nullptr);
   Node& allocateNode(const OperatorName& interned, std::span<Value* const> inputs, size_t outputCount);
   void admit(Value& value, std::string_view nameHint);

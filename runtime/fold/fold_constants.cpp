@@ -232,7 +232,7 @@ private:
     for (size_t position = 0; position < results.size(); ++position) {
       Value* output = node.output(position);
       if (!output || !output->isUsed()) continue;
-      if (keepsNames && !output->isGraphOutput()) NameTable::bequeath(*output, *(*constants)[position]);
+      if (keepsNames && !output->isGraphOutput()) NameTable::moveName(*output, *(*constants)[position]);
       replaceAllUses(*output, *(*constants)[position]);
     }
     eraseIfDead(node);

@@ -14,7 +14,7 @@ class Value;
 class NameTable {
 public:
   struct Record {
-    /// The values that bear the name, erased ones included.
+    /// The values that bear the name, erased ones included, but for those that have given it to another.
     uint32_t holders = 0;
     /// Where Model::uniqueName() goes on counting.
     uint32_t lastSuffix = 0;
@@ -26,6 +26,7 @@ public:
 
     /// Starts to fetch the place of a name that is soon to be added.
     void prefetch(std::string_view name) const {
+      if (empty()) return;
       const unsigned bucket = hash(name) & (NumBuckets - 1);
       __builtin_prefetch(static_cast<const void*>(TheTable + bucket));
       __builtin_prefetch(reinterpret_cast<const unsigned*>(TheTable + NumBuckets + 1) + bucket);
@@ -41,7 +42,7 @@ public:
 
   /// Value::takeName() for a donor that is about to be erased, which is not worth a fresh name. It shows the
   /// old one until then; in case it stays, renameIfAlive() must follow.
-  static void bequeath(Value& donor, Value& heir);
+  static void moveName(Value& donor, Value& heir);
   static void renameIfAlive(Value& donor);
 
   /// Spares a new table its growth.

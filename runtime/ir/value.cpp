@@ -80,21 +80,21 @@ void Value::takeName(Value& donor) {
   ++NameTable::recordOf(donor.name_).holders;
   model.revision_ += donor.isLive_;
   ++NameTable::recordOf(name).holders;
-  bear(name);
+  adoptName(name);
 }
 
-void NameTable::bequeath(Value& donor, Value& heir) {
+void NameTable::moveName(Value& donor, Value& heir) {
   // An erased constant comes back if it is used again.
   if (donor.tensor_ || donor.name_.empty() || donor.isNameGiven_) return heir.takeName(donor);
   donor.isNameGiven_ = true;
-  heir.bear(donor.name_);
+  heir.adoptName(donor.name_);
 }
 
 void NameTable::renameIfAlive(Value& donor) {
   if (donor.isNameGiven_ && donor.isLive_) donor.setName(donor.graph_->model().uniqueName(donor.name_));
 }
 
-void Value::bear(std::string_view name) {
+void Value::adoptName(std::string_view name) {
   Model& model = graph_->model();
   dropName();
   name_ = name;

@@ -321,7 +321,7 @@ private:
       if (old->producer() && with->producer()) successions.push_back({old->producer(), with->producer()});
       // replaceAllUses() hands on an output's name and type itself.
       if (old->isGraphOutput()) continue;
-      NameTable::bequeath(*old, *with);
+      NameTable::moveName(*old, *with);
       if (old->type()) with->setType(*old->type());
     }
     llvm::SmallVector<std::vector<Use*>, 1> readers;

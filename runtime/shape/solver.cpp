@@ -87,7 +87,7 @@ void Solver::enter(const Graph& graph) {
 }
 
 void Solver::inferWithOperands(const Node& root) {
-  // So it is for nearly every node of a walk in order.
+  // In a walk in order, nearly every node finds its operands inferred, and needs no stack.
   const auto isAtHand = [&](const Value* input) { return !input || known(*input) || !input->producer(); };
   if (root.op() != Op::Unknown && !root.hasSubgraphs() && !root.graph().parent() &&
       std::ranges::all_of(root.inputs(), isAtHand))
@@ -152,15 +152,16 @@ Verdict Solver::record(const Node& node, FactsSpan results, Update update, uint3
   for (size_t i = 0; i < node.outputs().size(); ++i) {
     const Value* output = node.output(i);
     if (!output) continue;
-    const Facts* facts =
-        isComplete(*results[i]) ? results[i] : &withDeclaration(*output, *results[i], !node.schema());
-    if (const Facts* earlier = update == Update::Refine ? known(*output) : nullptr) {
-      const Facts& inferred = *std::exchange(facts, &store_.both(*facts, *earlier, firstNewAtom));
-      inherit(*output, store_.nameUnknowns(*facts), inferred);
-    } else {
-      assign(*output, &store_.nameUnknowns(*facts));
-    }
-    if (!isComplete(*facts)) verdict.kind = Verdict::Kind::Incomplete;
+    const Facts& inferred =
+        isComplete(*results[i]) ? *results[i] : withDeclaration(*output, *results[i], !node.schema());
+    const Facts* earlier = update == Update::Refine ? known(*output) : nullptr;
+    const Facts& facts =
+        store_.nameUnknowns(earlier ? store_.both(inferred, *earlier, firstNewAtom) : inferred);
+    if (earlier)
+      inherit(*output, facts, inferred);
+    else
+      assign(*output, &facts);
+    if (!isComplete(facts)) verdict.kind = Verdict::Kind::Incomplete;
   }
   return verdict;
 }

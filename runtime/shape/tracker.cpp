@@ -31,6 +31,11 @@ bool comesAfter(const Node* a, const Node* b) {
   return a->isLive() && b->isLive() && rank(a) > rank(b);
 }
 
+bool readsOtherwise(const Facts& now, const Facts& earlier) {
+  return !std::ranges::equal(now.dims, earlier.dims) || !std::ranges::equal(now.elements, earlier.elements) ||
+         (now.positiveSymbols & ~earlier.positiveSymbols) != 0;
+}
+
 const Node* readerOf(const Use& use) { return use.isGraphOutput() ? use.graph().owner() : use.user(); }
 
 } // namespace
@@ -67,10 +72,8 @@ void Tracker::enqueueReadersOfList(const Value& constant) {
 void Tracker::spread(const Graph& graph, Update update) {
   for (const auto [value, earlier] : solver_.changed) {
     if (refined_) refined_->push_back(value);
-    if (const Facts* now = readsOtherwise_ == false ? solver_.known(*value) : nullptr)
-      readsOtherwise_ = !std::ranges::equal(earlier->dims, now->dims) ||
-                        !std::ranges::equal(earlier->elements, now->elements) ||
-                        (now->positiveSymbols & ~earlier->positiveSymbols) != 0;
+    if (const Facts* now = solver_.known(*value))
+      hasOtherShapes_ = hasOtherShapes_ || readsOtherwise(*now, *earlier);
     // A body that was inferred anew is in order as a whole.
     if (&value->graph() != &graph) continue;
     for (const Use& use : value->uses())
@@ -144,9 +147,9 @@ bool Tracker::dropInheritedFacts() {
   catchUp();
   for (const Value* value : std::exchange(solver_.heirs, {}))
     if (value->isLive()) enqueue(value->producer(), Update::Replace);
-  readsOtherwise_ = false;
+  hasOtherShapes_ = false;
   catchUp();
-  return *std::exchange(readsOtherwise_, std::nullopt);
+  return hasOtherShapes_;
 }
 
 void Tracker::nodeInserted(Node& node) {

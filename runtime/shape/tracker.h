@@ -49,8 +49,8 @@ private:
   NodeTable<std::optional<Update>> updates_;
   bool hasStaleFacts_ = false;
   bool keepsResults_ = false;
-  /// What dropInheritedFacts() has found so far. Nothing at other times.
-  std::optional<bool> readsOtherwise_;
+  /// Whether a shape or list has changed since dropInheritedFacts() last began to infer.
+  bool hasOtherShapes_ = false;
   /// The replacement under way.
   const Value* old_ = nullptr;
   const Value* replacement_ = nullptr;

@@ -78,7 +78,7 @@ TEST(Graph, NodesThatWereMadeAlikeAreEditedApart) {
 TEST(Graph, ADonorThatStaysGetsANameOfItsOwn) {
   const auto model = modelFrom(chain);
   Value &donor = valueNamed(*model, "a"), &heir = valueNamed(*model, "c");
-  NameTable::bequeath(donor, heir);
+  NameTable::moveName(donor, heir);
   NameTable::renameIfAlive(donor);
   EXPECT_EQ(heir.name(), "a");
   EXPECT_EQ(donor.name(), "a_1");
