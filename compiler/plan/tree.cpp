@@ -95,11 +95,6 @@ private:
       state.pending.push_front({producer, here.node, here.input, here.hasNoDefault});
   }
 
-  static bool isWrapper(const Pattern& pattern) {
-    using enum Pattern::Kind;
-    return pattern.kind == As || pattern.kind == Shared || pattern.kind == Typed || pattern.kind == Guarded;
-  }
-
   /// The root of another clause, if the variable names one or more of its results: `inner` after
   /// `match inner = Slice(…)`. A Constant does not count, since an equal constant would match in its place.
   const Pattern* producerOf(sema::VariableId variable) const {

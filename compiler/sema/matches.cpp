@@ -21,11 +21,6 @@ constexpr uint64_t combinationLimit = 65536;
 /// The patterns are this checker's own until the rule is done.
 Pattern& edit(const Pattern* pattern) { return const_cast<Pattern&>(*pattern); }
 
-bool isWrapper(const Pattern& pattern) {
-  return pattern.kind == Kind::As || pattern.kind == Kind::Shared || pattern.kind == Kind::Typed ||
-         pattern.kind == Kind::Guarded;
-}
-
 /// The top of each alternative.
 std::vector<const Pattern*> rootsOf(const Pattern& pattern) {
   if (isWrapper(pattern)) return rootsOf(*pattern.children[0]);

@@ -102,4 +102,10 @@ inline bool isRepeated(const Pattern* pattern) {
   return pattern->kind == Pattern::Kind::Run || pattern->kind == Pattern::Kind::Each;
 }
 
+/// Whether the pattern matches the very thing that its first child does, and adds a name or a condition.
+inline bool isWrapper(const Pattern& pattern) {
+  using enum Pattern::Kind;
+  return pattern.kind == As || pattern.kind == Shared || pattern.kind == Typed || pattern.kind == Guarded;
+}
+
 } // namespace graft::sema

@@ -29,13 +29,13 @@ Instance emptyInstance(int64_t opset) {
   return instance;
 }
 
-bool isWrapper(const Pattern& pattern) {
+bool passesNameOn(const Pattern& pattern) {
   return llvm::is_contained({Kind::Const, Kind::Typed, Kind::Shared, Kind::Guarded, Kind::Run}, pattern.kind);
 }
 
 /// The Bind or As right under some wrappers, or null.
 const Pattern* nameUnder(const Pattern& pattern) {
-  if (isWrapper(pattern)) return nameUnder(*pattern.children[0]);
+  if (passesNameOn(pattern)) return nameUnder(*pattern.children[0]);
   return pattern.kind == Kind::Bind || pattern.kind == Kind::As ? &pattern : nullptr;
 }
 
