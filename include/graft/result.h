@@ -46,7 +46,7 @@ private:
   std::shared_ptr<const Diagnostic> error_;
 };
 
-Status failure(std::string place, std::string message);
+[[gnu::cold]] Status failure(std::string place, std::string message);
 
 /// A value, or the diagnostic that says why there is none.
 template <class T>
@@ -87,7 +87,7 @@ const Status& statusOf(const Result<T>& result) {
 /// Returns from the enclosing function if the Status or Result is a failure.
 #define GRAFT_TRY(...)                                                                                       \
   do {                                                                                                       \
-    if (const auto& graftOutcome = (__VA_ARGS__); !graftOutcome)                                             \
+    if (const auto& graftOutcome = (__VA_ARGS__); !graftOutcome) [[unlikely]]                                \
       return ::graft::detail::statusOf(graftOutcome);                                                        \
   } while (false)
 
@@ -99,6 +99,7 @@ const Status& statusOf(const Result<T>& result) {
 #define GRAFT_DETAIL_PASTE(line) graftResult##line
 #define GRAFT_DETAIL_ASSIGN(result, target, ...)                                                             \
   auto result = (__VA_ARGS__);                                                                               \
-  if (!result) return result.status();                                                                       \
+  if (!result) [[unlikely]]                                                                                  \
+    return result.status();                                                                                  \
   target = *std::move(result)
 // NOLINTEND(bugprone-macro-parentheses)

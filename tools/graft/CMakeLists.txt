@@ -21,6 +21,10 @@ add_executable(graft ${shared} ${commands})
 target_link_libraries(graft PRIVATE
   graft_check graft_driver graft_emit graft_format graft_interpret graft_library graft_lsp graft_sema CLI11::CLI11)
 graft_export_interface(graft)
+# Binding the shared library takes as long as optimizing a small model. What is loaded later brings its own.
+if(PROJECT_IS_TOP_LEVEL AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  target_link_options(graft PRIVATE -static-libstdc++)
+endif()
 add_executable(Graft::graft ALIAS graft)
 
 # For a project that has fetched Graft.
