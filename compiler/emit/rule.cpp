@@ -220,10 +220,20 @@ private:
     closeLoop();
   }
 
+  /// As further arguments of Alternatives::tries().
+  std::string firstTestOf(const plan::Steps& branch) const {
+    if (branch.empty() || branch[0].kind != Kind::Node) return "";
+    // A variable may still hold what the branch before has bound.
+    const sema::Operator& op = branch[0].pattern->node.op;
+    if (branch[0].subject.base < plan_.root || op.any || op.schema->op == Op::Unknown) return "";
+    return concat(", ", spell(branch[0].subject), ", Op::", nameOf(op.schema->op));
+  }
+
   void writeBranches(const Step& step, const std::string& name) {
     code_.line(concat("Alternatives ", name, "(match);"));
     for (size_t branch = 0; branch < step.bodies.size(); ++branch)
-      writeRecording(concat("tries(", branch, ")"), step.bodies[branch], name);
+      writeRecording(concat("tries(", branch, firstTestOf(step.bodies[branch]), ")"), step.bodies[branch],
+                     name);
   }
 
   void writeRepetition(const Step& step, const std::string& name, const std::string& subject) {

@@ -12,6 +12,7 @@
 namespace graft::plan {
 namespace {
 
+using sema::isRepeated;
 using sema::Pattern;
 using Kind = Step::Kind;
 using Patterns = std::span<const Pattern* const>;
@@ -226,16 +227,16 @@ private:
     if (!pattern.type.is(sema::Type::Kind::Value))
       return lowerItems(pattern.children, pattern.span, subject, context);
     const uint64_t limit =
-        std::ranges::any_of(pattern.children, isRun) ? UINT64_MAX : pattern.children.size();
+        std::ranges::any_of(pattern.children, isRepeated) ? UINT64_MAX : pattern.children.size();
     const Operand elements = read(Kind::Elements, pattern.span, withRank(1, pattern, subject, context),
                                   {"elements", roleOf(subject)}, limit);
     lowerItems(pattern.children, pattern.span, elements, {});
   }
 
   void lowerItems(Patterns items, const syntax::Span& span, const Operand& list, Context context) {
-    const size_t runs = std::ranges::count_if(items, isRun);
+    const size_t runs = std::ranges::count_if(items, isRepeated);
     add(runs == 0 ? Kind::HasLength : Kind::HasAtLeast, span, list, items.size() - runs);
-    const unsigned front = std::ranges::find_if(items, isRun) - items.begin();
+    const unsigned front = std::ranges::find_if(items, isRepeated) - items.begin();
     for (unsigned index = 0; index < front; ++index)
       lowerItem(*items[index], list.at(static_cast<int>(index)), context);
     if (runs == 0) return;
@@ -258,13 +259,13 @@ private:
   /// The operands of Sum and its like: each single pattern may take any of them, and the runs share the rest.
   void lowerInAnyOrder(const Pattern& pattern, const Operand& operands, Context context) {
     std::vector<const Pattern*> items = pattern.children;
-    const size_t runs = std::ranges::count_if(items, isRun);
+    const size_t runs = std::ranges::count_if(items, isRepeated);
     const size_t singles = items.size() - runs;
     const bool isAnywhereAlready = singles == 1 && runs == 2 && items.front()->kind == Pattern::Kind::Run &&
                                    items.back()->kind == Pattern::Kind::Run;
     if (singles == 0 || items.size() == 1 || isAnywhereAlready) return lower(pattern, operands, context);
     add(runs == 0 ? Kind::HasLength : Kind::HasAtLeast, pattern.span, operands, singles);
-    std::ranges::stable_partition(items, std::not_fn(isRun));
+    std::ranges::stable_partition(items, std::not_fn(isRepeated));
     const Operand ordered = read(Kind::Orders, pattern.span, operands, {"order", roleOf(operands)}, singles);
     lowerItems(items, pattern.span, ordered, context);
   }
@@ -348,14 +349,14 @@ private:
 
   void lowerOutputs(const Pattern& pattern, const Operand& outputs) {
     const std::vector<sema::Slot>& slots = pattern.node.outputs;
-    if (std::ranges::count_if(slots, isRun, &sema::Slot::pattern) > 1) {
+    if (std::ranges::count_if(slots, isRepeated, &sema::Slot::pattern) > 1) {
       std::vector<const Pattern*> names;
       std::ranges::transform(slots, std::back_inserter(names), &sema::Slot::pattern);
       return lowerItems(names, pattern.span, outputs, {});
     }
     const auto count = static_cast<int>(slots.size());
     const auto run =
-        static_cast<int>(std::ranges::find_if(slots, isRun, &sema::Slot::pattern) - slots.begin());
+        static_cast<int>(std::ranges::find_if(slots, isRepeated, &sema::Slot::pattern) - slots.begin());
     if (run == count) add(Kind::IsUnused, pattern.span, outputs.without(count, 0));
     if (run < count - 1) add(Kind::HasAtLeast, pattern.span, outputs, count - 1);
     for (int index = 0; index < count; ++index) {

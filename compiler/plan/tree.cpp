@@ -11,6 +11,7 @@
 namespace graft::plan {
 namespace {
 
+using sema::isRepeated;
 using sema::Pattern;
 
 /// A rule puts at most so many paths into the tree, each at most so long. Past that, its own steps are as
@@ -156,12 +157,12 @@ private:
       }
       const std::vector<const Pattern*>& items = parameter.pattern->children;
       if (parameter.pattern->kind != Pattern::Kind::List) continue;
-      if (isCommutative(node) && (items.size() != 2 || std::ranges::any_of(items, isRun))) continue;
+      if (isCommutative(node) && (items.size() != 2 || std::ranges::any_of(items, isRepeated))) continue;
       // Of `Concat(*parts)`, the first operand is one of the parts.
       if (items.size() == 1 && items[0]->kind == Pattern::Kind::Run &&
           std::cmp_greater(schema.minInputs, parameter.parameter))
         operands.push_back({items[0]->children[0], number, parameter.parameter, true});
-      for (unsigned index = 0; index < items.size() && !isRun(items[index]); ++index)
+      for (unsigned index = 0; index < items.size() && !isRepeated(items[index]); ++index)
         operands.push_back({items[index], number, parameter.parameter + index, true});
     }
     return operands;
@@ -240,10 +241,6 @@ Tree grow(std::span<const Entry> entries, size_t depth, unsigned askedAlone) {
 } // namespace
 
 bool isCommutative(const sema::NodePattern& node) { return hasTrait(node.op.schema->op, Trait::Commutative); }
-
-bool isRun(const Pattern* pattern) {
-  return pattern->kind == Pattern::Kind::Run || pattern->kind == Pattern::Kind::Each;
-}
 
 bool startsAtValue(const sema::Rule& rule) { return firstClauseOf(rule).startsAtValue; }
 

@@ -48,7 +48,4 @@ Question buildTree(std::span<const sema::Rule* const> rules);
 /// Whether the operands of `node` match in any order.
 bool isCommutative(const sema::NodePattern& node);
 
-/// Whether it stands for any number of a list's items.
-bool isRun(const sema::Pattern* pattern);
-
 } // namespace graft::plan

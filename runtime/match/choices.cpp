@@ -163,6 +163,13 @@ bool Alternatives::tries(unsigned branch) {
   return mark_.rewind();
 }
 
+bool Alternatives::tries(unsigned branch, Datum subject, Op producer) {
+  const Node* node = subject.value() ? subject.value()->producer() : nullptr;
+  if (node && node->is(producer)) return tries(branch);
+  Attempt::of(mark_.match).spendChoices(1);
+  return false;
+}
+
 void Alternatives::keep() {
   *end_ = record(mark_);
   end_ = &(*end_)->next;

@@ -19,8 +19,13 @@ struct Index {
   };
 
   struct OperatorRole {
-    /// The tables with a rule that starts there.
-    std::vector<unsigned> rootOf;
+    struct Tree {
+      decltype(RuleTable::select) select;
+      const RuleTable* table;
+      const unsigned* ranks;
+    };
+    /// Of the tables with a rule that starts there.
+    std::vector<Tree> trees;
     bool looksAtUsers = false;
     bool isMentioned = false;
   };

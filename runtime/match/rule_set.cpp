@@ -16,8 +16,9 @@ Index::Index(std::vector<std::shared_ptr<const RuleTable>> allTables) : tables(s
     depth = std::max(depth, table.depth);
     looksAtUsers |= !table.sidewaysRoots.empty();
     once &= table.once;
+    const unsigned* ownRanks = ranks.emplace_back(table.rules.size()).data();
     for (const Op op : table.roots)
-      addRole(op).rootOf.push_back(number);
+      addRole(op).trees.push_back({table.select, &table, ownRanks});
     for (const Op op : table.sidewaysRoots)
       addRole(op).looksAtUsers = true;
     for (const Op op : table.mentioned)
@@ -29,7 +30,6 @@ Index::Index(std::vector<std::shared_ptr<const RuleTable>> allTables) : tables(s
       }
       ranking.push_back({&table, &rule, static_cast<unsigned>(rules.size() - 1), number});
     }
-    ranks.emplace_back(table.rules.size());
   }
   rank();
 }

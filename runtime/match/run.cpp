@@ -38,7 +38,7 @@ public:
       tallies_.push_back({isEnabled(rule, settings, options.only)});
   }
 
-  bool startsAt(Op op) const override { return !index_.roleOf(op).rootOf.empty() || startsAtValues(); }
+  bool startsAt(Op op) const override { return !index_.roleOf(op).trees.empty() || startsAtValues(); }
   bool startsAtValues() const override { return !index_.valueRanks.empty(); }
   bool mentions(Op op) const override { return index_.roleOf(op).isMentioned; }
   unsigned depth() const override { return index_.depth; }
@@ -167,12 +167,11 @@ bool isEnabled(const RuleInfo& rule, const Settings& settings, std::string_view 
 void selectRules(const Index& index, Attempt& attempt, const Node& node) {
   auto& selected = attempt.selected;
   selected.clear();
-  for (const unsigned number : index.roleOf(node.op()).rootOf) {
-    const RuleTable& table = *index.tables[number];
+  for (const auto& [select, table, ranks] : index.roleOf(node.op()).trees) {
     size_t position = selected.size();
-    table.select(attempt, table, node);
+    select(attempt, *table, node);
     for (; position < selected.size(); ++position)
-      selected[position] = index.ranks[number][selected[position]];
+      selected[position] = ranks[selected[position]];
   }
   selected.append(index.valueRanks.begin(), index.valueRanks.end());
   if (selected.size() < 2) return;

@@ -98,12 +98,8 @@ Folder::Constants Folder::evaluate(Node& node, Mode mode) {
   for (Value* input : node.inputs())
     inputs.push_back(constantFor(input));
   // Listeners are shown a draft that reads the constants themselves.
-  Node* source = &node;
-  if (!node.isDraft() || !llvm::equal(inputs, node.inputs())) {
-    source =
-        &node.graph().createNode(node.operatorName(), inputs,
-                                 {node.attributes().begin(), node.attributes().end()}, node.outputs().size());
-  }
+  const bool suits = node.isDraft() && llvm::equal(inputs, node.inputs());
+  Node* source = suits ? &node : &node.graph().createNodeLike(node, inputs);
   const Constants constants = compute(*source, mode);
   for (const Value* constant : constants)
     if (constant) origins_.try_emplace(constant, source);

@@ -107,6 +107,7 @@ void Worklist::nodeInserted(Node& node) {
 }
 
 void Worklist::nodeErased(Node& node) {
+  if (&node.graph() == &model_.graph()) ++erasedInRound_;
   for (Value* input : node.inputs()) {
     usersChanged(input);
     if (input && !input->constant()) recordChange(input);
@@ -142,6 +143,8 @@ void Worklist::startRound() {
     for (Node* node : sidewaysRoots_)
       enqueue(*node, changes_.back().time, /*sideways=*/true);
   }
+  const bool wasBusy = std::exchange(erasedInRound_, 0) > 16 + model_.graph().nodeCount() / 32;
+  if (wasBusy && !searchesSideways && !startsAtValues_ && allGraphs(model_).size() == 1) sweepUp();
   // Latest first: then a search may stop wherever another has gone as far.
   for (; !changes_.empty(); changes_.pop_back()) {
     const auto [value, time] = changes_.back();
@@ -177,6 +180,26 @@ void Worklist::enqueue(Node& node, Time changedAt, bool sideways) {
 void Worklist::enqueueSource(Value* value) {
   if (options_.scope.includes(value->graph()) && queuedSources_.insert(value).second)
     sources_.push_back(value);
+}
+
+/// Takes all the changes of a model of one graph, and queues what searchUp() would at any depth. After a busy
+/// round, one walk costs less than the searches.
+void Worklist::sweepUp() {
+  // One more than the time of the latest change at the value or below it, or 0.
+  ValueTable<Time> changed;
+  for (const auto [value, time] : std::exchange(changes_, {}))
+    changed[*value] = time + 1;
+  for (Node& node : model_.graph().nodes()) {
+    Time latest = 0;
+    for (const auto values :
+         {node.outputs(), mentions_[indexOf(node)] ? node.inputs() : std::span<Value* const>()})
+      for (const Value* value : values)
+        if (value) latest = std::max(latest, changed.lookup(*value));
+    if (latest == 0) continue;
+    enqueue(node, latest - 1, /*sideways=*/false);
+    for (const Value* output : node.outputs())
+      if (output) changed[*output] = latest;
+  }
 }
 
 /// Queues the value's producer, and the nodes whose patterns reach down to the value.

@@ -62,6 +62,7 @@ private:
   void enqueue(Node& node, Time changedAt, bool sideways);
   void enqueueSource(Value* value);
   void usersChanged(Value* value);
+  void sweepUp();
   void searchUp(Value& value, unsigned depth, Time changedAt, bool sideways);
   void searchDown(Value& value, unsigned depth, Time changedAt);
 
@@ -85,6 +86,8 @@ private:
   std::vector<Change> changes_;
   NodeTable<NodeState> nodes_;
   ValueTable<Reach> reaches_;
+  /// Of the main graph's nodes.
+  size_t erasedInRound_ = 0;
   Time now_ = 0;
   uint32_t roundNumber_ = 0;
 };

@@ -79,7 +79,7 @@ Search::Search(Judge& judge, Lowerings lowerings, Model& model, PassContext& con
 
 bool Search::hasLowerings(Op op) const {
   const auto startsThere = [&](const RuleSetPtr& set) {
-    return set && !set->index().roleOf(op).rootOf.empty();
+    return set && !set->index().roleOf(op).trees.empty();
   };
   return startsThere(lowerings_.own) || startsThere(lowerings_.standard);
 }

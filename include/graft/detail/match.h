@@ -287,6 +287,8 @@ class Alternatives {
 public:
   explicit Alternatives(Match& match) : mark_(match) {}
   bool tries(unsigned branch);
+  /// For a branch that begins by asking for the producer of `subject`. Most fail there.
+  bool tries(unsigned branch, Datum subject, Op producer);
   void keep();
   bool next();
 

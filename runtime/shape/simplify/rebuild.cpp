@@ -211,12 +211,10 @@ private:
 
 } // namespace
 
-const Facts* contentsOf(const Value& value, Solver& solver) {
-  const Facts& facts = solver.require(value);
+const Facts* contentsOf(const Facts& facts, Solver& solver) {
   const ElementType type = facts.elementType;
-  if (facts.elements.empty() ||
-      (type != ElementType::Int64 && type != ElementType::Int32 && type != ElementType::Bool) ||
-      std::ranges::any_of(facts.elements, &Dim::isUnknown))
+  if ((type != ElementType::Int64 && type != ElementType::Int32 && type != ElementType::Bool) ||
+      facts.elements.empty() || std::ranges::any_of(facts.elements, &Dim::isUnknown))
     return nullptr;
   return facts.positiveSymbols == 0 ? &facts : &solver.store().tensor(type, facts.dims, facts.elements);
 }
