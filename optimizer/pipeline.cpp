@@ -58,10 +58,12 @@ public:
 
 private:
   Passes beforeShapes() {
-    return Passes{pass("inline", "best-effort"), pass("lift-constants", "merge")} +
-           passes({"remove-dropout", "remove-identity", "dead-code", "dedup-initializers"}) +
-           standardRules(Stage::BeforeShapes, "early-rules") + added(Stage::BeforeShapes) +
-           passes({"check-types"});
+    // Added passes of this stage see the nodes that the exporter wrote.
+    const Passes extra = added(Stage::BeforeShapes);
+    return Passes{pass("inline", "best-effort")} + (extra.empty() ? Passes{pass("cse", "quick")} : Passes()) +
+           passes(
+               {"lift-constants", "remove-dropout", "remove-identity", "dead-code", "dedup-initializers"}) +
+           standardRules(Stage::BeforeShapes, "early-rules") + extra + passes({"check-types"});
   }
 
   /// Added passes go first, so that they see the exporter's patterns before the standard rules change them.
@@ -71,7 +73,9 @@ private:
     const Passes rules = standardRules(Stage::AfterShapes, "rules");
     const PassPtr local = settle(canonicalization() + rules, "simplify");
     const Passes simplify{settle({local, pass("move-transposes")}, "simplify-layout")};
-    const Passes late = standardRules(Stage::AfterFusion, "late-rules");
+    // `queries` removes whole what `regrouping` would first rewrite, so it gets a start.
+    const Passes late = standardRules(Stage::AfterFusion, "late-rules", "queries") +
+                        standardRules(Stage::AfterFusion, "late-rules");
     const PassPtr all = settle(simplify + late + passes({"tie-weights"}), "simplify-again");
     Passes standard{std::make_shared<WithFreshShapes>(all),
                     noteOverridableWeights(passes({"fold-constants", "simplify-shapes"}) + rules + late)};
@@ -110,10 +114,10 @@ private:
   }
 
   /// The standard sets of a stage share one worklist.
-  Passes standardRules(Stage which, std::string name) const {
+  Passes standardRules(Stage which, std::string name, std::string_view only = {}) const {
     std::vector<RuleSetPtr> sets;
     for (const RuleSetPtr& set : standardSets_)
-      if (set->stage() == which) sets.push_back(set);
+      if (set->stage() == which && (only.empty() || set->info().name == only)) sets.push_back(set);
     return sets.empty() ? Passes() : Passes{RuleSet::merge(std::move(name), sets)};
   }
 

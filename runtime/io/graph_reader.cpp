@@ -6,6 +6,7 @@
 #include "runtime/io/limits.h"
 #include "runtime/io/node_message.h"
 #include "runtime/ir/name_table.h"
+#include "runtime/ir/repeats.h"
 #include "runtime/ir/verifier.h"
 #include "runtime/support/interrupt.h"
 #include "runtime/support/text.h"
@@ -17,6 +18,7 @@ namespace graft::io {
 namespace {
 
 using Messages = std::vector<std::string_view>;
+using Inputs = llvm::SmallVector<Value*, 8>;
 
 /// Whether `node` fits its schema as surely as the precedent that it was made like.
 bool hasOperandsLike(const Node& node, const Node& precedent) {
@@ -68,6 +70,12 @@ public:
       GRAFT_TRY(addInitializer(initializer));
     for (const std::string_view initializer : sparseInitializers)
       GRAFT_TRY(addSparseInitializer(initializer));
+    if (isMain() && context_.source.mergesRepeats && valueInfos_.empty()) {
+      repeats_.emplace(graph_);
+      // An output keeps its node, since only a new name may stand for another value.
+      for (const std::string_view output : outputs)
+        names_.names.try_emplace(findField(output, fields::declaration::name));
+    }
     GRAFT_TRY(readNodes());
     for (const std::string_view output : outputs)
       GRAFT_TRY(addDeclaredOutput(output));
@@ -124,8 +132,7 @@ private:
 
   Result<Value*> resolve(std::string_view role, std::string_view name) {
     // Most nodes read what the one before them wrote.
-    if (const Node* last = graph_.lastNode(); last && last->output() && last->output()->name() == name)
-      return last->output();
+    if (last_.value && name == last_.name) return last_.value;
     const NameTable::Record* record = recordOf(name);
     for (GraphReader* scope = this; scope; scope = scope->parent_) {
       Value* value = scope->findHere(record);
@@ -159,7 +166,8 @@ private:
       return {};
     }
     const Value& first = *definition;
-    const std::string firstPlace = first.producer()        ? "by " + first.producer()->place()
+    const std::string firstPlace = first.name() != name    ? "by a copy of " + first.producer()->place()
+                                   : first.producer()      ? "by " + first.producer()->place()
                                    : first.isInitializer() ? "as an initializer"
                                                            : "as an input";
     return failure("", concat(quote(name), " is defined twice, first ", firstPlace));
@@ -220,23 +228,70 @@ private:
 
   Status readNodes() {
     drafts_.reserve(nodeMessages_.size());
-    NodeMessage message;
-    for (size_t i = 0; i < nodeMessages_.size(); ++i) {
+    // Each node is parsed a little early, so that its name's place in the table can be fetched meanwhile.
+    constexpr size_t lead = 3;
+    std::array<std::pair<NodeMessage, Status>, lead + 1> parsed;
+    for (size_t i = 0, next = 0; i < nodeMessages_.size(); ++i) {
       InterruptScope::poll();
-      if (i + 2 < nodeMessages_.size()) names_.names.prefetch(firstOutputOf(nodeMessages_[i + 2]));
-      Status status = message.parse(nodeMessages_[i]);
-      const bool isDrafted = i < drafts_.size();
-      const Node* precedent = status && !isDrafted ? precedentOf(message) : nullptr;
-      if (status && !isDrafted) status = addDraft(message, precedent);
-      if (status) status = connectNode(message, *drafts_[i]);
-      if (!status) return draftStatus_ ? status.within(placeOfNode(nodeMessages_[i])) : draftStatus_;
-
-      const Node& node = *drafts_[i];
-      if (!node.schema()) context_.nodesWithoutSchema.push_back(&node);
-      if (!precedent) addPrecedent(message, node);
-      if (isMain() && !(precedent && hasOperandsLike(node, *precedent))) GRAFT_TRY(verifyNode(node));
+      for (; next <= i + lead && next < nodeMessages_.size(); ++next) {
+        auto& [message, status] = parsed[next % parsed.size()];
+        status = message.parse(nodeMessages_[next]);
+        if (!message.outputs.empty()) names_.names.prefetch(message.outputs[0]);
+      }
+      const auto& [message, status] = parsed[i % parsed.size()];
+      if (!status) return status.within(placeOfNode(nodeMessages_[i]));
+      const Result<const Node*> toVerify = readNode(i, message);
+      if (!toVerify)
+        return draftStatus_ ? toVerify.status().within(placeOfNode(nodeMessages_[i])) : draftStatus_;
+      if (*toVerify) GRAFT_TRY(verifyNode(**toVerify));
     }
     return {};
+  }
+
+  /// Gives the node if it is to be verified now, and otherwise null.
+  Result<const Node*> readNode(size_t index, const NodeMessage& message) {
+    GRAFT_TRY(resolveInputs(message));
+    const Node* precedent = nullptr;
+    if (index < drafts_.size()) {
+      for (const auto [position, input] : llvm::enumerate(inputs_))
+        drafts_[index]->setInput(position, input);
+    } else {
+      precedent = precedentOf(message);
+      if (precedent && repeats_ && leaveOut(message, *precedent)) return nullptr;
+      GRAFT_TRY(addDraft(message, precedent, inputs_));
+    }
+    Node& node = *drafts_[index];
+    if (node.attributes().empty())
+      for (const std::string_view attribute : message.attributes)
+        GRAFT_TRY(addAttribute(attribute, node));
+    graph_.append(node);
+
+    if (!node.schema()) context_.nodesWithoutSchema.push_back(&node);
+    if (!precedent) addPrecedent(message, node);
+    if (repeats_) repeats_->add(node);
+    if (node.output()) last_ = {message.outputs[0], node.output()};
+    return isMain() && !(precedent && hasOperandsLike(node, *precedent)) ? &node : nullptr;
+  }
+
+  Status resolveInputs(const NodeMessage& message) {
+    inputs_.assign(message.inputs.size(), nullptr);
+    for (const auto [name, input] : llvm::zip_equal(message.inputs, inputs_)) {
+      if (name.empty()) continue;
+      GRAFT_ASSIGN(input, resolve("input", name));
+    }
+    return {};
+  }
+
+  /// If the node repeats an earlier one, makes its result's name stand for that one's.
+  bool leaveOut(const NodeMessage& message, const Node& precedent) {
+    Value* twin = repeats_->find(precedent, inputs_);
+    if (!twin || !message.notes.empty() || message.outputs[0].empty() ||
+        !names_.names.try_emplace(message.outputs[0], NameTable::Record{.definition = twin}).second)
+      return false;
+    last_ = {message.outputs[0], twin};
+    ++context_.origin.leftOut[precedent.op()];
+    drafts_.push_back(nullptr);
+    return true;
   }
 
   Status addRemainingDrafts() {
@@ -244,7 +299,7 @@ private:
     while (drafts_.size() < nodeMessages_.size()) {
       const std::string_view bytes = nodeMessages_[drafts_.size()];
       Status status = message.parse(bytes);
-      if (status) status = addDraft(message, precedentOf(message));
+      if (status) status = addDraft(message, precedentOf(message), Inputs(message.inputs.size()));
       if (!status) return draftStatus_ = status.within(placeOfNode(bytes));
     }
     return {};
@@ -264,9 +319,8 @@ private:
       context_.precedents.try_emplace(message.operation, &node);
   }
 
-  /// With its outputs, and room for its inputs.
-  Status addDraft(const NodeMessage& message, const Node* precedent) {
-    const llvm::SmallVector<Value*, 8> inputs(message.inputs.size());
+  /// With its outputs.
+  Status addDraft(const NodeMessage& message, const Node* precedent, std::span<Value* const> inputs) {
     Node& node = precedent ? graph_.createNodeLike(*precedent, inputs)
                            : graph_.createNode({message.domain, message.type, message.overload}, inputs, {},
                                                message.outputs.size());
@@ -282,19 +336,6 @@ private:
     node.notes = message.notes;
     context_.hasDeviceConfigurations |= message.hasDeviceConfigurations;
     drafts_.push_back(&node);
-    return {};
-  }
-
-  Status connectNode(const NodeMessage& message, Node& node) {
-    for (size_t position = 0; position < message.inputs.size(); ++position) {
-      if (message.inputs[position].empty()) continue;
-      GRAFT_ASSIGN(Value * input, resolve("input", message.inputs[position]));
-      node.setInput(position, input);
-    }
-    if (node.attributes().empty())
-      for (const std::string_view attribute : message.attributes)
-        GRAFT_TRY(addAttribute(attribute, node));
-    graph_.append(node);
     return {};
   }
 
@@ -353,7 +394,16 @@ private:
   /// Unused in the main graph, whose values the records hold.
   llvm::DenseMap<const NameTable::Record*, Value*> values_;
   Messages nodeMessages_;
+  /// Null for a node that is left out.
   std::vector<Node*> drafts_;
+  /// Of the node in hand.
+  Inputs inputs_;
+  /// The first result of the node before it.
+  struct {
+    std::string_view name;
+    Value* value = nullptr;
+  } last_;
+  std::optional<Repeats> repeats_;
   /// Kept apart, since the failure may come up while an earlier node is looking for a name.
   Status draftStatus_;
   std::vector<FieldReader> valueInfos_;

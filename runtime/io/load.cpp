@@ -11,15 +11,23 @@
 namespace graft {
 
 Result<std::unique_ptr<Model>> loadModel(const std::string& path, const LoadOptions& options) {
+  return io::loadModel(path, options, /*mergesRepeats=*/false);
+}
+
+Result<std::unique_ptr<Model>> io::loadModel(const std::string& path, const LoadOptions& options,
+                                             bool mergesRepeats) {
   GRAFT_ASSIGN(const std::shared_ptr<const File> file, File::open(path));
   const bool isCopied = file->size() <= options.memoryLimit;
   GRAFT_ASSIGN(const Bytes contents, isCopied ? io::readFile(*file, 0, file->size()) : io::mapFile(*file));
   LoadOptions named = options;
   named.name = printable(path);
 
-  io::Source source{contents, isCopied ? nullptr : file,
+  io::Source source{contents,
+                    isCopied ? nullptr : file,
                     io::DataFolder::of(path, options.memoryLimit - (isCopied ? file->size() : 0)),
-                    options.weights, file->identity()};
+                    options.weights,
+                    file->identity(),
+                    mergesRepeats};
   // Earlier releases saved binary models as ".onnxtext". They start with a byte that no text does.
   const bool startsAsBinary = io::asText(contents).starts_with(io::fields::model::irVersion);
   if (io::isTextPath(path) && !(startsAsBinary && path.ends_with(".onnxtext"))) {

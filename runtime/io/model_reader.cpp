@@ -53,6 +53,9 @@ public:
     if (opsets.empty()) opsets.push_back({"", 1});
     model_.setOpsets(std::move(opsets));
 
+    // From IR version 11 on, device configurations may name values, as training information does.
+    if (model_.irVersion >= 11 || !model_.trainingInfo.empty() || model_.graph().opset(trainingDomain) != 0)
+      context_.source.mergesRepeats = false;
     GRAFT_TRY(readFunctions());
     GRAFT_TRY(readGraph(graph_, model_.graph(), context_));
     if (context_.isUnsorted) GRAFT_TRY(sort());
@@ -213,7 +216,7 @@ Result<std::unique_ptr<Model>> readModel(Source& source, const LoadOptions& opti
   origin->dataFiles = source.folder.opened();
   origin->modelBytes = source.bytes.size();
   origin->dataBytes = source.folder.openedBytes();
-  origin->revision = model->revision();
+  if (origin->leftOut.empty()) origin->revision = model->revision();
   model->attach(std::move(origin));
   return model;
 }

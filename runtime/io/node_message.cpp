@@ -12,8 +12,7 @@ Status NodeMessage::parse(std::string_view message) {
   inputs.clear();
   outputs.clear();
   attributes.clear();
-  for (std::string_view* text : {&name, &type, &domain, &overload, &operation})
-    *text = {};
+  name = type = domain = overload = operation = {};
   hasDeviceConfigurations = false;
   size_t operationSize = 0;
   NotesReader others({tags::docString, tags::metadataProps});

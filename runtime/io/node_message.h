@@ -19,13 +19,6 @@ struct NodeMessage {
   bool hasDeviceConfigurations = false;
 };
 
-/// Without reading the rest. "" if there is none.
-inline std::string_view firstOutputOf(std::string_view message) {
-  for (FieldReader field(message); field.next();)
-    if (field.tag() == fields::node::output) return field.bytes();
-  return {};
-}
-
 /// For a failure that comes before the node is made, or that lies inside it.
 std::string placeOfNode(std::string_view message);
 

@@ -32,6 +32,8 @@ public:
   std::optional<uint64_t> revision;
   /// The sizes of those files. A clone has none.
   uint64_t modelBytes = 0, dataBytes = 0;
+  /// How many nodes of the file the reader has merged into others.
+  std::map<Op, int64_t> leftOut;
   std::map<std::pair<const Graph*, const Value*>, OutputDeclaration> outputDeclarations;
 };
 

@@ -19,6 +19,10 @@ namespace {
 
 namespace tags = fields::tensor;
 
+/// Of a model in memory, a tensor up to this size is copied: then it is aligned, and lets the model's bytes
+/// go.
+constexpr uint64_t copiedTensorBytes = 16384;
+
 /// The field that holds a type's elements when raw_data does not.
 Tag listTagOf(ElementType type) {
   switch (type) {
@@ -155,7 +159,7 @@ private:
     // A message that was merged from pieces lies outside the source's bytes.
     const uint64_t offset =
         reinterpret_cast<uintptr_t>(data.data()) - reinterpret_cast<uintptr_t>(source_.bytes.data());
-    if (size_ <= smallTensorBytes || offset >= source_.bytes.size())
+    if (size_ <= (source_.file ? smallTensorBytes : copiedTensorBytes) || offset >= source_.bytes.size())
       return Tensor(type_, dims_, Bytes::copyOf(asBytes(data)));
     source_.skip(size_);
     if (source_.file) return Tensor(type_, dims_, FileRange{source_.file, offset, size_});

@@ -22,6 +22,8 @@ struct Source {
   std::span<const Bytes> weights;
   /// Of the file that the model came from, as bytes or as text.
   std::optional<FileIdentity> identity;
+  /// Whether the reader does what `cse{quick}` would, which spares it making the nodes that go.
+  bool mergesRepeats = false;
   uint64_t skipped = 0;
   std::forward_list<std::string> merged;
 };

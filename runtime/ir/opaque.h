@@ -8,6 +8,8 @@ namespace graft {
 
 /// Of the nodes that stand for what is no operator in a host's graph.
 inline constexpr std::string_view hostDomain = "graft.host";
+/// Its Gradient operator names values in strings.
+inline constexpr std::string_view trainingDomain = "ai.onnx.preview.training";
 
 inline bool isForeign(const Node& node) { return !node.schema() && node.operatorName().domain == hostDomain; }
 

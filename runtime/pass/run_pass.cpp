@@ -3,6 +3,7 @@
 #include "graft/io.h"
 #include "graft/pipeline.h"
 #include "graft/traversal.h"
+#include "runtime/ir/opaque.h"
 #include "runtime/pass/dim_names.h"
 #include "runtime/support/interrupt.h"
 #include "runtime/support/text.h"
@@ -19,7 +20,6 @@ namespace {
 /// Training information, and the Gradient operator, name values in strings that no pass would keep up to
 /// date.
 bool isTrainingModel(const Model& model) {
-  constexpr std::string_view trainingDomain = "ai.onnx.preview.training";
   bool trains = !model.trainingInfo.empty();
   if (!trains && model.graph().opset(trainingDomain) != 0)
     walk(model, [&](Node& node) {

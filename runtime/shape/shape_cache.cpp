@@ -1,8 +1,8 @@
 #include "runtime/shape/shape_cache.h"
 
 #include "runtime/ops/record.h"
-#include "runtime/shape/intern_table.h"
 #include "runtime/shape/node_facts.h"
+#include "runtime/support/hash.h"
 
 #include <algorithm>
 

@@ -2,6 +2,7 @@
 // that are random or unknown, or that hold or call such a node, are never merged.
 #include "graft/edit.h"
 #include "runtime/ir/identity.h"
+#include "runtime/ir/repeats.h"
 #include "runtime/structural/effects.h"
 #include "runtime/structural/scoped_table.h"
 #include "runtime/structural/signature.h"
@@ -143,6 +144,21 @@ size_t mergeCommonSubexpressions(Model& model, int64_t sizeLimit) {
   size_t changes = merger.mergeIn(model.graph());
   for (const Function* function : model.functions())
     changes += merger.mergeIn(function->body());
+  return changes;
+}
+
+size_t mergeRepeats(Model& model) {
+  Repeats repeats(model.graph());
+  size_t changes = 0;
+  for (Node& node : model.graph().nodes()) {
+    Value *twin = repeats.find(node), *output = node.output();
+    if (twin && !output->isGraphOutput() && model.allowsReplacing(*output, *twin)) {
+      replaceAllUses(*output, *twin);
+      changes += model.graph().erase(node);
+    } else {
+      repeats.add(node);
+    }
+  }
   return changes;
 }
 

@@ -3,7 +3,6 @@
 // IR version 4, where each initializer would have to become an input.
 #include "graft/edit.h"
 #include "graft/pass.h"
-#include "runtime/ir/tensor_memo.h"
 #include "runtime/pass/values.h"
 #include "runtime/structural/structural.h"
 
@@ -17,34 +16,26 @@ std::vector<Graph*> graphsWithFreeInitializers(const Model& model) {
   return model.irVersion < 4 ? std::vector<Graph*>{} : graphsIn(model, {.functions = false});
 }
 
-/// With `earlier`, copies of one Tensor become one initializer.
-void lift(Node& constant, TensorMemo<Value*>* earlier) {
+void lift(Node& constant) {
   Value& result = *constant.output();
-  bool isOwn = false;
-  const auto add = [&] {
-    isOwn = true;
-    Value& initializer = constant.graph().addInitializer(result.name(), *result.constant());
-    initializer.notes = result.notes;
-    return &initializer;
-  };
-  Value* initializer = earlier ? earlier->answerFor(*result.constant(), add) : add();
-  if (!isOwn && !constant.graph().model().allowsReplacing(result, *initializer)) initializer = add();
-  replaceAllUses(result, *initializer);
+  Value& initializer = constant.graph().addInitializer(result.name(), *result.constant());
+  initializer.notes = result.notes;
+  replaceAllUses(result, initializer);
   constant.graph().erase(constant);
 }
 
 } // namespace
 
-size_t liftConstants(Model& model, int64_t minSize, bool merges) {
+size_t liftConstants(Model& model, int64_t minSize) {
   size_t changes = 0;
   for (Graph* graph : graphsWithFreeInitializers(model)) {
-    TensorMemo<Value*> lifted;
     for (Node& node : graph->nodes()) {
+      if (!graph->mayHold(Op::Constant)) break;
       const Value* result = node.is(Op::Constant) ? node.output() : nullptr;
       if (!result || !result->constant() || result->isGraphOutput() ||
           result->constant()->elementCount() < minSize)
         continue;
-      lift(node, merges ? &lifted : nullptr);
+      lift(node);
       ++changes;
     }
   }

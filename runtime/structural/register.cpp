@@ -29,6 +29,7 @@ Result<size_t> withoutOptions(Model& model, const PassOptions&, PassContext&) {
 }
 
 Result<size_t> runCse(Model& model, const PassOptions& options, PassContext&) {
+  if (options.flag("quick")) return passes::mergeRepeats(model);
   return passes::mergeCommonSubexpressions(model, options.integer("size-limit"));
 }
 
@@ -39,7 +40,7 @@ Result<size_t> runDedup(Model& model, const PassOptions& options, PassContext&) 
 }
 
 Result<size_t> runLiftConstants(Model& model, const PassOptions& options, PassContext&) {
-  return passes::liftConstants(model, options.integer("min-size"), options.flag("merge"));
+  return passes::liftConstants(model, options.integer("min-size"));
 }
 
 Result<size_t> runClearMetadata(Model& model, const PassOptions& options, PassContext&) {
@@ -97,14 +98,15 @@ std::vector<Entry> entries() {
       {{"cse", "Merges nodes that compute the same from the same operands."},
        runCse,
        {{"size-limit", Kind::Count, "256",
-         "Constants of up to so many elements count as the same if they are equal."}}},
+         "Constants of up to so many elements count as the same if they are equal."},
+        {"quick", Kind::Flag, "false",
+         "Merges only the constants and shape arithmetic that the main graph writes alike."}}},
       {{"dedup-initializers", "Merges initializers of the same type, shape and bits."},
        runDedup,
        {{"size-limit", Kind::Count, "", "Leaves initializers of more elements alone."}}},
       {{"lift-constants", "Turns Constant nodes into initializers.", outsideFunctions},
        runLiftConstants,
-       {{"min-size", Kind::Count, "0", "Leaves constants of fewer elements alone."},
-        {"merge", Kind::Flag, "false", "May give small constants that are written alike one initializer."}}},
+       {{"min-size", Kind::Count, "0", "Leaves constants of fewer elements alone."}}},
       {{"lift-subgraph-initializers", "Moves the initializers of subgraphs to the main graph.",
         outsideFunctions},
        withoutOptions<liftSubgraphInitializers>},

@@ -11,11 +11,13 @@ size_t removeIdentities(Model& model);
 size_t removeDropouts(Model& model);
 /// Tensors of up to `sizeLimit` elements are compared by their contents.
 size_t mergeCommonSubexpressions(Model& model, int64_t sizeLimit);
+/// The common subexpressions of the main graph that graft::Repeats finds.
+size_t mergeRepeats(Model& model);
 /// Of up to `sizeLimit` elements, if there is a limit.
 size_t mergeDuplicateInitializers(Model& model, std::optional<int64_t> sizeLimit);
 
 /// Of at least `minSize` elements.
-size_t liftConstants(Model& model, int64_t minSize, bool merges);
+size_t liftConstants(Model& model, int64_t minSize);
 size_t liftSubgraphInitializers(Model& model);
 size_t addInitializersToInputs(Model& model);
 size_t removeInitializersFromInputs(Model& model);

@@ -110,6 +110,12 @@ void Command::formatFlag(const std::string& name, std::string& target, std::stri
       ->check(CLI::IsMember({"text", "json"}).description(""));
 }
 
+bool Command::hasOnly(std::initializer_list<std::string_view> names) const {
+  return llvm::all_of(app_->parse_order(), [&](const CLI::Option* option) {
+    return llvm::is_contained(names, option->get_name());
+  });
+}
+
 int runCommandLine(int argc, char** argv, std::span<const CommandEntry> entries) {
   CLI::App app("Graft optimizes ONNX models with rewrite rules.", "graft");
   app.formatter(std::make_shared<Formatter>());

@@ -44,6 +44,9 @@ public:
   /// `--name` sets `target` to "text", and `--name=json` to "json".
   void formatFlag(const std::string& name, std::string& target, std::string help);
 
+  /// Once it runs: whether no flag or positional argument was given but these.
+  bool hasOnly(std::initializer_list<std::string_view> names) const;
+
   void onRun(std::function<ExitStatus()> action) { action_ = std::move(action); }
   ExitStatus run() const { return action_(); }
 

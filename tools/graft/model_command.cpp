@@ -4,6 +4,7 @@
 #include "graft/encodings.h"
 #include "graft/io.h"
 #include "runtime/io/fields.h"
+#include "runtime/io/model_reader.h"
 #include "runtime/io/origin.h"
 #include "tools/graft/draw/report.h"
 #include "tools/graft/output.h"
@@ -51,10 +52,10 @@ private:
 
 } // namespace
 
-Result<std::unique_ptr<Model>> readModel(const std::string& path, bool isBinary) {
+Result<std::unique_ptr<Model>> readModel(const std::string& path, bool isBinary, bool mergesRepeats) {
   // A command holds its model only for a moment, so it copies only what is quicker to read in one piece.
   const LoadOptions options{.warn = print, .name = "<stdin>", .dataFolder = ".", .memoryLimit = 8 << 20};
-  if (path != "-") return loadModel(path, options);
+  if (path != "-") return io::loadModel(path, options, mergesRepeats);
   auto input = llvm::MemoryBuffer::getSTDIN();
   if (!input) return failure("<stdin>", "cannot read: " + input.getError().message());
   const std::shared_ptr<const llvm::MemoryBuffer> buffer = std::move(*input);
@@ -140,7 +141,9 @@ Status ModelCommand::execute(const Transform& transform) {
     GRAFT_ASSIGN(original, clone(*model));
   }
   const bool showsTable = summarizes_ && !quiet_ && statisticsFormat_ != "json";
-  const OperatorCounts before = showsTable || !report_.empty() ? countOperators(*model) : OperatorCounts();
+  OperatorCounts before = showsTable || !report_.empty() ? countOperators(*model) : OperatorCounts();
+  for (const auto [op, count] : model->extension<io::Origin>()->leftOut)
+    before[std::string(nameOf(op))] += count;
 
   draw::Samples samples;
   if (!report_.empty()) model->attach(std::make_unique<draw::Sampler>(samples));
@@ -173,7 +176,7 @@ Status ModelCommand::execute(const Transform& transform) {
 }
 
 Result<std::unique_ptr<Model>> ModelCommand::load() const {
-  GRAFT_ASSIGN(std::unique_ptr<Model> model, readModel(input, isBinary_));
+  GRAFT_ASSIGN(std::unique_ptr<Model> model, readModel(input, isBinary_, mergesRepeats && logLevel_.empty()));
   EncodingOptions options{.warn = print};
   if (!blockOrder_.empty())
     options.blockOrder = blockOrder_ == "channel" ? BlockOrder::Channel : BlockOrder::Tensor;

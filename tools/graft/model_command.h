@@ -7,7 +7,8 @@ namespace graft::cli {
 
 /// Reads a model from a path, or for "-" from standard input, which holds text unless it `isBinary`.
 /// Warnings are printed.
-Result<std::unique_ptr<Model>> readModel(const std::string& path, bool isBinary = false);
+Result<std::unique_ptr<Model>> readModel(const std::string& path, bool isBinary = false,
+                                         bool mergesRepeats = false);
 
 class ModelCommand {
 public:
@@ -30,6 +31,8 @@ public:
   driver::Driver driver;
   /// With false, and no `-o`, the model is not printed.
   bool printsModel = true;
+  /// The passes begin with `cse{quick}`, and nothing looks at the model before, so the reader may do that.
+  bool mergesRepeats = false;
   /// Sees the passes that make the result, but not those that `--verify` runs again.
   std::vector<PassObserver*> observers;
   /// Runs once the result is known to be good, before it is saved.

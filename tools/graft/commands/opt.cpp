@@ -57,7 +57,11 @@ void defineOpt(Command& command) {
   command.option("--explain", "RULE|NODE", model.driver.options.settings.explain,
                  "Say why a rule did not fire where it nearly did, or how a node or an operator was lowered");
   model.addPassFlags(command);
-  command.onRun([&] { return optimize(model); });
+  command.onRun([&] {
+    model.mergesRepeats =
+        command.hasOnly({"IN", "--output", "--external-data", "--quiet"}) && defaultPluginPaths().empty();
+    return optimize(model);
+  });
 }
 
 } // namespace graft::cli
