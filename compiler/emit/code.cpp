@@ -187,6 +187,8 @@ std::string floatLiteral(double number) {
   return digits.find_first_of(".e") == std::string::npos ? digits + ".0" : digits;
 }
 
+std::string enumeratorOf(Op op) { return op == Op::Unknown ? "Op::Unknown" : concat("Op::", nameOf(op)); }
+
 std::string integerLiteral(int64_t number) {
   if (number == INT64_MIN) return "INT64_MIN";
   return number > -INT32_MAX && number < INT32_MAX ? concat(number) : concat("int64_t{", number, "}");

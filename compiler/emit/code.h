@@ -2,6 +2,7 @@
 #pragma once
 
 #include "compiler/sema/type.h"
+#include "graft/schema.h"
 
 #include <llvm/ADT/StringSet.h>
 
@@ -51,6 +52,7 @@ std::string identifierFor(std::string_view text);
 std::string stringLiteral(std::string_view text);
 std::string floatLiteral(double number);
 std::string integerLiteral(int64_t number);
+std::string enumeratorOf(Op op);
 /// An expression that converts to a Datum.
 std::string datumLiteral(const sema::Literal& literal);
 

@@ -63,7 +63,7 @@ private:
 std::string Globals::operatorFor(const sema::Operator& op) const {
   const OpSchema& schema = *op.schema;
   if (op.declared) return operators.lookup(op.declared);
-  if (schema.op != Op::Unknown) return concat("{Op::", schema.name, ", ", schema.sinceVersion, "}");
+  if (schema.op != Op::Unknown) return concat("{", enumeratorOf(schema.op), ", ", schema.sinceVersion, "}");
   return concat("*findSchema(", stringLiteral(schema.domain), ", ", stringLiteral(schema.name), ", ",
                 schema.sinceVersion, ")");
 }

@@ -226,7 +226,7 @@ private:
     // A variable may still hold what the branch before has bound.
     const sema::Operator& op = branch[0].pattern->node.op;
     if (branch[0].subject.base < plan_.root || op.any || op.schema->op == Op::Unknown) return "";
-    return concat(", ", spell(branch[0].subject), ", Op::", nameOf(op.schema->op));
+    return concat(", ", spell(branch[0].subject), ", ", enumeratorOf(op.schema->op));
   }
 
   void writeBranches(const Step& step, const std::string& name) {

@@ -9,8 +9,6 @@ namespace {
 
 using plan::Question;
 
-std::string enumeratorOf(Op op) { return op == Op::Unknown ? "Op::Unknown" : concat("Op::", nameOf(op)); }
-
 std::string initializerOf(const sema::Param* param) {
   return concat("{", stringLiteral(param->name), ", ", stringLiteral(param->typeName), ", ",
                 stringLiteral(param->initial), ", ", stringLiteral(plan::firstLineOf(param->doc)), "}");

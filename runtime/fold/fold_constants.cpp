@@ -13,7 +13,6 @@
 #include "runtime/fold/growth.h"
 #include "runtime/fold/inline_branch.h"
 #include "runtime/ir/name_table.h"
-#include "runtime/ir/tensor_memo.h"
 #include "runtime/schema/traits.h"
 #include "runtime/shape/load_failures.h"
 #include "runtime/shape/slice_range.h"
@@ -46,46 +45,6 @@ Tensor readStaticDims(const Node& node, const Facts& input) {
   if (!areReasonable(sizes)) return {};
   return node.is(Op::Shape) ? Tensor::list(sizes) : Tensor::scalar(product(sizes));
 }
-
-/// Each layer of an export folds the same few small constants. The results are shared, which later passes
-/// notice without reading them.
-class Repeats {
-public:
-  std::optional<Tensors> foldOnce(const Node& node, std::span<const Tensor> inputs,
-                                  FunctionRef<std::optional<Tensors>()> fold) {
-    if (inputs.empty() || inputs.size() > 4 || node.outputs().size() != 1 || node.hasSubgraphs())
-      return fold();
-    const auto identity = [](const Tensor& tensor) { return tensor ? identityOf(tensor) : nullptr; };
-    const auto isSame = [](const Attribute& a, const Attribute& b) {
-      return a.name == b.name && a.hasSamePayload(b);
-    };
-    llvm::hash_code key = llvm::hash_value(node.schema());
-    for (const Tensor& input : inputs)
-      key = llvm::hash_combine(key, identity(input));
-    if (const auto found = folds_.find(key); found != folds_.end()) {
-      const Fold& earlier = found->second;
-      if (earlier.node->schema() == node.schema() && node.output() &&
-          std::ranges::equal(earlier.inputs, inputs, {}, identity, identity) &&
-          std::ranges::equal(earlier.node->attributes(), node.attributes(), isSame))
-        return Tensors{earlier.result};
-    }
-    std::optional<Tensors> results = fold();
-    const auto isSmall = [](const Tensor& tensor) { return !tensor || tensor.byteSize() <= 256; };
-    if (results && results->front() && isSmall(results->front()) && std::ranges::all_of(inputs, isSmall) &&
-        folds_.size() < 1024)
-      folds_.try_emplace(key, Fold{&node, {inputs.begin(), inputs.end()}, results->front()});
-    return results;
-  }
-
-private:
-  struct Fold {
-    const Node* node;
-    std::vector<Tensor> inputs;
-    Tensor result;
-  };
-
-  llvm::DenseMap<llvm::hash_code, Fold> folds_;
-};
 
 class Folder {
 public:
@@ -155,8 +114,7 @@ private:
       inputs.push_back(input ? *known(*input) : Tensor());
       if (input && input->constant()) byteLimit += input->constant()->byteSize();
     }
-    auto results =
-        repeats_.foldOnce(node, inputs, [&] { return foldNode(node, inputs, settings_, byteLimit); });
+    auto results = foldNode(node, inputs, settings_, byteLimit);
     if (!results) return;
     const bool isFree = paysForItself(node, *results);
     settle(node, *std::move(results), isFree);
@@ -247,7 +205,6 @@ private:
   size_t changes_ = 0;
   Shapes* shapes_ = nullptr;
   BranchInliner inliner_;
-  Repeats repeats_;
 
   // Of the current sweep.
   shape::LoadFailures loadFailures_;

@@ -250,15 +250,19 @@ private:
 
   /// Gives the node if it is to be verified now, and otherwise null.
   Result<const Node*> readNode(size_t index, const NodeMessage& message) {
-    GRAFT_TRY(resolveInputs(message));
+    Inputs inputs(message.inputs.size());
+    for (const auto [name, input] : llvm::zip_equal(message.inputs, inputs)) {
+      if (name.empty()) continue;
+      GRAFT_ASSIGN(input, resolve("input", name));
+    }
     const Node* precedent = nullptr;
     if (index < drafts_.size()) {
-      for (const auto [position, input] : llvm::enumerate(inputs_))
+      for (const auto [position, input] : llvm::enumerate(inputs))
         drafts_[index]->setInput(position, input);
     } else {
       precedent = precedentOf(message);
-      if (precedent && repeats_ && leaveOut(message, *precedent)) return nullptr;
-      GRAFT_TRY(addDraft(message, precedent, inputs_));
+      if (precedent && repeats_ && leaveOut(message, *precedent, inputs)) return nullptr;
+      GRAFT_TRY(addDraft(message, precedent, inputs));
     }
     Node& node = *drafts_[index];
     if (node.attributes().empty())
@@ -273,18 +277,9 @@ private:
     return isMain() && !(precedent && hasOperandsLike(node, *precedent)) ? &node : nullptr;
   }
 
-  Status resolveInputs(const NodeMessage& message) {
-    inputs_.assign(message.inputs.size(), nullptr);
-    for (const auto [name, input] : llvm::zip_equal(message.inputs, inputs_)) {
-      if (name.empty()) continue;
-      GRAFT_ASSIGN(input, resolve("input", name));
-    }
-    return {};
-  }
-
   /// If the node repeats an earlier one, makes its result's name stand for that one's.
-  bool leaveOut(const NodeMessage& message, const Node& precedent) {
-    Value* twin = repeats_->find(precedent, inputs_);
+  bool leaveOut(const NodeMessage& message, const Node& precedent, std::span<Value* const> inputs) {
+    Value* twin = repeats_->find(precedent, inputs);
     if (!twin || !message.notes.empty() || message.outputs[0].empty() ||
         !names_.names.try_emplace(message.outputs[0], NameTable::Record{.definition = twin}).second)
       return false;
@@ -396,8 +391,6 @@ private:
   Messages nodeMessages_;
   /// Null for a node that is left out.
   std::vector<Node*> drafts_;
-  /// Of the node in hand.
-  Inputs inputs_;
   /// The first result of the node before it.
   struct {
     std::string_view name;

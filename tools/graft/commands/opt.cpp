@@ -22,9 +22,12 @@ ExitStatus explainLowering(ModelCommand& command, const Diagnostic& noRule) {
   return status;
 }
 
-ExitStatus optimize(ModelCommand& command) {
+/// `isPlain` says that no flag changes the passes or looks at the model before them.
+ExitStatus optimize(ModelCommand& command, bool isPlain) {
   driver::Driver& driver = command.driver;
   if (const Status loaded = driver.load(); !loaded) return exitWith(loaded);
+  const Plugins& plugins = driver.library().plugins;
+  command.mergesRepeats = isPlain && plugins.ruleSets.empty() && plugins.passes.empty();
   if (driver.options.settings.explain.empty()) return command.runPasses();
 
   PassContext explained(driver.options.settings);
@@ -57,11 +60,8 @@ void defineOpt(Command& command) {
   command.option("--explain", "RULE|NODE", model.driver.options.settings.explain,
                  "Say why a rule did not fire where it nearly did, or how a node or an operator was lowered");
   model.addPassFlags(command);
-  command.onRun([&] {
-    model.mergesRepeats =
-        command.hasOnly({"IN", "--output", "--external-data", "--quiet"}) && defaultPluginPaths().empty();
-    return optimize(model);
-  });
+  command.onRun(
+      [&] { return optimize(model, command.hasOnly({"IN", "--output", "--external-data", "--quiet"})); });
 }
 
 } // namespace graft::cli
