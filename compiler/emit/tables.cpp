@@ -47,7 +47,13 @@ private:
     for (const unsigned rule : tree.rules)
       code_.line(concat("match.select(", rule, "); // ", set_.rules[rule].rule->name));
     for (const Question& question : tree.questions) {
-      const std::string input = concat(spell(question.node), ", ", question.input);
+      const bool asksEach = question.input == Question::anyInput;
+      const std::string input =
+          concat(spell(question.node), ", ", asksEach ? concat("input", nodes_) : concat(question.input));
+      if (asksEach)
+        code_.open(concat("for (size_t input", nodes_, " = 0; input", nodes_, " < ",
+                          question.node == 0 ? "root." : concat("node", question.node, "->"),
+                          "inputs().size(); ++input", nodes_, ")"));
       if (question.kind == Question::Kind::Producer) {
         code_.open(concat("if (const Node* node", nodes_, " = match.producerOf(", input, "))"));
         writeProducer(question, concat("node", nodes_, "->op()"));
@@ -59,6 +65,7 @@ private:
         writeLiterals(question, input);
       }
       code_.close();
+      if (asksEach) code_.close();
     }
   }
 

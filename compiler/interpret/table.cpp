@@ -28,21 +28,26 @@ private:
   void enter(const plan::Tree& tree) {
     for (const unsigned rule : tree.rules)
       match_.select(rule);
-    for (const Question& question : tree.questions)
-      ask(question, *nodes_[question.node]);
+    for (const Question& question : tree.questions) {
+      const Node& node = *nodes_[question.node];
+      if (question.input != Question::anyInput)
+        ask(question, node, question.input);
+      else
+        for (size_t input = 0; input < node.inputs().size(); ++input)
+          ask(question, node, input);
+    }
   }
 
-  void ask(const Question& question, const Node& node) {
+  void ask(const Question& question, const Node& node, size_t input) {
     switch (question.kind) {
     case Question::Kind::Producer:
-      if (const Node* producer = match::Match::producerOf(node, question.input)) reach(question, *producer);
+      if (const Node* producer = match::Match::producerOf(node, input)) reach(question, *producer);
       return;
     case Question::Kind::Constant:
-      if (match::Match::isConstant(node, question.input)) enter(question.outcomes.front());
+      if (match::Match::isConstant(node, input)) enter(question.outcomes.front());
       return;
     case Question::Kind::Literal:
-      for (auto [index, end] = match_.literalsNear(node, question.input, question.literals); index < end;
-           ++index)
+      for (auto [index, end] = match_.literalsNear(node, input, question.literals); index < end; ++index)
         enter(question.outcomes[index]);
       return;
     }

@@ -213,7 +213,8 @@ private:
       for (const unsigned rule : tree.rules)
         line(depth + 1, "select " + labelOf(*set.rules[rule].rule));
       for (const Question& next : tree.questions) {
-        line(depth + 1, concat("input ", next.input, " of node ", next.node));
+        line(depth + 1, concat(next.input == Question::anyInput ? "any input" : concat("input ", next.input),
+                               " of node ", next.node));
         dumpOutcomes(next, set, depth + 2);
       }
     }

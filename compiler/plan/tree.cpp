@@ -162,8 +162,14 @@ private:
       if (items.size() == 1 && items[0]->kind == Pattern::Kind::Run &&
           std::cmp_greater(schema.minInputs, parameter.parameter))
         operands.push_back({items[0]->children[0], number, parameter.parameter, true});
-      for (unsigned index = 0; index < items.size() && !isRepeated(items[index]); ++index)
+      unsigned index = 0;
+      for (; index < items.size() && !isRepeated(items[index]); ++index)
         operands.push_back({items[index], number, parameter.parameter + index, true});
+      // Of `Concat(*before, Slice(…), *after)`, some operand is a Slice.
+      const auto later =
+          std::ranges::find(items.begin() + index, items.end(), Pattern::Kind::Node, &Pattern::kind);
+      if (later != items.end() && !isCommutative(node))
+        operands.push_back({*later, number, Question::anyInput, true});
     }
     return operands;
   }

@@ -20,6 +20,9 @@ struct Question {
     Literal,
   };
 
+  /// For a Producer that is asked of each input.
+  static constexpr unsigned anyInput = ~0U;
+
   Kind kind;
   /// The root is node 0; the others count up as they are reached.
   unsigned node = 0;
