@@ -175,7 +175,7 @@ Result<Type> decodeType(std::string_view bytes) {
 std::string encodeType(const Type& type) {
   FieldWriter out;
   writeType(out, type);
-  return out.bytes();
+  return std::string(out.bytes());
 }
 
 Result<Declaration> readDeclaration(std::string_view message) {

@@ -20,6 +20,12 @@ namespace {
 using Messages = std::vector<std::string_view>;
 using Inputs = llvm::SmallVector<Value*, 8>;
 
+/// About as many bytes as a node has.
+void prefetch(std::string_view bytes) {
+  for (size_t offset = 0; offset < 320; offset += 64)
+    __builtin_prefetch(bytes.data() + offset);
+}
+
 /// Whether `node` fits its schema as surely as the precedent that it was made like.
 bool hasOperandsLike(const Node& node, const Node& precedent) {
   return node.inputs().size() == precedent.inputs().size() && !llvm::is_contained(node.inputs(), nullptr) &&
@@ -44,8 +50,7 @@ public:
       while (field.next()) {
         if (field.bytes().size() > smallTensorBytes) context_.source.skip(field.bytes().size());
         // Each field says where the next begins, so the processor cannot look ahead by itself.
-        for (size_t ahead = 2048; ahead < 2048 + 320 && ahead < field.rest().size(); ahead += 64)
-          __builtin_prefetch(&field.rest()[ahead]);
+        if (field.rest().size() > 2048) prefetch(field.rest().substr(2048));
         switch (field.tag()) {
         case tags::node: nodeMessages_.push_back(field.bytes()); break;
         case tags::name: graph_.name = field.bytes(); break;
@@ -131,8 +136,6 @@ private:
   }
 
   Result<Value*> resolve(std::string_view role, std::string_view name) {
-    // Most nodes read what the one before them wrote.
-    if (last_.value && name == last_.name) return last_.value;
     const NameTable::Record* record = recordOf(name);
     for (GraphReader* scope = this; scope; scope = scope->parent_) {
       Value* value = scope->findHere(record);
@@ -235,8 +238,9 @@ private:
       InterruptScope::poll();
       for (; next <= i + lead && next < nodeMessages_.size(); ++next) {
         auto& [message, status] = parsed[next % parsed.size()];
+        if (next + lead < nodeMessages_.size()) prefetch(nodeMessages_[next + lead]);
         status = message.parse(nodeMessages_[next]);
-        if (!message.outputs.empty()) names_.names.prefetch(message.outputs[0]);
+        names_.names.prefetch(message.hash);
       }
       const auto& [message, status] = parsed[i % parsed.size()];
       if (!status) return status.within(placeOfNode(nodeMessages_[i]));
@@ -253,6 +257,11 @@ private:
     Inputs inputs(message.inputs.size());
     for (const auto [name, input] : llvm::zip_equal(message.inputs, inputs)) {
       if (name.empty()) continue;
+      // Most nodes read what the one before them wrote.
+      if (name == last_.name) {
+        input = last_.value;
+        continue;
+      }
       GRAFT_ASSIGN(input, resolve("input", name));
     }
     const Node* precedent = nullptr;
@@ -281,7 +290,9 @@ private:
   bool leaveOut(const NodeMessage& message, const Node& precedent, std::span<Value* const> inputs) {
     Value* twin = repeats_->find(precedent, inputs);
     if (!twin || !message.notes.empty() || message.outputs[0].empty() ||
-        !names_.names.try_emplace(message.outputs[0], NameTable::Record{.definition = twin}).second)
+        !names_.names
+             .try_emplace_with_hash(message.outputs[0], message.hash, NameTable::Record{.definition = twin})
+             .second)
       return false;
     last_ = {message.outputs[0], twin};
     ++context_.origin.leftOut[precedent.op()];
@@ -324,7 +335,8 @@ private:
         node.omitOutput(i);
         continue;
       }
-      node.output(i)->setName(message.outputs[i]);
+      names_.give(message.outputs[i], i == 0 ? message.hash : NameTable::Map::hash(message.outputs[i]),
+                  *node.output(i));
       GRAFT_TRY(define(*node.output(i)));
     }
     node.setName(message.name);

@@ -61,7 +61,7 @@ void renameAt(Notes& notes, std::initializer_list<Tag> path, const NewNames& nam
   if (notes->otherFields.empty()) return;
   FieldWriter out;
   copyRenaming(out, notes->otherFields, path, names);
-  notes = Notes({notes->docString, notes->metadata, out.bytes()});
+  notes = Notes({notes->docString, notes->metadata, std::string(out.bytes())});
 }
 
 } // namespace
@@ -145,7 +145,7 @@ KeptFields keptFieldsOf(const Node& node) {
       }
     });
   }
-  return {out.bytes(), droppedCount};
+  return {std::string(out.bytes()), droppedCount};
 }
 
 std::pair<const Type*, const Notes*> outputDeclarationOf(const Graph& graph, const Value& output,

@@ -2,6 +2,7 @@
 
 #include "runtime/io/declarations.h"
 #include "runtime/io/limits.h"
+#include "runtime/ir/name_table.h"
 #include "runtime/support/text.h"
 
 namespace graft::io {
@@ -12,7 +13,8 @@ Status NodeMessage::parse(std::string_view message) {
   inputs.clear();
   outputs.clear();
   attributes.clear();
-  name = type = domain = overload = operation = {};
+  for (std::string_view* text : {&name, &type, &domain, &overload, &operation})
+    *text = {};
   hasDeviceConfigurations = false;
   size_t operationSize = 0;
   NotesReader others({tags::docString, tags::metadataProps});
@@ -36,6 +38,7 @@ Status NodeMessage::parse(std::string_view message) {
   if (type.empty()) return failure("", "it names no operator");
   if (attributes.size() > maxAttributes) return tooManyAttributes();
   if (operation.size() != operationSize) operation = {};
+  if (!outputs.empty()) hash = NameTable::Map::hash(outputs[0]);
   notes = others.finish();
   return {};
 }

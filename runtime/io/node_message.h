@@ -15,6 +15,8 @@ struct NodeMessage {
   std::string_view name, type, domain, overload;
   /// The fields of the operator and the attributes, as they were written. Empty if others lie among them.
   std::string_view operation;
+  /// Of the first output.
+  uint32_t hash = 0;
   Notes notes;
   bool hasDeviceConfigurations = false;
 };

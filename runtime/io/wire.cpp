@@ -2,11 +2,23 @@
 
 #include "runtime/io/limits.h"
 
-#include <llvm/Support/LEB128.h>
-
+#include <algorithm>
 #include <sys/mman.h>
 
 namespace graft::io {
+namespace {
+
+constexpr size_t longestVarint = 10;
+
+/// Gives the end.
+char* putVarint(uint64_t number, char* target) {
+  for (; number >= 0x80; number >>= 7)
+    *target++ = static_cast<char>(number | 0x80);
+  *target = static_cast<char>(number);
+  return target + 1;
+}
+
+} // namespace
 
 Status damaged() { return failure("", "the data is cut short or damaged"); }
 
@@ -42,14 +54,21 @@ void FieldWriter::reserve(size_t size) {
   if (std::align(hugePage, hugePage, start, size)) madvise(start, size / hugePage * hugePage, MADV_HUGEPAGE);
 }
 
+void FieldWriter::field(Tag tag, uint64_t number, std::string_view payload) {
+  const size_t start = bytes_.size();
+  bytes_.resize_for_overwrite(start + 2 * longestVarint + payload.size());
+  char* const end = std::ranges::copy(payload, putVarint(number, putVarint(tag, &bytes_[start]))).out;
+  bytes_.truncate(end - bytes_.data());
+}
+
 void FieldWriter::real(Tag tag, float number) {
-  varint(tag);
-  bytes_.append(reinterpret_cast<const char*>(&number), sizeof number);
+  char key[longestVarint];
+  bytes_.append(key, putVarint(tag, key));
+  bytes_ += std::string_view(reinterpret_cast<const char*>(&number), sizeof number);
 }
 
 void FieldWriter::tensorData(Tag tag, const Tensor& tensor) {
-  varint(tag);
-  varint(tensor.byteSize());
+  field(tag, tensor.byteSize(), {});
   if (tensor.byteSize() > smallTensorBytes) {
     gaps_.push_back({bytes_.size(), tensor});
     gapBytes_ += tensor.byteSize();
@@ -62,11 +81,11 @@ void FieldWriter::tensorData(Tag tag, const Tensor& tensor) {
 
 // One byte was set aside for the length. A longer one moves the message up, once for each level of nesting.
 void FieldWriter::setLength(const Mark& start) {
-  uint8_t length[10];
-  const unsigned count = llvm::encodeULEB128(size() - start.size, length);
-  bytes_[start.offset - 1] = static_cast<char>(length[0]);
+  char length[longestVarint];
+  const size_t count = putVarint(size() - start.size, length) - length;
+  bytes_[start.offset - 1] = length[0];
   if (count == 1) return;
-  bytes_.insert(start.offset, reinterpret_cast<const char*>(length + 1), count - 1);
+  bytes_.insert(bytes_.begin() + start.offset, length + 1, length + count);
   for (Gap& gap : std::span(gaps_).subspan(start.gapCount))
     gap.offset += count - 1;
 }
@@ -75,17 +94,16 @@ Result<std::string> FieldWriter::finish() && {
   GRAFT_TRY(status_);
   if (size() > maxMessageBytes)
     return failure("", "it takes more than the 2 GB that one protobuf message can hold");
-  if (gaps_.empty()) return std::move(bytes_);
 
   std::string whole;
   whole.reserve(size());
   size_t done = 0;
   for (const Gap& gap : gaps_) {
     GRAFT_ASSIGN(const Bytes data, gap.tensor.read());
-    whole.append(bytes_, done, gap.offset - done).append(asText(data));
+    whole.append(bytes(), done, gap.offset - done).append(asText(data));
     done = gap.offset;
   }
-  whole.append(bytes_, done);
+  whole.append(bytes(), done);
   return whole;
 }
 

@@ -3,6 +3,8 @@
 
 #include "graft/tensor.h"
 
+#include <llvm/ADT/SmallString.h>
+
 #include <bit>
 #include <string_view>
 
@@ -61,7 +63,12 @@ public:
   bool next() {
     if (rest_.empty()) return false;
     start_ = rest_.data();
-    return takeShortBytes() || take() || fail();
+    if (takeShortBytes()) return true;
+    // Through a copy, so that the fields of this reader can stay in registers.
+    FieldReader copy = *this;
+    const bool isWhole = copy.take();
+    *this = copy;
+    return isWhole || fail();
   }
 
   Tag tag() const { return tag_; }
@@ -83,14 +90,21 @@ public:
   Status status() const { return isDamaged_ ? damaged() : Status(); }
 
 private:
-  /// Most fields are names, whose tag and length are a byte each.
+  /// Most fields are names and nodes, whose tag is one byte, and whose length is one or two.
   bool takeShortBytes() {
-    if (rest_.size() < 2) return false;
-    const auto tag = static_cast<uint8_t>(rest_[0]), length = static_cast<uint8_t>(rest_[1]);
-    if ((tag & 0x87) != bytesTag(0) || tag < 8 || length >= 0x80 || length > rest_.size() - 2) return false;
-    tag_ = tag;
-    bytes_ = {rest_.data() + 2, number_ = length};
-    rest_.remove_prefix(2 + length);
+    if (rest_.size() < 3) return false;
+    const auto byte = [&](size_t index) -> size_t { return static_cast<uint8_t>(rest_[index]); };
+    if ((byte(0) & 0x87) != bytesTag(0) || byte(0) < 8) return false;
+    size_t header = 2, length = byte(1);
+    if (length >= 0x80) {
+      if (byte(2) >= 0x80) return false;
+      length = (length & 0x7f) | byte(2) << 7;
+      ++header;
+    }
+    if (header + length > rest_.size()) return false;
+    tag_ = byte(0);
+    bytes_ = {rest_.data() + header, number_ = length};
+    rest_.remove_prefix(header + length);
     return true;
   }
   [[gnu::noinline]] bool take() {
@@ -147,16 +161,9 @@ public:
   /// Room that is never written costs nothing, so guess high.
   void reserve(size_t size);
 
-  void integer(Tag tag, int64_t number) {
-    varint(tag);
-    varint(static_cast<uint64_t>(number));
-  }
+  void integer(Tag tag, int64_t number) { field(tag, static_cast<uint64_t>(number), {}); }
   void real(Tag tag, float number);
-  void string(Tag tag, std::string_view text) {
-    varint(tag);
-    varint(text.size());
-    bytes_ += text;
-  }
+  void string(Tag tag, std::string_view text) { field(tag, text.size(), text); }
   void stringUnlessEmpty(Tag tag, std::string_view text) {
     if (!text.empty()) string(tag, text);
   }
@@ -167,8 +174,7 @@ public:
   /// A nested message, whose fields `write` adds.
   template <class Write>
   void message(Tag tag, const Write& write) {
-    varint(tag);
-    bytes_ += '\0';
+    integer(tag, 0);
     const Mark start{bytes_.size(), gaps_.size(), size()};
     write();
     setLength(start);
@@ -176,7 +182,7 @@ public:
 
   /// With the gaps filled.
   uint64_t size() const { return bytes_.size() + gapBytes_; }
-  const std::string& bytes() const { return bytes_; }
+  std::string_view bytes() const { return bytes_.str(); }
   std::span<const Gap> gaps() const { return gaps_; }
   /// The first failure to read a small tensor.
   const Status& status() const { return status_; }
@@ -190,14 +196,10 @@ private:
     uint64_t size;
   };
 
-  void varint(uint64_t number) {
-    for (; number >= 0x80; number >>= 7)
-      bytes_ += static_cast<char>(number | 0x80);
-    bytes_ += static_cast<char>(number);
-  }
+  void field(Tag tag, uint64_t number, std::string_view payload);
   void setLength(const Mark& start);
 
-  std::string bytes_;
+  llvm::SmallString<0> bytes_;
   std::vector<Gap> gaps_;
   uint64_t gapBytes_ = 0;
   Status status_;

@@ -25,9 +25,9 @@ public:
     using StringMap::StringMap;
 
     /// Starts to fetch the place of a name that is soon to be added.
-    void prefetch(std::string_view name) const {
-      if (empty()) return;
-      const unsigned bucket = hash(name) & (NumBuckets - 1);
+    void prefetch(uint32_t hash) const {
+      if (NumBuckets == 0) return;
+      const unsigned bucket = hash & (NumBuckets - 1);
       __builtin_prefetch(static_cast<const void*>(TheTable + bucket));
       __builtin_prefetch(reinterpret_cast<const unsigned*>(TheTable + NumBuckets + 1) + bucket);
     }
@@ -39,6 +39,9 @@ public:
   static Record& recordOf(std::string_view name) {
     return Map::MapEntryTy::GetStringMapEntryFromKeyData(name.data()).second;
   }
+
+  /// Value::setName() for a draft without a name. `hash` is Map::hash() of the name, which is not empty.
+  void give(std::string_view name, uint32_t hash, Value& value);
 
   /// Value::takeName() for a donor that is about to be erased, which is not worth a fresh name. It shows the
   /// old one until then; in case it stays, renameIfAlive() must follow.

@@ -130,9 +130,10 @@ Result<Bytes> Tensor::read() const { return read(0, byteSize()); }
 
 Result<Bytes> Tensor::read(uint64_t offset, uint64_t length) const {
   if (const auto* bytes = std::get_if<Bytes>(&body().data)) {
-    const Bytes part = bytes->slice(offset, length);
+    const std::span<const std::byte> part = bytes->subspan(offset, length);
     const size_t alignment = std::clamp(bitWidth(body().type) / 8, 1U, 8U);
-    return reinterpret_cast<uintptr_t>(part.data()) % alignment == 0 ? part : Bytes::copyOf(part);
+    const bool isAligned = (reinterpret_cast<uintptr_t>(part.data()) & (alignment - 1)) == 0;
+    return isAligned ? bytes->slice(offset, length) : Bytes::copyOf(part);
   }
   if (const FileRange* range = fileRange()) {
     Status status;

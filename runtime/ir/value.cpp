@@ -62,11 +62,7 @@ void Value::setName(std::string_view name) {
   if (name == name_ && !isNameGiven_) return;
   Model& model = graph_->model();
   dropName();
-  if (!name.empty()) {
-    auto& entry = *model.storage_->valueNames.names.try_emplace(name).first;
-    ++entry.second.holders;
-    name_ = entry.getKey();
-  }
+  if (!name.empty()) model.storage_->valueNames.give(name, NameTable::Map::hash(name), *this);
   model.revision_ += isLive_;
 }
 
@@ -81,6 +77,12 @@ void Value::takeName(Value& donor) {
   model.revision_ += donor.isLive_;
   ++NameTable::recordOf(name).holders;
   adoptName(name);
+}
+
+void NameTable::give(std::string_view name, uint32_t hash, Value& value) {
+  auto& entry = *names.try_emplace_with_hash(name, hash).first;
+  ++entry.second.holders;
+  value.name_ = entry.getKey();
 }
 
 void NameTable::moveName(Value& donor, Value& heir) {

@@ -1,6 +1,7 @@
 // Replaces a node by an earlier one, of the same or an enclosing graph, that has the same signature. Nodes
 // that are random or unknown, or that hold or call such a node, are never merged.
 #include "graft/edit.h"
+#include "runtime/io/origin.h"
 #include "runtime/ir/identity.h"
 #include "runtime/ir/repeats.h"
 #include "runtime/structural/effects.h"
@@ -148,6 +149,8 @@ size_t mergeCommonSubexpressions(Model& model, int64_t sizeLimit) {
 }
 
 size_t mergeRepeats(Model& model) {
+  // The reader has done it.
+  if (const auto* origin = model.extension<io::Origin>(); origin && !origin->leftOut.empty()) return 0;
   Repeats repeats(model.graph());
   size_t changes = 0;
   for (Node& node : model.graph().nodes()) {

@@ -166,7 +166,7 @@ TEST(Wire, ReadsListsOfElementsAsRawData) {
 std::string fieldOf(io::Tag tag, std::string_view payload) {
   io::FieldWriter out;
   out.string(tag, payload);
-  return out.bytes();
+  return std::string(out.bytes());
 }
 
 /// The message, with each field that holds one message sent as a piece for each of that message's fields.
