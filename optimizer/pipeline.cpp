@@ -96,13 +96,16 @@ private:
   }
 
   Passes final() {
-    return standardRules(Stage::Final, "final-rules") + added(Stage::Final) +
-           passes({"dedup-initializers", "dead-code", "unused-functions", "unused-opsets",
-                   "repair-value-info", "declare-outputs", "hide-disputed-shapes"});
+    const Passes extra = standardRules(Stage::Final, "final-rules") + added(Stage::Final);
+    // The stages before leave nothing dead.
+    return extra + passes({"dedup-initializers"}) + (extra.empty() ? Passes() : passes({"dead-code"})) +
+           passes({"unused-functions", "unused-opsets", "repair-value-info", "declare-outputs",
+                   "hide-disputed-shapes"});
   }
 
+  /// Shapes come first: they remove whole chains that folding would compute node by node.
   Passes canonicalization() {
-    return passes({"fold-constants", "remove-identity", "simplify-shapes", "cse", "dead-code"});
+    return passes({"simplify-shapes", "fold-constants", "remove-identity", "cse", "dead-code"});
   }
 
   static PassPtr stage(Stage which, Passes contents) {
