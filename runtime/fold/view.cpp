@@ -59,10 +59,14 @@ void transposeFourByFour(const std::byte* source, int64_t sourcePitch, std::byte
 void transposeFullTile(const Tile& tile) {
   constexpr int64_t width = 4, pitch = tileSize * width;
   alignas(64) std::byte buffer[tileSize * pitch];
-  // The next tile lies below this one, in rows too far apart for the processor to guess.
-  for (int64_t row = tileSize; row < 2 * tileSize; ++row)
-    for (int64_t line = 0; line <= pitch; line += 64)
-      __builtin_prefetch(tile.source + row * tile.sourcePitch + line);
+  // The next tile's rows are too far apart for the processor to guess: below these in the source, and beside
+  // these in the target.
+  for (int64_t row = 0; row < tileSize; ++row) {
+    for (int64_t line = 0; line <= pitch; line += 64) {
+      __builtin_prefetch(tile.source + (tileSize + row) * tile.sourcePitch + line);
+      __builtin_prefetch(tile.target + row * tile.targetPitch + pitch + line, /*rw=*/1);
+    }
+  }
   for (int64_t row = 0; row < tileSize; row += 4)
     for (int64_t column = 0; column < tileSize; column += 4)
       transposeFourByFour(tile.source + row * tile.sourcePitch + column * width, tile.sourcePitch,

@@ -160,8 +160,9 @@ public:
   llvm::SmallVector<Binding, 32> trail;
   llvm::SmallVector<Claim, 16> claims;
   llvm::SmallVector<rewrite::Replacement, 4> replacements;
-  /// What the decision tree has selected.
+  /// What the decision trees have selected, as ranks; and the ranks of the rules of the tree in hand.
   llvm::SmallVector<unsigned, 16> selected;
+  const unsigned* ranks = nullptr;
   /// The model's revision at which a rule was last tried on the users of a value.
   llvm::DenseMap<std::pair<const Rule*, const Value*>, uint64_t> visits;
 

@@ -122,7 +122,10 @@ Datum claim(Attempt& attempt, const Value& result, const OpSchema* written, unsi
 
 const OpSchema& Operator::schema() const { return known ? *known : *findSchema(op, version); }
 
-void Match::select(unsigned rule) { Attempt::of(*this).selected.push_back(rule); }
+void Match::select(unsigned rule) {
+  Attempt& attempt = Attempt::of(*this);
+  attempt.selected.push_back(attempt.ranks[rule]);
+}
 
 Datum Match::node(Datum result, const Operator& op, unsigned flags) {
   const Node* node = result.value() ? result.value()->producer() : nullptr;

@@ -168,12 +168,10 @@ void selectRules(const Index& index, Attempt& attempt, const Node& node) {
   auto& selected = attempt.selected;
   selected.clear();
   for (const auto& [select, table, ranks] : index.roleOf(node.op()).trees) {
-    size_t position = selected.size();
+    attempt.ranks = ranks;
     select(attempt, *table, node);
-    for (; position < selected.size(); ++position)
-      selected[position] = ranks[selected[position]];
   }
-  selected.append(index.valueRanks.begin(), index.valueRanks.end());
+  if (!index.valueRanks.empty()) selected.append(index.valueRanks.begin(), index.valueRanks.end());
   if (selected.size() < 2) return;
   std::sort(selected.begin(), selected.end());
   selected.erase(std::unique(selected.begin(), selected.end()), selected.end());

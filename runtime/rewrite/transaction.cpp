@@ -24,6 +24,7 @@ public:
   /// The draft's outputs, or the constants that it folds to. Empty if it is refused.
   std::span<Value* const> admit(Node& draft, bool folds = true, bool needsSchema = true,
                                 const OpSchema* declared = nullptr) {
+    hasBuilt = true;
     for (size_t position = 0; position < draft.inputs().size(); ++position) {
       Value* input = draft.input(position);
       if (!input || &input->graph() == graph) continue;
@@ -43,6 +44,8 @@ public:
   Shapes& shapes;
   Backend* backend;
   Graph* graph = nullptr;
+  /// Whether begin() has anything to clear. Most tries end before they build.
+  bool hasBuilt = false;
   Folder folder;
   std::vector<Node*> drafts;
   std::vector<const OpSchema*> declaredOperators;
@@ -57,12 +60,13 @@ Transaction::~Transaction() = default;
 
 void Transaction::begin(Graph& graph) {
   state_->graph = &graph;
+  state_->refusal.kind = Refusal::Kind::None;
+  if (!std::exchange(state_->hasBuilt, false)) return;
   state_->drafts.clear();
   state_->declaredOperators.clear();
   state_->subgraphs.clear();
   state_->folder.clear();
   state_->unfolded.clear();
-  state_->refusal.kind = Refusal::Kind::None;
 }
 
 Graph& Transaction::graph() const { return *state_->graph; }
@@ -75,6 +79,7 @@ const std::string& Transaction::unfolded() const { return state_->unfolded; }
 Value& Transaction::constant(Tensor tensor) { return graph().constant(std::move(tensor)); }
 
 std::span<Value* const> Transaction::build(const OpCall& call) {
+  state_->hasBuilt = true;
   Node* draft = lower(call, graph(), state_->shapes, state_->refusal);
   if (draft && !call.graphs.empty()) draft = state_->subgraphs.attach(*draft, call.graphs, call.resultType);
   if (!draft) return {};
@@ -104,16 +109,19 @@ std::span<Value* const> Transaction::add(Node& draft, bool folds) {
 }
 
 std::span<Value* const> Transaction::add(Node& draft, std::span<const GraphArgument> graphs) {
+  state_->hasBuilt = true;
   Node* whole = graphs.empty() ? &draft : state_->subgraphs.attach(draft, graphs, ElementType::Undefined);
   return whole ? add(*whole) : std::span<Value* const>();
 }
 
 std::optional<std::vector<Value*>> Transaction::inlineGraph(const Graph& source,
                                                             std::span<Value* const> inputs) {
+  state_->hasBuilt = true;
   return state_->subgraphs.inlineGraph(source, inputs);
 }
 
 Value* Transaction::fold(Value& value) {
+  state_->hasBuilt = true;
   std::string reason;
   Value* constant = state_->folder.force(value, reason);
   if (!constant) state_->refusal = {Refusal::Kind::Illegal, "'const' cannot fold this: " + reason};
@@ -122,6 +130,7 @@ Value* Transaction::fold(Value& value) {
 
 bool Transaction::commit(std::span<const MatchedNode> matched, std::span<const Replacement> replacements,
                          Author author) {
+  state_->hasBuilt = true;
   std::vector<Replacement> settled;
   if (state_->folder.hasUnfolded()) {
     settled.assign(replacements.begin(), replacements.end());

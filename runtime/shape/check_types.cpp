@@ -21,6 +21,27 @@ public:
   explicit TypeChecker(Solver& solver) : solver_(solver) {}
 
   std::string check(const Node& node) {
+    const uint64_t types = packedTypesOf(node);
+    return types == 0 || checked_.insert({node.schema(), types}).second ? checkAnew(node) : "";
+  }
+
+private:
+  /// All that the verdict depends on beside the schema, or 0 if that does not fit. A model has few of these.
+  uint64_t packedTypesOf(const Node& node) {
+    if (node.hasSubgraphs() || node.inputs().size() + node.outputs().size() > 7) return 0;
+    uint64_t types = node.inputs().size() << 4 | node.outputs().size();
+    for (const auto values : {node.inputs(), node.outputs()}) {
+      for (const Value* value : values) {
+        const Facts& facts = value ? solver_.require(*value) : FactStore::omitted;
+        const auto type = static_cast<uint64_t>(facts.elementType);
+        if (!facts.isTensor() || type > UINT8_MAX) return 0;
+        types = types << 8 | type;
+      }
+    }
+    return types;
+  }
+
+  std::string checkAnew(const Node& node) {
     const OpSchema& schema = *node.schema();
     llvm::SmallVector<const Facts*, 6> inputs;
     for (const Value* input : node.inputs()) {
@@ -36,7 +57,6 @@ public:
     return node.hasSubgraphs() ? checkSubgraphs(node) : "";
   }
 
-private:
   std::string forbidden(const Node& node, const Value& value, const OperandSchema& operand) {
     return concat(quote(value.name()), " is ", solver_.require(value).str(), ", which opset ",
                   node.graph().opset(node.operatorName().domain), " does not allow for ",
@@ -72,6 +92,7 @@ private:
   }
 
   Solver& solver_;
+  llvm::DenseSet<std::pair<const OpSchema*, uint64_t>> checked_;
 };
 
 } // namespace

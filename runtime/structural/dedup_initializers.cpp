@@ -16,7 +16,11 @@ public:
   size_t mergeIn(Graph& graph) {
     const size_t scope = visible_.enterScope();
     size_t changes = 0;
-    for (Value* initializer : graph.initializers())
+    std::vector<Value*> initializers = graph.initializers();
+    std::erase_if(initializers, [&](const Value* value) {
+      return !value->constant() || value->constant()->elementCount() > sizeLimit_;
+    });
+    for (Value* initializer : initializers)
       changes += merge(*initializer);
     if (graph.mayHoldSubgraphs())
       for (const Node& node : graph.nodes())
@@ -28,9 +32,7 @@ public:
 
 private:
   bool merge(Value& initializer) {
-    const Tensor* tensor = initializer.constant();
-    if (!tensor || tensor->elementCount() > sizeLimit_) return false;
-    const uint32_t number = numbers_.numberOf(*tensor);
+    const uint32_t number = numbers_.numberOf(*initializer.constant());
     Value* const* twin = visible_.find(number, [&](const Value* candidate) {
       return !initializer.isGraphOutput() && model_.allowsReplacing(initializer, *candidate);
     });
