@@ -4,6 +4,7 @@
 #include "graft/io.h"
 #include "runtime/io/formats.h"
 #include "runtime/io/limits.h"
+#include "runtime/io/lookahead.h"
 #include "runtime/io/model_writer.h"
 #include "runtime/io/replaced_data.h"
 #include "runtime/io/staged_file.h"
@@ -11,17 +12,16 @@
 #include "runtime/support/text.h"
 
 #include <algorithm>
-#include <deque>
 #include <filesystem>
-#include <future>
 #include <unistd.h>
 
 namespace graft {
 namespace {
 
 namespace fs = std::filesystem;
+using io::Lookahead;
 using io::StagedFile;
-using Placed = io::FieldWriter::Gap;
+using Placed = Lookahead::Placed;
 
 /// Where each tensor lies in the data file.
 struct DataLayout {
@@ -51,38 +51,6 @@ std::string freshDataPath(const std::string& path) {
     candidate = concat(stem, '.', number, ".data");
   return candidate;
 }
-
-/// The tensors of a file, each with its place. It computes the next deferred one on another core while one is
-/// being written.
-class Lookahead {
-public:
-  explicit Lookahead(std::span<const Placed> tensors) : tensors_(tensors) {}
-
-  bool isDone() const { return position_ == tensors_.size(); }
-
-  Result<Placed> next() {
-    const auto& [offset, tensor] = tensors_[position_++];
-    for (; started_ < tensors_.size() && running_.size() < 2; ++started_)
-      if (const Tensor* later = &tensors_[started_].tensor; isWorthAThread(*later))
-        running_.push_back(
-            std::async(std::launch::async | std::launch::deferred, [later] { return later->read(); }));
-    if (!isWorthAThread(tensor)) return Placed{offset, tensor};
-    Result<Bytes> bytes = running_.front().get();
-    running_.pop_front();
-    GRAFT_TRY(bytes);
-    return Placed{offset, Tensor(tensor.elementType(), tensor.dims(), *std::move(bytes))};
-  }
-
-private:
-  /// Two of the largest are held at a time.
-  static bool isWorthAThread(const Tensor& tensor) {
-    return tensor.isDeferred() && tensor.byteSize() >= 1 << 20 && tensor.byteSize() <= 16 << 20;
-  }
-
-  std::span<const Placed> tensors_;
-  size_t position_ = 0, started_ = 0;
-  std::deque<std::future<Result<Bytes>>> running_;
-};
 
 class Saver {
 public:
