@@ -1,5 +1,7 @@
 #include "runtime/io/lookahead.h"
 
+#include <pthread.h>
+#include <sched.h>
 #include <system_error>
 
 namespace graft::io {
@@ -10,6 +12,14 @@ constexpr uint64_t windowBytes = 32 << 20;
 
 bool isWorthATask(const Tensor& tensor) {
   return tensor.isDeferred() && tensor.byteSize() >= 1 << 20 && tensor.byteSize() <= windowBytes / 2;
+}
+
+/// Threads that wake each other tend to be put on one core.
+void keepOffThisCore(std::jthread& thread) {
+  cpu_set_t cores{};
+  sched_getaffinity(0, sizeof cores, &cores);
+  CPU_CLR(sched_getcpu(), &cores);
+  pthread_setaffinity_np(thread.native_handle(), sizeof cores, &cores);
 }
 
 } // namespace
@@ -36,8 +46,10 @@ void Lookahead::schedule(const Tensor& tensor) {
   }
   resultBytes_ += tensor.byteSize();
   hasTasks_.notify_one();
+  if (helper_.joinable()) return;
   try {
-    if (!helper_.joinable()) helper_ = std::jthread([this](const std::stop_token& stop) { help(stop); });
+    helper_ = std::jthread([this](const std::stop_token& stop) { help(stop); });
+    keepOffThisCore(helper_);
   } catch (const std::system_error&) { // NOLINT(bugprone-empty-catch): next() then runs every task.
   }
 }
