@@ -49,11 +49,8 @@ private:
     for (const Question& question : tree.questions) {
       const bool asksEach = question.input == Question::anyInput;
       const std::string input =
-          concat(spell(question.node), ", ", asksEach ? concat("input", nodes_) : concat(question.input));
-      if (asksEach)
-        code_.open(concat("for (size_t input", nodes_, " = 0; input", nodes_, " < ",
-                          question.node == 0 ? "root." : concat("node", question.node, "->"),
-                          "inputs().size(); ++input", nodes_, ")"));
+          concat(spell(question.node), ", ", asksEach ? "input" : concat(question.input));
+      if (asksEach) code_.open("for (size_t input = 0; input < root.inputs().size(); ++input)");
       if (question.kind == Question::Kind::Producer) {
         code_.open(concat("if (const Node* node", nodes_, " = match.producerOf(", input, "))"));
         writeProducer(question, concat("node", nodes_, "->op()"));

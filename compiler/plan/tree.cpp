@@ -165,10 +165,11 @@ private:
       unsigned index = 0;
       for (; index < items.size() && !isRepeated(items[index]); ++index)
         operands.push_back({items[index], number, parameter.parameter + index, true});
-      // Of `Concat(*before, Slice(…), *after)`, some operand is a Slice.
+      // Of `Concat(*before, Slice(…), *after)`, some operand is a Slice. Below the root, each of many readers
+      // would search them all.
       const auto later =
           std::ranges::find(items.begin() + index, items.end(), Pattern::Kind::Node, &Pattern::kind);
-      if (later != items.end() && !isCommutative(node))
+      if (later != items.end() && number == 0 && !isCommutative(node))
         operands.push_back({*later, number, Question::anyInput, true});
     }
     return operands;

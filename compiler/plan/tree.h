@@ -20,7 +20,7 @@ struct Question {
     Literal,
   };
 
-  /// For a Producer that is asked of each input.
+  /// For a Producer that is asked of each input of the root.
   static constexpr unsigned anyInput = ~0U;
 
   Kind kind;

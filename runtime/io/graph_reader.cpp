@@ -341,6 +341,7 @@ private:
     }
     node.setName(message.name);
     node.notes = message.notes;
+    context_.hasNotedNodes |= !message.notes.empty();
     context_.hasDeviceConfigurations |= message.hasDeviceConfigurations;
     drafts_.push_back(&node);
     return {};

@@ -14,6 +14,8 @@ struct ReadContext {
   /// Whether a node came before one of its inputs.
   bool isUnsorted = false;
   bool hasDeviceConfigurations = false;
+  /// Such a node is kept even if it repeats another.
+  bool hasNotedNodes = false;
   /// Calls, and operators that are not known.
   std::vector<const Node*> nodesWithoutSchema;
   /// The first node with each NodeMessage::operation, in the function or main graph that is being read.

@@ -65,6 +65,8 @@ public:
     GRAFT_TRY(checkImports());
     warnOfUnknowns();
     if (context_.hasDeviceConfigurations) protectPlacement(model_);
+    if (!context_.origin.leftOut.empty() && !context_.isUnsorted && !context_.hasNotedNodes)
+      context_.origin.mergedRevision = model_.revision();
     return {};
   }
 

@@ -34,6 +34,8 @@ public:
   uint64_t modelBytes = 0, dataBytes = 0;
   /// How many nodes of the file the reader has merged into others.
   std::map<Op, int64_t> leftOut;
+  /// The revision at which the reader left `cse{quick}` nothing to do.
+  std::optional<uint64_t> mergedRevision;
   std::map<std::pair<const Graph*, const Value*>, OutputDeclaration> outputDeclarations;
 };
 

@@ -149,8 +149,9 @@ size_t mergeCommonSubexpressions(Model& model, int64_t sizeLimit) {
 }
 
 size_t mergeRepeats(Model& model) {
-  // The reader has done it.
-  if (const auto* origin = model.extension<io::Origin>(); origin && !origin->leftOut.empty()) return 0;
+  if (const auto* origin = model.extension<io::Origin>();
+      origin && origin->mergedRevision == model.revision())
+    return 0;
   Repeats repeats(model.graph());
   size_t changes = 0;
   for (Node& node : model.graph().nodes()) {
