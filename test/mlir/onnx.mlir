@@ -31,9 +31,9 @@ func.func @unnamed_dims(%x: tensor<?x2xf32>, %like: tensor<?x2xf32>) -> tensor<?
 
 // Splats, bools and properties are read, and a type stands for `to`.
 // CHECK-LABEL: @constants
-// CHECK-NEXT: "onnx.Constant"() {value = dense<[2.000000e+00, 0.000000e+00, 2.000000e+00]> : tensor<3xf32>}
-// CHECK-NEXT: "onnx.Constant"() {value = dense<[false, true, false]> : tensor<3xi1>}
-// CHECK-NEXT: return
+// CHECK-DAG: [[Y:%[0-9]+]] = "onnx.Constant"() {value = dense<[2.000000e+00, 0.000000e+00, 2.000000e+00]> : tensor<3xf32>}
+// CHECK-DAG: [[Z:%[0-9]+]] = "onnx.Constant"() {value = dense<[false, true, false]> : tensor<3xi1>}
+// CHECK: return [[Y]], [[Z]]
 func.func @constants() -> (tensor<3xf32>, tensor<3xi1>) {
   %two = "onnx.Constant"() {value = dense<2.0> : tensor<3xf32>} : () -> tensor<3xf32>
   %mask = "onnx.Constant"() <{value = dense<[true, false, true]> : tensor<3xi1>}> : () -> tensor<3xi1>
