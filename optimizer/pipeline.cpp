@@ -5,7 +5,10 @@
 #include "graft/pipeline.h"
 #include "optimizer/overridable_weights.h"
 #include "optimizer/targets.h"
+#include "runtime/rewrite/worklist.h"
 #include "runtime/shape/tracker.h"
+
+#include <llvm/ADT/ScopeExit.h>
 
 namespace graft::standard {
 namespace {
@@ -30,6 +33,8 @@ public:
   bool isComposite() const override { return true; }
 
   Result<PassResult> run(Model& model, PassContext& context) const override {
+    Extension& worklists = model.attach(std::make_unique<rewrite::KeptWorklists>());
+    const llvm::scope_exit detach([&] { model.detach(worklists); });
     PassResult total;
     for (size_t step = 0; step < untilSettled.maxSteps; ++step) {
       GRAFT_ASSIGN(const PassResult result, runPass(*pass_, model, context));

@@ -27,18 +27,20 @@ public:
 private:
   static std::string spell(unsigned node) { return node == 0 ? "root" : concat("*node", node); }
 
-  void writeProducer(const Question& question, std::string_view op) {
+  void writeProducer(const Question& question, std::string_view subject) {
     ++nodes_;
-    code_.open(concat("switch (", op, ")"));
-    for (size_t index = 0; index < question.outcomes.size(); ++index)
-      writeCase(concat("case ", enumeratorOf(question.operators[index]), ":"), question.outcomes[index]);
+    code_.open(concat("switch (", subject, ")"));
+    for (const auto [op, outcome] : llvm::zip_equal(question.operators, question.outcomes)) {
+      code_.label(concat("case ", enumeratorOf(op), ":"));
+      if (nodes_ > 1 && !outcome.questions.empty()) code_.line(concat("match.read(", spell(nodes_ - 1), ");"));
+      writeCase(outcome);
+    }
     code_.label("default: break;");
     code_.close();
     --nodes_;
   }
 
-  void writeCase(std::string_view label, const plan::Tree& tree) {
-    code_.label(label);
+  void writeCase(const plan::Tree& tree) {
     writeTree(tree);
     code_.line("break;");
   }
@@ -72,8 +74,10 @@ private:
     code_.open(
         concat("for (auto [index, end] = match.literalsNear(", input, ", literals); index < end; ++index)"));
     code_.open("switch (index)");
-    for (size_t index = 0; index < question.outcomes.size(); ++index)
-      writeCase(concat("case ", index, ": // ", question.literals[index]), question.outcomes[index]);
+    for (size_t index = 0; index < question.outcomes.size(); ++index) {
+      code_.label(concat("case ", index, ": // ", question.literals[index]));
+      writeCase(question.outcomes[index]);
+    }
     code_.close();
     code_.close();
   }
@@ -101,9 +105,6 @@ public:
     code_.line();
     const std::string rules = writeRules(set);
     const std::string roots = writeArray("Op", "roots", join(set.tree.operators, ", ", enumeratorOf));
-    const std::string sideways =
-        writeArray("Op", "sidewaysRoots", join(set.sidewaysRoots, ", ", enumeratorOf));
-    const std::string mentioned = writeArray("Op", "mentioned", join(set.mentioned, ", ", enumeratorOf));
     const std::string operators = writeArray(
         "const DeclaredOperator*", "operators",
         join(set.operators, ", ", [&](const auto* declared) { return operators_.lookup(declared); }));
@@ -114,7 +115,7 @@ public:
     code_.line(concat("constexpr RuleTable table{", stringLiteral(set.name), ", ", stringLiteral(set.summary),
                       ", Stage::", stages[static_cast<size_t>(set.stage)],
                       set.once ? ", true, " : ", false, ", set.avoidsSteps ? "true, " : "false, ", rules,
-                      ", select, ", roots, ", ", sideways, ", ", mentioned, ", ", set.depth, ", ", operators,
+                      ", select, ", roots, ", ", operators,
                       ", ", params, role, "};"));
   }
 

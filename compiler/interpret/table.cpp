@@ -19,6 +19,7 @@ public:
   void reach(const Question& question, const Node& node) {
     const auto found = std::ranges::lower_bound(question.operators, node.op());
     if (found == question.operators.end() || *found != node.op()) return;
+    match_.read(node);
     nodes_.push_back(&node);
     enter(question.outcomes[found - question.operators.begin()]);
     nodes_.pop_back();
@@ -62,8 +63,7 @@ private:
 InterpretedTable::InterpretedTable(std::shared_ptr<const LinkedPlan> linked, const plan::SetPlan& set)
     : RuleTable{set.name,      set.summary,        static_cast<Stage>(set.stage),
                 set.once,      set.avoidsSteps,    {},
-                walkTree,      set.tree.operators, set.sidewaysRoots,
-                set.mentioned, set.depth},
+                walkTree,      set.tree.operators},
       linked_(std::move(linked)),
       set_(set) {
   for (const plan::RulePlan& plan : set.rules) {

@@ -178,7 +178,7 @@ public:
 
   void dump(const SetPlan& set) {
     line(0, concat("ruleset ", set.name, ": stage ", static_cast<int>(set.stage), set.once ? ", once" : "",
-                   set.avoidsSteps ? ", avoids steps" : "", ", depth ", set.depth));
+                   set.avoidsSteps ? ", avoids steps" : ""));
     line(1, "root");
     dumpOutcomes(set.tree, set, 2);
     for (const RulePlan& plan : set.rules) {

@@ -111,7 +111,6 @@ private:
       steps_->back().variables = visit.seeds;
       steps_->back().nearest = visit.nearest;
     }
-    plan_.looksAtUsers |= clause.siblings || visit.farthest > 0;
     if (!clause.siblings) return lowerRoot(clause, root);
 
     // One sibling leads to the value that they all use.

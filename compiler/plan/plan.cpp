@@ -10,30 +10,8 @@
 namespace graft::plan {
 namespace {
 
-using sema::Pattern;
-
 Diagnostic diagnosticAt(Severity severity, const syntax::Span& span, std::string message) {
   return {severity, span.file ? span.place() : "", std::move(message), span.file ? span.excerpt() : ""};
-}
-
-/// Returns the pattern's depth in nodes.
-unsigned addOperators(const Pattern& pattern, std::vector<Op>& operators) {
-  unsigned depth = 0;
-  for (const Pattern* part : pattern.parts())
-    depth = std::max(depth, addOperators(*part, operators));
-  if (pattern.kind != Pattern::Kind::Node && pattern.kind != Pattern::Kind::Graph) return depth;
-  if (pattern.kind == Pattern::Kind::Graph)
-    operators.push_back(Op::Identity);
-  else if (!pattern.node.op.any)
-    operators.push_back(pattern.node.op.schema->op);
-  for (size_t op = 0; pattern.node.op.any && op < opCount; ++op)
-    operators.push_back(static_cast<Op>(op));
-  return depth + 1;
-}
-
-void sortAndUnique(std::vector<Op>& operators) {
-  std::ranges::sort(operators);
-  operators.erase(std::unique(operators.begin(), operators.end()), operators.end());
 }
 
 /// Gathers a set from its parts in several files.
@@ -77,18 +55,8 @@ public:
 
   SetPlan finish() && {
     std::vector<const sema::Rule*> rules;
-    for (const RulePlan& rule : set_.rules) {
+    for (const RulePlan& rule : set_.rules)
       rules.push_back(rule.rule);
-      if (rule.looksAtUsers)
-        for (const Op op : buildTree({&rule.rule, 1}).operators)
-          set_.sidewaysRoots.push_back(op);
-      unsigned depth = 0;
-      for (const sema::MatchClause& clause : rule.rule->matches)
-        depth += addOperators(*clause.pattern, set_.mentioned);
-      set_.depth = std::max(set_.depth, depth);
-    }
-    sortAndUnique(set_.mentioned);
-    sortAndUnique(set_.sidewaysRoots);
     set_.tree = buildTree(rules);
     return std::move(set_);
   }

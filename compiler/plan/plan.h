@@ -23,7 +23,6 @@ struct RulePlan {
   Register root = 0;
   Steps steps;
   ResultTargets targets = ResultTargets();
-  bool looksAtUsers = false;
   /// The rule's `assume` clauses, a line each.
   std::string assumptions;
 };
@@ -38,12 +37,6 @@ struct SetPlan {
   /// In source order, file by file.
   std::vector<RulePlan> rules;
   Question tree;
-  /// The operators anywhere in a pattern, ascending.
-  std::vector<Op> mentioned;
-  /// The most nodes on a path through a match.
-  unsigned depth = 1;
-  /// The operators at which a match starts that may go on to a value's users, ascending.
-  std::vector<Op> sidewaysRoots;
   /// All that the set's files declare or import.
   std::vector<const sema::DeclaredOperator*> operators;
   std::vector<const sema::Param*> params;

@@ -30,12 +30,18 @@ const Facts& Attempt::facts(const Value& value) {
   return shapes_->facts(value);
 }
 
+void Match::read(const Node& node) {
+  if (rewrite::Watch* watch = Attempt::of(*this).watch) watch->read(node);
+}
+
 bool Match::spendCall() { return ++Attempt::of(*this).calls_ <= maxCalls; }
 
 Datum Attempt::elementsOf(const Value& constant) {
   if (constant.isLive() && static_cast<size_t>(constant.constant()->elementCount()) > fewElements) {
-    if (vainElements_ > size_t{1} << 20 && vainReads_.lookup({rule_, &constant}) >= maxVainReads)
+    if (vainElements_ > size_t{1} << 20 && vainReads_.lookup({rule_, &constant}) >= maxVainReads) {
+      readAnything();
       return Datum::unknown();
+    }
     read_.push_back(&constant);
   }
   return match::elementsOf(*this, *constant.constant());
@@ -47,7 +53,9 @@ bool Attempt::isPositive(Dim size) {
   if (isNew)
     for (const Value* output : graph_->outputs())
       symbols->second |= facts(*output).positiveSymbols;
-  return !size.isUnknown() && shape::isPositive(size, symbols->second);
+  if (!size.isUnknown() && shape::isPositive(size, symbols->second)) return true;
+  readAnything();
+  return false;
 }
 
 const Node* Attempt::stepInTheWay() {
@@ -92,6 +100,7 @@ Datum Attempt::fromArgument(const rewrite::Argument& argument) {
 }
 
 void Attempt::noteRefusal() {
+  readAnything();
   if (onRefusal && rule_) onRefusal(rule_->info, transaction_->refusal());
 }
 

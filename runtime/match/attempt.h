@@ -5,6 +5,7 @@
 #include "runtime/match/magnitudes.h"
 #include "runtime/match/steps.h"
 #include "runtime/rewrite/transaction.h"
+#include "runtime/rewrite/watch.h"
 
 #include <llvm/ADT/DenseMap.h>
 #include <llvm/ADT/DenseSet.h>
@@ -79,6 +80,14 @@ public:
   /// The step that keeps the rule from making its `replacements`, or null.
   const Node* stepInTheWay();
 
+  /// See rewrite::Watch.
+  void readUsers(const Value& value) const {
+    if (watch) watch->readUsers(value);
+  }
+  void readAnything() const {
+    if (watch) watch->readAnything();
+  }
+
   void spendChoices(size_t count) { choices_ += count; }
   bool isExhausted() const { return choices_ > maxChoices; }
   /// False, and nothing is spent, if there is no room for so many.
@@ -90,9 +99,12 @@ public:
 
   bool spendNeighbours(size_t count) {
     if (count <= fewNeighbours) return true;
-    if (count > neighboursLeft_) return false;
-    neighboursLeft_ -= count;
-    return true;
+    const bool hasRoom = count <= neighboursLeft_;
+    if (hasRoom)
+      neighboursLeft_ -= count;
+    else
+      readAnything();
+    return hasRoom;
   }
   /// The values themselves, or unknown if they may not be looked at.
   Datum neighbours(std::span<Value* const> values) {
@@ -176,8 +188,8 @@ public:
 
   /// From Match::groupBy().
   Datum groupKey;
-  /// The values whose users a guard has asked about, since whoever runs the rules last cleared this.
-  llvm::SmallVector<const Value*, 8> usersRead;
+  /// Null if nothing is tried again.
+  rewrite::Watch* watch = nullptr;
   /// What a native function threw. Nothing commits after that.
   std::string fault;
 

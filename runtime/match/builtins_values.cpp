@@ -83,14 +83,14 @@ Datum isInput(Match& /*match*/, Datums operands) {
 Datum isOutput(Match& match, Datums operands) {
   const Value* value = operands[0].value();
   if (!value) return unknown;
-  Attempt::of(match).usersRead.push_back(value);
+  Attempt::of(match).readUsers(*value);
   return value->isGraphOutput();
 }
 
 Datum uses(Match& match, Datums operands) {
   const Value* value = operands[0].value();
   if (!value) return unknown;
-  Attempt::of(match).usersRead.push_back(value);
+  Attempt::of(match).readUsers(*value);
   return static_cast<int64_t>(value->useCount());
 }
 
@@ -106,12 +106,14 @@ Datum users(Match& match, Datums operands) {
   const Value* value = operands[0].value();
   if (!value) return unknown;
   if (!Attempt::of(match).spendNeighbours(value->useCount())) return unknown;
-  Attempt::of(match).usersRead.push_back(value);
+  Attempt::of(match).readUsers(*value);
   llvm::SmallVector<const Node*, 8> nodes;
   for (const Use& use : value->uses())
     if (const Node* node = use.userIn(value->graph()); node && firstResultOf(*node)) nodes.push_back(node);
   std::ranges::sort(nodes, [](const Node* a, const Node* b) { return a->isBefore(*b); });
   nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  for (const Node* node : nodes)
+    match.read(*node);
   return Attempt::of(match).makeList(nodes.size(),
                                      [&](size_t index) { return firstResultOf(*nodes[index]); });
 }

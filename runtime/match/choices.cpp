@@ -37,6 +37,7 @@ using Nodes = llvm::SmallVector<Node*, 8>;
 
 void addUsers(Attempt& attempt, const Value* value, Nodes& users) {
   if (!value || !attempt.spendNeighbours(value->useCount())) return;
+  attempt.readUsers(*value);
   const Graph& graph = attempt.graph();
   for (const Use& use : value->uses())
     if (Node* user = use.userIn(graph); user && firstResultOf(*user)) users.push_back(user);

@@ -26,8 +26,6 @@ struct Index {
     };
     /// Of the tables with a rule that starts there.
     std::vector<Tree> trees;
-    bool looksAtUsers = false;
-    bool isMentioned = false;
   };
   const OperatorRole& roleOf(Op op) const { return roles_[rolePlaces_[static_cast<size_t>(op)]]; }
 
@@ -41,8 +39,6 @@ struct Index {
   std::vector<RuleInfo> rules;
   /// "set.rule".
   std::vector<std::string> qualifiedNames;
-  unsigned depth = 1;
-  bool looksAtUsers = false;
   /// Whether every table is `once`.
   bool once = true;
   /// Of a standard set: what it keeps to where no pipeline has chosen a target. Set before the set is shared.

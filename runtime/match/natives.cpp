@@ -47,6 +47,8 @@ Datum datumOf(Match& match, std::string_view text) { return Attempt::of(match).f
 Datum datumOf(Match& match, std::span<const Datum> items) { return Attempt::of(match).listOf(items); }
 
 Datum catching(Match& match, std::string_view name, FunctionRef<Datum()> call) {
+  Attempt& attempt = Attempt::of(match);
+  attempt.readAnything();
   std::string what;
   try {
     return call();
@@ -55,7 +57,6 @@ Datum catching(Match& match, std::string_view name, FunctionRef<Datum()> call) {
   } catch (...) {
     what = " something that is no std::exception";
   }
-  Attempt& attempt = Attempt::of(match);
   if (attempt.fault.empty()) attempt.fault = concat("native function ", quote(name), " threw", what);
   return Datum::unknown();
 }

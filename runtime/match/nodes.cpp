@@ -92,6 +92,7 @@ Datum claim(Attempt& attempt, const Value& result, const OpSchema* written, unsi
 
 /// Out of line, so that a test for the wrong operator, which is the usual one, returns at once.
 [[gnu::noinline]] Datum claimAs(Attempt& attempt, const Value& result, const Operator& op, unsigned flags) {
+  attempt.read(*result.producer());
   const OpSchema* written = signatureFor(attempt, *result.producer(), op);
   return written ? claim(attempt, result, written, flags) : Datum::unknown();
 }
@@ -134,6 +135,7 @@ Datum Match::node(Datum result, const Operator& op, unsigned flags) {
 
 Datum Match::anyNode(Datum result, unsigned flags) {
   if (!result.value() || !result.value()->producer()) return Datum::unknown();
+  read(*result.value()->producer());
   return claim(Attempt::of(*this), *result.value(), nullptr, flags);
 }
 
@@ -190,7 +192,10 @@ bool Match::isFirstVisit(Datum value) {
   if (!value.value() || &value.value()->graph() != &attempt.graph()) return true;
   const uint64_t revision = attempt.model().revision();
   const auto [visit, isNew] = attempt.visits.try_emplace({attempt.rule(), value.value()}, revision);
-  return std::exchange(visit->second, revision) != revision || isNew;
+  const bool isFirst = std::exchange(visit->second, revision) != revision || isNew;
+  attempt.readUsers(*value.value());
+  if (isFirst && attempt.watch) attempt.watch->readForSiblings();
+  return isFirst;
 }
 
 bool Match::bind(Datum& variable, Datum datum) {

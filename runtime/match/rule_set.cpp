@@ -13,16 +13,10 @@ namespace match {
 Index::Index(std::vector<std::shared_ptr<const RuleTable>> allTables) : tables(std::move(allTables)) {
   for (unsigned number = 0; number < tables.size(); ++number) {
     const RuleTable& table = *tables[number];
-    depth = std::max(depth, table.depth);
-    looksAtUsers |= !table.sidewaysRoots.empty();
     once &= table.once;
     const unsigned* ownRanks = ranks.emplace_back(table.rules.size()).data();
     for (const Op op : table.roots)
       addRole(op).trees.push_back({table.select, &table, ownRanks});
-    for (const Op op : table.sidewaysRoots)
-      addRole(op).looksAtUsers = true;
-    for (const Op op : table.mentioned)
-      addRole(op).isMentioned = true;
     for (const Rule& rule : table.rules) {
       if (&rule == table.rules.data() || rules.back().name != rule.info.name) {
         rules.push_back(rule.info);

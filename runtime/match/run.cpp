@@ -40,15 +40,10 @@ public:
 
   bool startsAt(Op op) const override { return !index_.roleOf(op).trees.empty() || startsAtValues(); }
   bool startsAtValues() const override { return !index_.valueRanks.empty(); }
-  bool mentions(Op op) const override { return index_.roleOf(op).isMentioned; }
-  unsigned depth() const override { return index_.depth; }
-  bool looksAtUsers() const override { return index_.looksAtUsers || startsAtValues(); }
-  bool looksAtUsersFrom(Op op) const override { return index_.roleOf(op).looksAtUsers || startsAtValues(); }
-  std::span<const Value* const> usersRead() const override { return attempt_.usersRead; }
   Status status() const override { return status_; }
 
   std::string_view rewriteAt(Node& node, rewrite::Transaction& transaction) override {
-    attempt_.usersRead.clear();
+    attempt_.watch = watch;
     selectRules(index_, attempt_, node);
     Value* root = attempt_.selected.empty() ? nullptr : firstResultOf(node);
     if (!root) return {};
@@ -61,7 +56,7 @@ public:
   }
 
   std::string_view rewriteAtSource(Value& source, rewrite::Transaction& transaction) override {
-    attempt_.usersRead.clear();
+    attempt_.watch = watch;
     for (const unsigned rank : index_.valueRanks)
       if (const Index::Entry& entry = index_.ranking[rank]; fires(entry, source, transaction))
         return index_.qualifiedNames[entry.info];
@@ -106,6 +101,7 @@ private:
     const Rule& rule = *entry.rule;
     if (!tallies_[entry.info].isEnabled || (rule.opsets & opsetBit(root.graph())) == 0) return false;
     attempt_.begin(transaction, entry.table, &rule);
+    if (rule.startsAtValue && !root.isUsed()) attempt_.readUsers(root);
     if (rule.startsAtValue ? !root.isUsed() || (attempt_.isOnce() && root.id() >= attempt_.firstNewValueId)
                            : attempt_.isOnce() && spentRoots_.contains(&root))
       return false;
@@ -191,8 +187,9 @@ Result<size_t> runRules(const RuleSet& set, Model& model, PassContext& context, 
                            ? &model.attach(index.defaultBackend(model, context))
                            : nullptr;
   SetRewriter rewriter(index, model, context.settings, options);
-  Result<size_t> rewrites =
-      rewrite::runToFixedPoint(model, rewriter, context, {set.info().scope, index.once || options.once});
+  Result<size_t> rewrites = rewrite::runToFixedPoint(
+      model, rewriter, context,
+      {set.info().scope, index.once || options.once, options.only.empty() ? &index : nullptr});
   if (backend) model.detach(*backend);
   rewriter.addTo(context.statistics.rules);
   rewriter.reportUnfolded(context);

@@ -97,6 +97,7 @@ Datum Match::graphInputs(Datum graph) {
 
 Datum Match::graphResults(Datum graph) {
   Attempt& attempt = Attempt::of(*this);
+  attempt.readAnything();
   const Graph& existing = *existingGraph(graph);
   return attempt.makeList(existing.outputs().size(), [&](size_t index) {
     Value* result = existing.outputs()[index];
@@ -108,7 +109,8 @@ Datum Match::graphResults(Datum graph) {
   });
 }
 
-Datum builtin::cannotFail(Match& /*match*/, Datums operands) {
+Datum builtin::cannotFail(Match& match, Datums operands) {
+  Attempt::of(match).readAnything();
   const Graph* graph = existingGraph(operands[0]);
   return graph && shape::cannotFail(*graph) ? Datum(true) : Datum::unknown();
 }

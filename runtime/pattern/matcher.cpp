@@ -101,6 +101,7 @@ bool Matcher::match(const Term& term, Value* value, const Node* user, bool share
 }
 
 bool Matcher::matchNode(const TermData& term, Node& node, bool shared, Continuation then) {
+  watch_.read(node);
   auto operands = operandsOf(term, node);
   if (!operands) return false;
   nodes.push_back({&node, shared});

@@ -74,20 +74,10 @@ private:
   std::map<const TermData*, Value*> built_;
 };
 
-unsigned depthOf(const Term& term) {
-  if (!term.data() || term.data()->kind != Kind::Operator) return 0;
-  unsigned deepest = 0;
-  for (const Term& input : term.data()->inputs)
-    deepest = std::max(deepest, depthOf(input));
-  return deepest + 1;
-}
-
 class NamedRewriter : public rewrite::Rewriter {
 public:
   explicit NamedRewriter(std::string_view name) : name_(name) {}
 
-  bool mentions(Op op) const override { return op != Op::Unknown; }
-  bool looksAtUsers() const override { return false; }
   std::string_view rewriteAt(Node& node, Transaction& transaction) final {
     return rewrite(node, transaction) ? name_ : "";
   }
@@ -103,7 +93,7 @@ public:
   Fuser(std::string_view name, const Fusion& fusion) : NamedRewriter(name), fusion_(fusion) {}
 
   Status check() const {
-    const auto lacksRoot = [](const Term& pattern) { return depthOf(pattern) == 0; };
+    const auto lacksRoot = [](const Term& pattern) { return !pattern.data() || pattern.data()->kind != Kind::Operator; };
     if (fusion_.patterns.empty() || std::ranges::any_of(fusion_.patterns, lacksRoot) || !fusion_.replacement)
       return failure("", "a fusion needs a replacement, and patterns that each have an operator at the root");
     return {};
@@ -113,13 +103,13 @@ public:
     return std::ranges::any_of(fusion_.patterns,
                                [&](const Term& pattern) { return pattern.data()->schema->op == op; });
   }
-  unsigned depth() const override { return depthOf(std::ranges::max(fusion_.patterns, {}, depthOf)); }
 
 private:
   bool rewrite(Node& node, Transaction& transaction) const override {
-    Matcher matcher;
+    Matcher matcher(*watch);
     for (size_t index = 0; node.output() && index < fusion_.patterns.size(); ++index) {
       const auto replace = [&] {
+        watch->readAnything();
         std::vector<const Node*> nodes(matcher.nodes.size());
         std::ranges::transform(matcher.nodes, nodes.begin(), &rewrite::MatchedNode::node);
         const Match match(index, matcher.bindings, nodes);
@@ -147,10 +137,10 @@ public:
   }
 
   bool startsAt(Op op) const override { return std::ranges::count(decomposition_.operators, op) > 0; }
-  unsigned depth() const override { return 1; }
 
 private:
   bool rewrite(Node& node, Transaction& transaction) const override {
+    watch->readAnything();
     // The hooks could not tell a reference from an absent attribute, nor an old meaning from the present one.
     if (node.hasReferenceAttribute() || node.graph().opset() < 7 ||
         meaningSince(node.op(), node.graph().opset()) != meaningSince(node.op(), detail::signatureOpset) ||

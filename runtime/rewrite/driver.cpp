@@ -117,29 +117,32 @@ std::vector<Value*> sourcesOf(const Graph& graph) {
   return sources;
 }
 
-std::string placeOf(const Value& value) {
-  const std::string graph = value.graph().place();
-  return concat("value ", quote(value.name()), graph.empty() ? "" : " in ", graph);
-}
-
 Result<size_t> runToFixedPoint(Model& model, Rewriter& rewriter, PassContext& context,
                                const DriverOptions& options) {
   Transaction transaction(model, context);
-  Worklist worklist(model, rewriter, options);
+  auto* const kept = options.identity && !options.once ? model.extension<KeptWorklists>() : nullptr;
+  std::unique_ptr<Worklist> own;
+  std::unique_ptr<Worklist>& worklist = kept ? kept->worklists[options.identity] : own;
+  if (worklist)
+    worklist->resume();
+  else
+    worklist = std::make_unique<Worklist>(model, rewriter, options);
+  rewriter.watch = &worklist->watch;
   LoopGuard guard(model);
   const uint64_t limit = context.settings.maxRewrites.value_or(UINT64_MAX);
   const bool logs = context.logs(LogLevel::Debug);
   auto* const observer = model.extension<Observer>();
   size_t rewrites = 0;
-  for (Root root; context.statistics.rewrites < limit && (root = worklist.next());) {
+  for (Root root; context.statistics.rewrites < limit && (root = worklist->next());) {
     InterruptScope::poll();
     const std::string place = logs ? root.place() : "";
     if (observer) observer->beforeTry();
     transaction.begin(root.graph());
     const std::string_view rule = root.node ? rewriter.rewriteAt(*root.node, transaction)
                                             : rewriter.rewriteAtSource(*root.source, transaction);
-    worklist.watchUsers(root, rewriter.usersRead());
     if (rule.empty()) continue;
+    worklist->watch.makeStale(root);
+    worklist->watch.anythingChanged();
     if (observer) observer->afterRewrite(rule);
     ++rewrites;
     ++context.statistics.rewrites;

@@ -1,9 +1,10 @@
 // Runs rewrites to a fixed point from a worklist. Nothing rescans the graph: a change requeues only the nodes
-// from which a pattern could reach it.
+// whose tries have read what it changed.
 #pragma once
 
 #include "graft/pass.h"
 #include "runtime/rewrite/transaction.h"
+#include "runtime/rewrite/watch.h"
 
 namespace graft::rewrite {
 
@@ -16,29 +17,24 @@ public:
   virtual bool startsAt(Op op) const = 0;
   /// Whether a match can start at any value. Then it is tried at sources too: inputs and initializers.
   virtual bool startsAtValues() const { return false; }
-  /// Whether a node with this operator can be part of a match at all. Requeueing stops at others.
-  virtual bool mentions(Op op) const = 0;
-  /// The most nodes on a path from where a match starts down to one of its operands; at least 1.
-  virtual unsigned depth() const = 0;
-  /// Whether some match also goes from a value to its users (siblings, several roots).
-  virtual bool looksAtUsers() const = 0;
-  /// Whether such a match can start at this operator.
-  virtual bool looksAtUsersFrom(Op /*op*/) const { return true; }
 
   /// Tries the rules at `node` until one commits; `transaction` has begun in the node's graph. Returns that
   /// rule's name, which outlives the run, or "" if none did.
   virtual std::string_view rewriteAt(Node& node, Transaction& transaction) = 0;
   virtual std::string_view rewriteAtSource(Value& /*source*/, Transaction& /*transaction*/) { return {}; }
-  /// The values whose users the last try asked about. It is repeated when those change.
-  virtual std::span<const Value* const> usersRead() const { return {}; }
   /// An error after which nothing more has been rewritten.
   virtual Status status() const { return {}; }
+
+  /// A try tells it what it reads. Null unless the driver runs it.
+  Watch* watch = nullptr;
 };
 
 struct DriverOptions {
   Scope scope;
   /// Nodes that this run made are not matched from. A rewriter asks isNew() about the rest of a match.
   bool once = false;
+  /// The same for all runs of the same rules, if they may keep their worklist.
+  const void* identity = nullptr;
 };
 
 /// Whether `node` was made after `firstNewId`, which is Model::nodeIdLimit() at the start of a run.
@@ -46,8 +42,6 @@ inline bool isNew(const Node& node, size_t firstNewId) { return node.id() >= fir
 
 /// The graph's inputs, and then its other initializers.
 std::vector<Value*> sourcesOf(const Graph& graph);
-/// For diagnostics: "value 'x' in graph 'body' of node 'loop' (Loop)".
-std::string placeOf(const Value& value);
 
 /// Returns the number of rewrites, which it also adds to the context's statistics, and honours
 /// Settings::maxRewrites. Rules that undo each other or grow without end give an error that names them.

@@ -71,7 +71,8 @@ void Tracker::enqueueReadersOfList(const Value& constant) {
 
 void Tracker::spread(const Graph& graph, Update update) {
   for (const auto [value, earlier] : solver_.changed) {
-    if (refined_) refined_->push_back(value);
+    for (std::vector<const Value*>* list : refinedLists)
+      list->push_back(value);
     if (const Facts* now = solver_.known(*value))
       hasOtherShapes_ = hasOtherShapes_ || readsOtherwise(*now, *earlier);
     // A body that was inferred anew is in order as a whole.
@@ -129,11 +130,10 @@ void Tracker::copyFacts(const Value& value, const Value& equal) {
 std::vector<Value*> Tracker::takeRefined() {
   solver();
   std::vector<Value*> values;
-  if (!refined_) refined_.emplace();
+  if (!llvm::is_contained(refinedLists, &refined_)) refinedLists.push_back(&refined_);
   // The model that these belong to was not given as const.
-  for (const Value* value : *refined_)
+  for (const Value* value : std::exchange(refined_, {}))
     if (value->isLive()) values.push_back(const_cast<Value*>(value));
-  refined_->clear();
   return values;
 }
 

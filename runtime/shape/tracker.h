@@ -34,6 +34,9 @@ public:
   void valueReplaced(Value& old, Value& replacement);
   void sourceChanged(Value& value);
 
+  /// Each gets the values whose facts change.
+  std::vector<std::vector<const Value*>*> refinedLists;
+
 private:
   void enqueue(const Node* node, Update update);
   void enqueueCallers(const Function* function);
@@ -56,7 +59,8 @@ private:
   const Value* replacement_ = nullptr;
   /// An older draft may have been inferred from facts that no longer hold.
   size_t firstTrustedDraft_ = 0;
-  std::optional<std::vector<const Value*>> refined_;
+  /// For takeRefined().
+  std::vector<const Value*> refined_;
 };
 
 } // namespace graft::shape

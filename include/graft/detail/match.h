@@ -96,11 +96,8 @@ struct RuleTable {
   std::span<const Rule> rules;
   /// The decision tree: calls Match::select() for each rule that may match at `root`.
   void (*select)(Match& match, const RuleTable& self, const Node& root);
-  /// The operators at which a match starts; those of them from which it may go on to a value's users; and
-  /// those anywhere in a pattern.
-  std::span<const Op> roots, sidewaysRoots, mentioned;
-  /// The most nodes on a path through a match.
-  unsigned depth;
+  /// The operators at which a match starts.
+  std::span<const Op> roots;
   std::span<const DeclaredOperator* const> operators;
   std::span<const Param> params = {};
   bool isLowering = false;
@@ -149,6 +146,8 @@ class Match {
 public:
   // The decision tree.
   void select(unsigned rule);
+  /// Comes before questions about a node, so that the try is repeated if the node changes.
+  void read(const Node& node);
   static const Node* producerOf(const Node& node, size_t input) {
     return node.input(input) ? node.input(input)->producer() : nullptr;
   }
