@@ -254,8 +254,9 @@ private:
 
   /// Gives the node if it is to be verified now, and otherwise null.
   Result<const Node*> readNode(size_t index, const NodeMessage& message) {
-    Inputs inputs(message.inputs.size());
-    for (const auto [name, input] : llvm::zip_equal(message.inputs, inputs)) {
+    Inputs inputs;
+    for (const std::string_view name : message.inputs) {
+      Value*& input = inputs.emplace_back();
       if (name.empty()) continue;
       // Most nodes read what the one before them wrote.
       if (name == last_.name) {

@@ -13,8 +13,7 @@ Status NodeMessage::parse(std::string_view message) {
   inputs.clear();
   outputs.clear();
   attributes.clear();
-  for (std::string_view* text : {&name, &type, &domain, &overload, &operation})
-    *text = {};
+  name = type = domain = overload = operation = {};
   hasDeviceConfigurations = false;
   size_t operationSize = 0;
   NotesReader others({tags::docString, tags::metadataProps});
@@ -29,7 +28,7 @@ Status NodeMessage::parse(std::string_view message) {
     case tags::overload: overload = field.bytes(); break;
     case tags::attribute: attributes.push_back(field.bytes()); break;
     case tags::deviceConfigurations: hasDeviceConfigurations = true; [[fallthrough]];
-    default: others.add(field); continue;
+    default: others.add(FieldReader(field)); continue;
     }
     operation = {operationSize == 0 ? field.whole().data() : operation.data(), field.rest().data()};
     operationSize += field.whole().size();

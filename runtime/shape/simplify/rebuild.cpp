@@ -24,6 +24,8 @@ public:
 
   bool run() {
     for (Node& node : graph_.nodes()) {
+      const auto holdsElements = [&](const Value* output) { return output && contentsOf(*output, solver_); };
+      if (!readers_.contains(&node) && llvm::none_of(node.outputs(), holdsElements)) continue;
       if (absorb(node))
         planForeignUses(node);
       else
@@ -71,6 +73,8 @@ private:
     if (absorbed_.empty()) addInputsAsSources();
     coneSizes_[result] = coneSize;
     absorbed_.push_back(&node);
+    for (const Use& use : result->uses())
+      readers_.insert(use.user());
     oldCost_ += ShapePlan::nodeCost;
 
     if (hasTrait(node.op(), Trait::ShapeReader) && !coneSizes_.contains(node.input(0))) {
@@ -201,6 +205,8 @@ private:
   OperandForms forms_;
   ShapePlan plan_;
   std::vector<Node*> absorbed_;
+  /// Of absorbed results.
+  llvm::DenseSet<const Node*> readers_;
   /// For each absorbed result, the nodes that compute it, counted as a tree.
   llvm::DenseMap<const Value*, size_t> coneSizes_;
   llvm::DenseSet<const Value*> isRead_;
