@@ -3,6 +3,7 @@
 #include <llvm/Support/MemAlloc.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <span>
 #include <sys/mman.h>
 #include <utility>
@@ -15,6 +16,9 @@ namespace graft {
 class Pool {
 public:
   static constexpr size_t cacheLine = 64;
+  /// Those before the first huge one. A program whose heap begins in huge pages raises it, since aligning a
+  /// slab there only leaves a gap that is cleared in vain.
+  static inline size_t smallSlabs = 7;
 
   Pool() = default;
   Pool(const Pool&) = delete;
@@ -43,8 +47,8 @@ private:
   static size_t alignmentFor(size_t bytes) { return bytes == hugeSlab ? hugePage : cacheLine; }
 
   void grow(size_t least) {
-    const size_t doubled = slabs_.empty() ? firstSlab : 2 * slabs_.back().size();
-    const size_t bytes = std::max(least, doubled > hugePage / 8 ? hugeSlab : doubled);
+    const size_t small = slabs_.empty() ? firstSlab : std::min(2 * slabs_.back().size(), hugePage / 8);
+    const size_t bytes = std::max(least, slabs_.size() < smallSlabs ? small : hugeSlab);
     rest_ = slabs_.emplace_back(static_cast<std::byte*>(llvm::allocate_buffer(bytes, alignmentFor(bytes))),
                                 bytes);
     if (bytes == hugeSlab) madvise(rest_.data(), hugePage, MADV_HUGEPAGE);

@@ -1,5 +1,7 @@
 #include "tools/graft/heap.h"
 
+#include "runtime/ir/pool.h"
+
 #include <cstdint>
 #include <cstdlib>
 #include <malloc.h>
@@ -29,6 +31,7 @@ void tuneHeap() {
   if (first >= end) return;
   madvise(first, end - first, MADV_HUGEPAGE);
   [[maybe_unused]] static void* volatile skipped = std::malloc(skip);
+  Pool::smallSlabs = 256;
 #endif
 }
 
