@@ -130,7 +130,9 @@ void Worklist::gainedUser(Value* value) {
 void Worklist::lostUser(Value* value) {
   if (!value) return;
   watch.usersChanged(*value);
-  if (value->producer()) watch.changed(*value->producer());
+  // A node whose only result is unused is about to go.
+  if (Node* producer = value->producer(); producer && (value->isUsed() || producer->outputs().size() > 1))
+    watch.changed(*producer);
 }
 
 void Worklist::factsChanged(Value& value) {

@@ -34,26 +34,27 @@ std::string describeParameter(const onnx::OpSchema& source, const std::string& n
 }
 
 /// The operator's text, then each parameter's.
-void writeTexts(std::ostream& out, const OpSchema& schema) {
+std::vector<std::string> textsOf(const OpSchema& schema) {
   const onnx::OpSchema* source = onnx::OpSchemaRegistry::Schema(std::string(schema.name), schema.sinceVersion,
                                                                 std::string(schema.domain));
-  out << literal(source && source->doc() ? source->doc() : "");
+  std::vector<std::string> texts{source && source->doc() ? source->doc() : ""};
   for (ParameterIndex parameter = 0; parameter < parameterCount(schema); ++parameter)
-    out << ",\n  "
-        << literal(source ? describeParameter(*source, std::string(parameterName(schema, parameter))) : "");
+    texts.push_back(source ? describeParameter(*source, std::string(parameterName(schema, parameter))) : "");
+  return texts;
 }
 
+/// As a function: each run of the program would have to relocate a table of pointers.
 void writeDocumentation(std::ostream& out) {
-  out << "// Generated from libonnx's schemas. Do not edit.\n";
+  out << "// Generated from libonnx's schemas. Do not edit.\n"
+         "const char* textsOf(size_t row) {\n"
+         "  switch (row) {\n";
   for (size_t row = 0; row < allSchemas().size(); ++row) {
-    out << "constexpr std::string_view texts" << row << "[] = {";
-    writeTexts(out, allSchemas()[row]);
-    out << "};\n";
+    out << "  case " << row << ": return";
+    for (const std::string& text : textsOf(allSchemas()[row]))
+      out << "\n    " << literal(text + '\0');
+    out << ";\n";
   }
-  out << "constexpr const std::string_view* documentationTable[] = {\n";
-  for (size_t row = 0; row < allSchemas().size(); ++row)
-    out << "  texts" << row << ",\n";
-  out << "};\n";
+  out << "  }\n  return nullptr;\n}\n";
 }
 
 } // namespace
