@@ -25,7 +25,7 @@ Passes operator+(Passes first, const Passes& second) {
 
 /// Repeats an in-place pass, with shapes as if inferred anew, until that finds nothing more. Under rewrites a
 /// size keeps its first symbol or expression, even once the graph has become simple enough to give a better
-/// one.
+/// one. The rule sets within keep their worklists meanwhile.
 class WithFreshShapes final : public Pass {
 public:
   explicit WithFreshShapes(PassPtr pass) : Pass({.name = "with-fresh-shapes"}), pass_(std::move(pass)) {}
