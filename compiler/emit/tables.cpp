@@ -32,7 +32,8 @@ private:
     code_.open(concat("switch (", subject, ")"));
     for (const auto [op, outcome] : llvm::zip_equal(question.operators, question.outcomes)) {
       code_.label(concat("case ", enumeratorOf(op), ":"));
-      if (nodes_ > 1 && !outcome.questions.empty()) code_.line(concat("match.read(", spell(nodes_ - 1), ");"));
+      if (nodes_ > 1 && !outcome.questions.empty())
+        code_.line(concat("match.read(", spell(nodes_ - 1), ");"));
       writeCase(outcome);
     }
     code_.label("default: break;");
@@ -115,8 +116,7 @@ public:
     code_.line(concat("constexpr RuleTable table{", stringLiteral(set.name), ", ", stringLiteral(set.summary),
                       ", Stage::", stages[static_cast<size_t>(set.stage)],
                       set.once ? ", true, " : ", false, ", set.avoidsSteps ? "true, " : "false, ", rules,
-                      ", select, ", roots, ", ", operators,
-                      ", ", params, role, "};"));
+                      ", select, ", roots, ", ", operators, ", ", params, role, "};"));
   }
 
 private:

@@ -61,9 +61,8 @@ private:
 } // namespace
 
 InterpretedTable::InterpretedTable(std::shared_ptr<const LinkedPlan> linked, const plan::SetPlan& set)
-    : RuleTable{set.name,      set.summary,        static_cast<Stage>(set.stage),
-                set.once,      set.avoidsSteps,    {},
-                walkTree,      set.tree.operators},
+    : RuleTable{set.name, set.summary,       static_cast<Stage>(set.stage), set.once, set.avoidsSteps, {},
+                walkTree, set.tree.operators},
       linked_(std::move(linked)),
       set_(set) {
   for (const plan::RulePlan& plan : set.rules) {

@@ -93,7 +93,9 @@ public:
   Fuser(std::string_view name, const Fusion& fusion) : NamedRewriter(name), fusion_(fusion) {}
 
   Status check() const {
-    const auto lacksRoot = [](const Term& pattern) { return !pattern.data() || pattern.data()->kind != Kind::Operator; };
+    const auto lacksRoot = [](const Term& pattern) {
+      return !pattern.data() || pattern.data()->kind != Kind::Operator;
+    };
     if (fusion_.patterns.empty() || std::ranges::any_of(fusion_.patterns, lacksRoot) || !fusion_.replacement)
       return failure("", "a fusion needs a replacement, and patterns that each have an operator at the root");
     return {};

@@ -44,9 +44,9 @@ public:
   void anythingChanged() { staleWildcards_ = wildcards_.size(); }
   void makeStale(Root root);
 
-  /// Hands out the roots whose tries are out of date, or returns false. Those that share a read with many others
-  /// come only once there are no more, since a chain of rewrites could otherwise wake them all at each link.
-  /// Those that read anything come last.
+  /// Hands out the roots whose tries are out of date, or returns false. Those that share a read with many
+  /// others come only once there are no more, since a chain of rewrites could otherwise wake them all at each
+  /// link. Those that read anything come last.
   bool takeStale(FunctionRef<void(Root)> wake);
 
 private:

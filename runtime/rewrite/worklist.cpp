@@ -48,7 +48,8 @@ Worklist::~Worklist() {
 }
 
 bool Worklist::canStartAt(const Node& node) const {
-  return startsAt_[static_cast<size_t>(node.op())] && scope_.includes(node.graph()) && !isNew(node, firstNewId_);
+  return startsAt_[static_cast<size_t>(node.op())] && scope_.includes(node.graph()) &&
+         !isNew(node, firstNewId_);
 }
 
 void Worklist::enqueue(Root root) {

@@ -62,7 +62,9 @@ void editAtRandom(Model& model, std::mt19937& random) {
   const auto [node, visible] = nodes[random() % nodes.size()];
   const size_t position = random() % node->inputs().size();
   Value& old = *node->input(position);
-  node->setInput(position, values[visible - 1 - random() % (random() % 4 == 0 ? visible : std::min<size_t>(visible, 3))]);
+  node->setInput(
+      position,
+      values[visible - 1 - random() % (random() % 4 == 0 ? visible : std::min<size_t>(visible, 3))]);
   if (random() % 2 == 0) eraseIfDead(old);
 }
 
