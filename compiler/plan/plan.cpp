@@ -54,9 +54,8 @@ public:
   }
 
   SetPlan finish() && {
-    std::vector<const sema::Rule*> rules;
-    for (const RulePlan& rule : set_.rules)
-      rules.push_back(rule.rule);
+    std::vector<const sema::Rule*> rules(set_.rules.size());
+    std::ranges::transform(set_.rules, rules.begin(), &RulePlan::rule);
     set_.tree = buildTree(rules);
     return std::move(set_);
   }

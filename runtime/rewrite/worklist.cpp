@@ -9,9 +9,6 @@
 namespace graft::rewrite {
 namespace {
 
-/// A subgraph's outputs are read by the node that holds it.
-Node* readerOf(const Use& use) { return use.isGraphOutput() ? use.graph().owner() : use.user(); }
-
 /// Graph order within a graph. Between graphs any order will do that is the same in every run.
 void sortForRound(std::vector<Node*>& nodes) {
   std::ranges::sort(nodes, [](const Node* a, const Node* b) {
@@ -114,7 +111,7 @@ void Worklist::nodeErased(Node& node) {
 void Worklist::nodeChanged(Node& node) { watch.changed(node); }
 
 void Worklist::useChanged(Use& use, Value* previous) {
-  if (Node* reader = readerOf(use)) watch.changed(*reader);
+  if (Node* reader = shape::readerOf(use)) watch.changed(*reader);
   gainedUser(use.value());
   lostUser(previous);
 }
@@ -142,7 +139,7 @@ void Worklist::factsChanged(Value& value) {
   else if (startsAtValues_)
     watch.makeStale({.source = &value});
   for (const Use& use : value.uses())
-    if (Node* reader = readerOf(use)) watch.changed(*reader);
+    if (Node* reader = shape::readerOf(use)) watch.changed(*reader);
 }
 
 } // namespace graft::rewrite

@@ -36,8 +36,6 @@ bool readsOtherwise(const Facts& now, const Facts& earlier) {
          (now.positiveSymbols & ~earlier.positiveSymbols) != 0;
 }
 
-const Node* readerOf(const Use& use) { return use.isGraphOutput() ? use.graph().owner() : use.user(); }
-
 } // namespace
 
 void Tracker::enqueue(const Node* node, Update update) {

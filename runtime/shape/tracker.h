@@ -6,6 +6,9 @@
 
 namespace graft::shape {
 
+/// A subgraph's outputs are read by the node that holds it.
+inline Node* readerOf(const Use& use) { return use.isGraphOutput() ? use.graph().owner() : use.user(); }
+
 class Tracker {
 public:
   explicit Tracker(const Model& model) : model_(model), solver_(model) {}
