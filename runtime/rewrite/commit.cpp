@@ -38,6 +38,15 @@ int countRandomOperators(const Node& node) {
   return count;
 }
 
+bool hasUsedResult(const Node& node) {
+  return llvm::any_of(node.outputs(), [](const Value* output) { return output && output->isUsed(); });
+}
+
+/// An unused result of a node that stays for the sake of another.
+bool isSpare(const Value* value) {
+  return !value->isUsed() && value->producer() && hasUsedResult(*value->producer());
+}
+
 /// Whether replacing would only put an Identity where there is one.
 bool changesNothing(const Replacement& replacement) {
   Value *old = replacement.old, *with = replacement.with;
@@ -104,7 +113,7 @@ private:
       if (!add(replacement))
         return refuse(Kind::Unsafe, concat(quote(replacement.old->name()), " is replaced twice"));
     }
-    if (replacements_.empty() && insertions_.empty())
+    if (insertions_.empty() && llvm::all_of(llvm::make_first_range(replacements_), isSpare))
       return refuse(Kind::Unsafe, "the replacement changes nothing");
     // A replacement that is itself replaced stands for its own replacement.
     for (auto& [old, with] : replacements_)
@@ -283,12 +292,11 @@ private:
 
   /// Puts each subgraph that was handed on in the place of its copy, if nothing needs the node that held it.
   void moveSubgraphs() {
-    const auto isUsed = [](const Value* output) { return output && output->isUsed(); };
     llvm::SmallVector<Node*, 2> donors;
     for (const auto [original, copy] : rewrite_.subgraphs.handedOn()) {
       Node *donor = original->owner(), *heir = copy->owner();
       if (!heir || !heir->isLive() || !donor->isLive() || !matched_.contains(donor) ||
-          &donor->graph() != &graph_ || llvm::any_of(donor->outputs(), isUsed))
+          &donor->graph() != &graph_ || hasUsedResult(*donor))
         continue;
       donors.push_back(donor);
       const auto holdsCopy = [&](const Attribute& each) { return llvm::is_contained(each.graphs(), copy); };
