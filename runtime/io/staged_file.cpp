@@ -19,7 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 /// Writes end at multiples of it, which lets the kernel cache the file in large pages: half again as fast.
-constexpr size_t bufferSize = size_t{512} << 10;
+constexpr size_t bufferSize = size_t{256} << 10;
 constexpr size_t blockSize = 4096;
 /// Of data that is computed row by row.
 constexpr size_t pieceSize = size_t{4} << 20;
@@ -130,7 +130,7 @@ Status StagedFile::buffer(uint64_t length, FunctionRef<Status(uint64_t done, std
 }
 
 void StagedFile::reserve(uint64_t size) const {
-  if (!isDirect_ && size >= stepSize)
+  if (!isDirect_ && size >= bufferSize)
     fallocate(descriptor_, FALLOC_FL_KEEP_SIZE, 0, static_cast<off_t>(size));
 }
 
