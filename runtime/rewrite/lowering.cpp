@@ -49,13 +49,15 @@ ElementType naturalType(const Argument& argument) {
 
 class Lowering {
 public:
-  Lowering(const OpCall& call, Graph& graph, int64_t opset, Shapes& shapes, Refusal& refusal)
+  Lowering(const OpCall& call, Graph& graph, int64_t opset, Shapes& shapes, Refusal& refusal,
+           ShortLists& lists)
       : call_(call),
         written_(*call.written),
         graph_(graph),
         opset_(opset),
         shapes_(shapes),
-        refusal_(refusal) {}
+        refusal_(refusal),
+        lists_(lists) {}
 
   Node* run() {
     if (!findActualSchema() || !placeArguments()) return nullptr;
@@ -148,10 +150,18 @@ private:
     return value != nullptr;
   }
 
+  Tensor sharedTensorOf(const Argument& argument, ElementType type) {
+    const Ints* list = argument.get<Ints>();
+    if (!list || list->size() > 8 || type != ElementType::Int64) return tensorOf(argument, type);
+    Tensor& tensor = lists_[*list];
+    if (!tensor) tensor = tensorOf(argument, type);
+    return tensor;
+  }
+
   Value* valueOf(const Argument& argument, const OperandSchema& operand) {
     if (Value* const* value = argument.get<Value*>()) return *value;
     const ElementType type = typeOfNumbers(operand, argument);
-    Tensor tensor = tensorOf(argument, type);
+    Tensor tensor = sharedTensorOf(argument, type);
     if (!tensor) {
       refuse("cannot take its ", quote(operand.name), " as a constant of type ", nameOf(type));
       return nullptr;
@@ -318,6 +328,7 @@ private:
   const int64_t opset_;
   Shapes& shapes_;
   Refusal& refusal_;
+  ShortLists& lists_;
   const OpSchema* actual_ = nullptr;
   llvm::SmallVector<Given, 8> given_, unplaced_;
   llvm::SmallVector<Value*, 8> inputs_;
@@ -327,13 +338,14 @@ private:
 
 } // namespace
 
-Node* lower(const OpCall& call, Graph& graph, Shapes& shapes, Refusal& refusal) {
-  return Lowering(call, graph, graph.opset(), shapes, refusal).run();
+Node* lower(const OpCall& call, Graph& graph, Shapes& shapes, Refusal& refusal, ShortLists& lists) {
+  return Lowering(call, graph, graph.opset(), shapes, refusal, lists).run();
 }
 
 std::optional<NodeForm> formAt(const OpCall& call, const OpSchema& actual, int64_t opset, Graph& graph,
                                Shapes& shapes, Refusal& refusal) {
-  return Lowering(call, graph, opset, shapes, refusal).formOf(actual);
+  ShortLists lists;
+  return Lowering(call, graph, opset, shapes, refusal, lists).formOf(actual);
 }
 
 } // namespace graft::rewrite

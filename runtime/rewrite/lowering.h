@@ -3,14 +3,20 @@
 
 #include "runtime/rewrite/transaction.h"
 
+#include <map>
+
 namespace graft {
 class Shapes;
 }
 
 namespace graft::rewrite {
 
+/// Rules write the same few axes and sizes in every layer. As copies of one tensor, they are inferred and
+/// compared once.
+using ShortLists = std::map<std::vector<int64_t>, Tensor>;
+
 /// A draft of `graph`, or null with the reason in `refusal`.
-Node* lower(const OpCall& call, Graph& graph, Shapes& shapes, Refusal& refusal);
+Node* lower(const OpCall& call, Graph& graph, Shapes& shapes, Refusal& refusal, ShortLists& lists);
 
 struct NodeForm {
   std::vector<Value*> inputs;

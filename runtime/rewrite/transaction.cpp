@@ -52,6 +52,7 @@ public:
   std::string unfolded;
   Refusal refusal;
   Subgraphs subgraphs;
+  ShortLists lists;
 };
 
 Transaction::Transaction(Model& model, PassContext& context)
@@ -80,7 +81,7 @@ Value& Transaction::constant(Tensor tensor) { return graph().constant(std::move(
 
 std::span<Value* const> Transaction::build(const OpCall& call) {
   state_->hasBuilt = true;
-  Node* draft = lower(call, graph(), state_->shapes, state_->refusal);
+  Node* draft = lower(call, graph(), state_->shapes, state_->refusal, state_->lists);
   if (draft && !call.graphs.empty()) draft = state_->subgraphs.attach(*draft, call.graphs, call.resultType);
   if (!draft) return {};
   const std::span<Value* const> outputs =
