@@ -1,6 +1,6 @@
 #pragma once
 
-#include "graft/model.h"
+#include "runtime/ir/passive_extension.h"
 #include "runtime/io/declarations.h"
 #include "runtime/support/file.h"
 
@@ -9,7 +9,7 @@
 namespace graft::io {
 
 /// What a loaded model remembers of where it came from, for when it is saved.
-class Origin : public Extension {
+class Origin : public PassiveExtension {
 public:
   /// A value has one type in the IR, but a file may declare it again, and differently, as a graph's output.
   struct OutputDeclaration {

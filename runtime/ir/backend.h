@@ -1,11 +1,11 @@
 #pragma once
 
-#include "graft/model.h"
+#include "runtime/ir/passive_extension.h"
 
 namespace graft {
 
 /// Attached to a model while passes run for a target. A pass asks it before it builds nodes.
-class Backend : public Extension {
+class Backend : public PassiveExtension {
 public:
   /// Whether any node can be illegal.
   virtual bool isRestrictive() const = 0;

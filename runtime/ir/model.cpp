@@ -1,4 +1,5 @@
 #include "graft/traversal.h"
+#include "runtime/ir/passive_extension.h"
 #include "runtime/ir/storage.h"
 #include "runtime/support/text.h"
 
@@ -129,7 +130,7 @@ void Model::markFolded(Node& node, std::span<Value* const> constants) {
 }
 
 Extension& Model::attachExtension(std::unique_ptr<Extension> extension) {
-  addListener(*extension);
+  if (!dynamic_cast<PassiveExtension*>(extension.get())) addListener(*extension);
   return *extensions_.emplace_back(std::move(extension));
 }
 

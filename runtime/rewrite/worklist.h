@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graft/pass.h"
+#include "runtime/ir/passive_extension.h"
 #include "runtime/rewrite/watch.h"
 
 #include <llvm/ADT/DenseMap.h>
@@ -64,7 +65,7 @@ private:
 
 /// While a model has this, a rewriter that runs again goes on with the worklist of its last run. Whoever
 /// attaches it keeps the settings, the opsets and the target as they are meanwhile.
-struct KeptWorklists final : Extension {
+struct KeptWorklists final : PassiveExtension {
   /// By DriverOptions::identity.
   llvm::DenseMap<const void*, std::unique_ptr<Worklist>> worklists;
 };
