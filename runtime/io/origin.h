@@ -1,7 +1,7 @@
 #pragma once
 
-#include "runtime/ir/passive_extension.h"
 #include "runtime/io/declarations.h"
+#include "runtime/ir/passive_extension.h"
 #include "runtime/support/file.h"
 
 #include <map>

@@ -11,6 +11,12 @@ namespace graft {
 namespace match {
 
 Index::Index(std::vector<std::shared_ptr<const RuleTable>> allTables) : tables(std::move(allTables)) {
+  size_t count = 0;
+  for (const auto& table : tables)
+    count += table->rules.size();
+  ranking.reserve(count);
+  rules.reserve(count);
+  qualifiedNames.reserve(count);
   for (unsigned number = 0; number < tables.size(); ++number) {
     const RuleTable& table = *tables[number];
     once &= table.once;

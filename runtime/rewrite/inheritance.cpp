@@ -67,8 +67,8 @@ public:
     matched_.append(matched.begin(), matched.end());
     // Among equals, the node that gives the result comes first.
     const auto doesMore = [](const Node* a, const Node* b) { return workOf(*a) > workOf(*b); };
-    llvm::stable_sort(built_, doesMore);
-    llvm::stable_sort(matched_, doesMore);
+    for (auto* nodes : {&built_, &matched_})
+      if (!llvm::is_sorted(*nodes, doesMore)) llvm::stable_sort(*nodes, doesMore);
   }
 
   void run() {

@@ -135,7 +135,7 @@ const Facts& FactStore::typeOf(const Facts& facts) {
 }
 
 const Facts& FactStore::nameUnknowns(const Facts& facts) {
-  if (!facts.items && std::ranges::none_of(facts.dims, &Dim::isUnknown)) return facts;
+  if (!facts.items && !llvm::is_contained(facts.dims, Dim::unknown())) return facts;
   Facts named = facts;
   DimVector dims(facts.dims.begin(), facts.dims.end());
   for (Dim& dim : dims)

@@ -35,6 +35,8 @@ void setTarget(Node& node, Value& target);
 Tensor tensorOf(const Facts& facts);
 /// The facts of an int64 tensor of rank 1.
 const Facts& listOf(FactStore& store, Dims elements);
-inline bool areStatic(Dims dims) { return std::ranges::all_of(dims, &Dim::isStatic); }
+inline bool areStatic(Dims dims) {
+  return std::ranges::all_of(dims, [](Dim dim) { return dim.isStatic(); });
+}
 
 } // namespace graft::shape
