@@ -3,7 +3,8 @@
 #include "runtime/io/fields.h"
 #include "runtime/io/limits.h"
 
-#include <cstring>
+#include <array>
+#include <optional>
 
 namespace graft::io {
 namespace {
@@ -40,22 +41,26 @@ constexpr struct {
     {Message::Tensor, fields::tensor::externalData, Message::Entry},
 };
 
+/// The same, by message and tag.
+constexpr auto innerMessages = [] {
+  std::array<std::array<std::optional<Message>, 256>, static_cast<size_t>(Message::Entry) + 1> table{};
+  for (const auto& path : paths)
+    table[static_cast<size_t>(path.from)][path.tag] = path.to;
+  return table;
+}();
+
 void collect(std::string_view bytes, Message message, int depth, std::set<std::string>& locations) {
   if (message == Message::Entry && findField(bytes, fields::entry::key) == locationKey)
     locations.emplace(findField(bytes, fields::entry::value));
   if (message == Message::Graph && depth++ > maxNesting) return;
+  const auto& inner = innerMessages[static_cast<size_t>(message)];
   for (FieldReader field(bytes); field.next();)
-    for (const auto& path : paths)
-      if (path.tag == field.tag() && path.from == message) collect(field.bytes(), path.to, depth, locations);
+    if (field.tag() < inner.size() && inner[field.tag()])
+      collect(field.bytes(), *inner[field.tag()], depth, locations);
 }
 
 std::set<std::string> locationsOf(std::string_view bytes, Message message) {
   std::set<std::string> locations;
-  // Searching a small model is quicker than parsing it. Of a large one, parsing skips the weights.
-  constexpr size_t largestSearched = size_t{16} << 20;
-  if (bytes.size() <= largestSearched &&
-      !memmem(bytes.data(), bytes.size(), locationKey.data(), locationKey.size()))
-    return locations;
   collect(bytes, message, 0, locations);
   return locations;
 }
