@@ -120,6 +120,7 @@ private:
   Value* literal(const sema::Pattern& pattern, const Constraint& constraint);
   Value* list(const sema::Pattern& pattern, const Constraint& constraint);
   Value* sequence(Constraint constraint, std::string_view name);
+  void limit(const Shape& shape);
   Value* twin(ElementType type, const Shape& shape);
   ElementType typeFor(const Constraint& constraint);
   Value* constant(const Tensor& tensor, std::string_view name = {});

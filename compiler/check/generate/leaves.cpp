@@ -62,6 +62,12 @@ Value* Generator::constant(const Tensor& tensor, std::string_view name) {
   return &made;
 }
 
+/// Gives up before a tensor of this shape is made, if it is too large.
+void Generator::limit(const Shape& shape) {
+  const auto isMisfit = [&](int64_t size) { return size < 0 || size > sampler.mostElements(); };
+  if (isMisfit(shape.count()) || llvm::any_of(shape, isMisfit)) fail();
+}
+
 /// Two names may stand for one value.
 Value* Generator::twin(ElementType type, const Shape& shape) {
   if (!choices.chance(0.05)) return nullptr;
@@ -88,8 +94,7 @@ Value* Generator::leaf(const Constraint& constraint, std::string_view name) {
   const Shape shape = constraint.hasContents() && !constraint.shape
                           ? Shape{std::ssize(constraint.contents.items())}
                           : sampler.shape(constraint);
-  const auto isMisfit = [&](int64_t size) { return size < 0 || size > sampler.mostElements(); };
-  if (isMisfit(shape.count()) || llvm::any_of(shape, isMisfit)) fail();
+  limit(shape);
   if (hasFailed_) return nullptr;
 
   if (constraint.hasContents() || constraint.indexLike) {
@@ -120,12 +125,15 @@ Value* Generator::literal(const sema::Pattern& pattern, const Constraint& constr
   const Shape shape =
       constraint.broadcast && constraint.shape && choices.chance(0.6) ? *constraint.shape : Shape{};
   const ElementType type = typeFor(constraint);
+  limit(shape);
   return hasFailed_ ? nullptr : constant(tensorOf(type, shape, {&element, 1}));
 }
 
 Value* Generator::list(const sema::Pattern& pattern, const Constraint& constraint) {
   const Choices::Scope scope(choices);
   const int64_t length = constraint.shape ? constraint.shape->dim(-1) : sampler.size();
+  limit({length});
+  if (hasFailed_) return nullptr;
   const Binding elements = conform(
       pattern, constraint.hasContents() ? constraint.contents : listOf(sampler.integers(length, 0, 3)));
   const ElementType type = typeFor(constraint);
