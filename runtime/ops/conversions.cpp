@@ -187,11 +187,14 @@ void inferDynamicQuantize(Inference& call) {
   call.set(2, Dims());
 }
 
+bool isSingle(StaticDims dims) { return dims.size() <= 1 && product(dims) == 1; }
+
 /// The view that spreads a scale or zero point over the data, for each granularity.
 std::optional<View> spreadParameter(const Evaluation& call) {
   const StaticDims data = call.dims(), scale = call.input(1).dims();
   const int64_t block = call.integer("block_size");
-  if (block == 0 && scale.size() <= 1 && product(scale) == 1) return View::broadcast({}, data);
+  // ONNX Runtime takes one scale to be the whole tensor's, and then refuses a block size.
+  if (isSingle(scale)) return block == 0 ? std::optional(View::broadcast({}, data)) : std::nullopt;
   const auto axis = call.axis();
   if (!axis || block < 0) return std::nullopt;
   const AroundAxis shape(data, *axis);
@@ -211,8 +214,8 @@ std::optional<View> spreadParameter(const Evaluation& call) {
 std::optional<llvm::SmallVector<View, 3>> quantizationViews(const Evaluation& call, ElementType quantized) {
   const Tensor &scale = call.input(1), &zero = call.input(2);
   const auto spread = spreadParameter(call);
-  if (!spread || (zero && (zero.elementType() != quantized || zero.elementCount() != scale.elementCount() ||
-                           (zero.elementCount() != 1 && !areEqual(zero.dims(), scale.dims())))))
+  if (!spread || (zero && zero.elementType() != quantized)) return std::nullopt;
+  if (zero && !(isSingle(scale.dims()) ? isSingle(zero.dims()) : areEqual(zero.dims(), scale.dims())))
     return std::nullopt;
   llvm::SmallVector<View, 3> views{View::broadcast(call.dims(), call.dims()), *spread};
   if (zero) views.push_back(*spread);

@@ -60,6 +60,15 @@ TEST(Kernels, RefuseWhatWouldFail) {
   EXPECT_FALSE(evaluate(Op::Pad, {floats({1, 2}), int64s({INT64_MIN, INT64_MAX})}));
 }
 
+TEST(Kernels, OneScaleTakesOneZeroPointAndNoBlocks) {
+  const Tensor x = floats({4}), scale = floats({2}), zero = integers(Int8, {1});
+  EXPECT_EQ(integersOf(evaluate(Op::QuantizeLinear, {x, scale, zero})), Integers{3});
+  const Tensor matrix = evaluate(Op::Reshape, {zero, int64s({1, 1})});
+  EXPECT_FALSE(evaluate(Op::QuantizeLinear, {x, scale, matrix}));
+  EXPECT_FALSE(
+      evaluate(Op::QuantizeLinear, {x, scale, zero}, {{"axis", int64_t{0}}, {"block_size", int64_t{1}}}));
+}
+
 TEST(Kernels, SliceClampsExtremeOperands) {
   const Tensor data = int64s({0, 1, 2, 3}), axes = int64s({0});
   EXPECT_EQ(
