@@ -28,6 +28,7 @@ std::pair<Term, Term> sliceOfAxis(Term size, Term start, Term end, Term step) {
 void sliceAxes(Call& call) {
   Array& x = call.input();
   Terms dims = x.dims(), firsts(dims.size(), 0), strides(dims.size(), 1);
+  call.requireInRuntime(truth(!dims.empty()));
   const Terms starts = call.list("starts"), ends = call.list("ends", starts.size());
   const Terms steps = call.listOr("steps", starts.size(), 1);
   const Terms axes = call.find("axes") ? call.list("axes", starts.size()) : firstAxes(starts.size());
@@ -91,10 +92,11 @@ void padWithElements(Call& call, std::string_view mode, const Terms& dims, const
                      const Terms& after) {
   Array& x = call.input();
   Terms kept = x.dims();
+  if (mode == "wrap") call.requireInRuntime(!isEmpty(kept));
   for (auto [size, front, back] : llvm::zip(kept, before, after)) {
     size = size + min(front, 0) + min(back, 0);
     call.require(size > 0 || isEmpty(dims));
-    call.requireInRuntime(size > 0 || max(front, back) <= 0);
+    call.requireInRuntime(size > 0 || (isEmpty(x.dims()) && max(front, back) <= 0));
     if (mode == "reflect") call.requireInRuntime(max(front, back) < max(size, 1) || isEmpty(dims));
   }
   call.give(dims, [=, &x](Terms index) {
